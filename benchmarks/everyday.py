@@ -11,7 +11,7 @@ from pathlib import Path
 import showtell
 from benchmarks.command import measured
 from showtell.sources.pictures import read_picture
-from showtell.vision.resizing import resize
+from showtell.vision.resize import resize
 
 SIZES = (640, 480), (1280, 720), (1920, 1080), (4032, 3024)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import showtell
 from showtell.core.evidence import Role, View
-from showtell.evaluation.matching import match, wanted
+from showtell.evaluation.mistakes import match, wanted
 
 FLOOR = 0.95
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import av
 
 import showtell
-from showtell.sources.opening import open_source
+from showtell.sources.opener import open_source
 
 RATE = 15
 """Of the long clip, as of a security camera."""

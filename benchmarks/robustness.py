@@ -13,8 +13,8 @@ import numpy as np
 
 import showtell
 from benchmarks.trial import Trial
-from showtell.vision.light import relit
-from showtell.vision.resizing import resize
+from showtell.engines.patches.features import relit
+from showtell.vision.resize import resize
 
 MOST_LOSS = 0.1
 

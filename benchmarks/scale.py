@@ -19,7 +19,7 @@ from benchmarks.command import measured
 from showtell.core.evidence import Shot, View
 from showtell.sources.pictures import read_picture
 from showtell.store.database import Database
-from showtell.store.saving import save_lesson
+from showtell.store.lessons import save_lesson
 from showtell.vision.regions import box_round
 
 COUNTS = 10, 1000

@@ -1,4 +1,4 @@
-"""Fit the person probe and the everyday-patch statistics that ship in ``showtell.models``.
+"""Fit the person probe and the everyday-patch statistics that ship in the default engine.
 
     .venv/bin/python scripts/fit_priors.py ../shared/data/people
 
@@ -20,13 +20,12 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from showtell.core.arrays import Array
-from showtell.engines.patches.features import with_tints
-from showtell.engines.patches.packing import pack
-from showtell.models import priors
+from showtell.engines.patches import priors
+from showtell.engines.patches.features import gains, pack, relit, with_tints
+from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import FEATURES, Backbone, grid_for, load_backbone
 from showtell.vision.clustering import cluster
 from showtell.vision.colour import colour_grid
-from showtell.vision.light import gains, relit
 
 EVERYDAY_CENTRES = 2048
 WEIGHT_DECAY = 1e-5  # the best of 1e-3 to 1e-6 on the pictures held out
@@ -62,7 +61,7 @@ def patches_of(backbone: Backbone, paths: list[Path]) -> tuple[Array, Array]:
             whole, np.asarray(Image.open(path.with_suffix(".png"))), random
         ):
             rows, columns = grid_for(mask.shape[1], mask.shape[0], count)
-            tokens = backbone.look(np.ascontiguousarray(picture), rows, columns)
+            tokens = backbone.features(np.ascontiguousarray(picture), rows, columns)
             person, other = (
                 cv2.resize(
                     (mask == value).astype(np.float32),
@@ -104,7 +103,9 @@ def main() -> None:
     features, labels = patches_of(backbone, free)
     patches, tints = np.hsplit(features, [FEATURES])
     probe = fit_probe(patches, labels)
-    everyday = cluster(with_tints(patches, tints)[::2], EVERYDAY_CENTRES, rounds=4)[0]
+    everyday = cluster(
+        with_tints(patches, tints, PatchSettings.tint_share)[::2], EVERYDAY_CENTRES, rounds=4
+    )[0]
     np.savez_compressed(
         Path(priors.__file__).with_name(priors.FILE_NAME),
         probe=probe.astype(np.float32),

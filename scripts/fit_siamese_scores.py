@@ -22,10 +22,10 @@ from showtell.engines.siamese.engine import SiameseEngine
 def labelled_regions(folder: Path) -> Iterator[list[float]]:
     """For each region: whether it is right, its three cues, and a 1 for the bias."""
     engine = SiameseEngine()
-    for known, studies, pictures in memories(folder, engine):
-        finder = engine.finder(engine.combine(studies, SILENT), [""] * known)
+    for known, encodings, pictures in memories(folder, engine):
+        detector = engine.detector([engine.fit(encodings, SILENT)], [""] * known)
         for frame, shown, box in pictures:
-            for guess in chain.from_iterable(finder.candidates(frame.pixels)):
+            for guess in chain.from_iterable(detector.candidates(frame.pixels)):
                 overlap = guess.box.iou(box) * (guess.owner == shown)
                 if not WRONG <= overlap < RIGHT:
                     yield [overlap >= RIGHT, *guess.cues, 1]

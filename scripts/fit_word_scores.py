@@ -17,25 +17,25 @@ from staging import RIGHT, WRONG, fit, memories
 
 from showtell.core.job import SILENT
 from showtell.engines.words.bayes import BayesVoter
+from showtell.engines.words.detector import WordDetector
 from showtell.engines.words.engine import WordEngine
 from showtell.engines.words.features import Sampling
-from showtell.engines.words.finder import WordFinder
 from showtell.engines.words.jointboost import BoostedVoter
-from showtell.engines.words.settings import Settings
+from showtell.engines.words.settings import WordSettings
 
 KINDS = [(voter, sampling) for voter in (BayesVoter, BoostedVoter) for sampling in Sampling]
 
 
 def labelled_regions(folder: Path) -> Iterator[list[float]]:
     """For each region: whether it is right, which of `KINDS` found it, and its four cues."""
-    engine = WordEngine(BayesVoter, Settings())
-    for known, studies, pictures in memories(folder, engine, Settings.track):
+    engine = WordEngine(BayesVoter, WordSettings())
+    for known, encodings, pictures in memories(folder, engine, WordSettings.track):
         for voter in (BayesVoter, BoostedVoter):
-            model = WordEngine(voter, Settings()).combine(studies, SILENT)
-            finder = WordFinder(model, [""] * known, voter, Settings())
+            model = WordEngine(voter, WordSettings()).fit(encodings, SILENT)
+            detector = WordDetector(model, [""] * known, voter, WordSettings())
             for frame, shown, box in pictures:
                 for sampling in Sampling:
-                    for guess in finder.candidates(frame.pixels, sampling):
+                    for guess in detector.candidates(frame.pixels, sampling):
                         overlap, cues = guess.box.iou(box) * (guess.owner == shown), guess.cues
                         if not WRONG <= overlap < RIGHT:
                             cues = replace(cues, vote=cues.vote * voter.EVEN_VOTE[sampling])

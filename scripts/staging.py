@@ -19,7 +19,7 @@ from scipy.optimize import minimize
 from showtell import Box, Frame
 from showtell.core.arrays import Array, Mask, Pixels
 from showtell.core.evidence import Role, Shot, View
-from showtell.engines.protocol import Engine, Study
+from showtell.engines.protocol import Encoding, Engine
 from showtell.vision.regions import box_round
 
 WIDTH, HEIGHT = 320, 240
@@ -73,7 +73,7 @@ class Stage:
 
 def memories(
     folder: Path, engine: Engine, frames: int = 1
-) -> Iterator[tuple[int, list[Study], list[Search]]]:
+) -> Iterator[tuple[int, list[Encoding], list[Search]]]:
     """For each of `MEMORIES`: its size, its studies of shots this long, and pictures to search."""
     things, rooms = _photographs(folder)
     for known, end in zip(MEMORIES, np.cumsum(MEMORIES), strict=True):
@@ -81,9 +81,9 @@ def memories(
             Stage(things[n], rooms[n], random.uniform(22, 60, 2), random.random() < GREY_SHARE)
             for n in range(end - known, end)
         ]
-        studies = list(_studies(stages, engine, frames))
+        encodings = list(_studies(stages, engine, frames))
         searches = list(_searches(stages, things[sum(MEMORIES) :], rooms[sum(MEMORIES) :]))
-        yield known, studies, searches
+        yield known, encodings, searches
 
 
 def fit(right: Array, inputs: Array) -> Array:
@@ -108,12 +108,12 @@ def _photographs(folder: Path) -> tuple[list[Pixels], list[Pixels]]:
     return things, rooms
 
 
-def _studies(stages: list[Stage], engine: Engine, frames: int) -> Iterator[Study]:
+def _studies(stages: list[Stage], engine: Engine, frames: int) -> Iterator[Encoding]:
     for owner, stage in enumerate(stages):
         for _ in range(VIEWS):
             (first, *following), mask = stage.film(frames)
             shot = Shot(first, (View(box_round(mask), mask),), tuple(following))
-            yield Study(engine.study(shot), (owner,), (Role.IS,))
+            yield Encoding(engine.encode(shot), (owner,), (Role.IS,))
 
 
 def _searches(

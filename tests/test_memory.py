@@ -16,8 +16,8 @@ from showtell import (
     ModelError,
     ObjectInfo,
     UnknownObjectError,
-    registry,
 )
+from showtell.engines import registry
 from tests.store.support import (
     BLUE,
     GREEN,
@@ -176,7 +176,7 @@ def test_saved_lesson_is_reported_as_saved_whatever_fails_afterwards(
     def out_of_memory(shot):
         raise MemoryError("no room")
 
-    monkeypatch.setattr(engine, "study", out_of_memory)
+    monkeypatch.setattr(engine, "encode", out_of_memory)
     memory.path.with_name("memory.db.sheets").write_text("in the way")
     taught = memory.teach("mug", clip(RED))
     assert (taught.views, taught.sheet) == (3, None)
@@ -199,7 +199,7 @@ def test_import_is_one_lesson_and_crowds_are_not_objects(memory, engine, labels)
     assert [(each.id, each.kind) for each in memory.lessons("ball")] == [
         (imported.lessons[0], "import")
     ]
-    assert len(engine.combined) == 1
+    assert len(engine.fitted) == 1
     assert names(memory.find(picture(BLUE, GREEN))) == ["ball"]
 
 
@@ -270,9 +270,9 @@ def test_changing_engine_needs_no_teaching_and_a_cancelled_change_is_none(memory
         memory.set_engine("other", cancel=lambda: True)
     assert memory.engine == "patches"
     memory.set_engine("other")
-    assert (len(other.studied), len(other.combined)) == (1, 1)
+    assert (len(other.encoded), len(other.fitted)) == (1, 1)
     assert names(memory.find(picture(RED))) == ["mug"]
-    assert (memory.engine, len(other.models), len(other.combined)) == ("other", 2, 1)
+    assert (memory.engine, len(other.models), len(other.fitted)) == ("other", 2, 1)
 
 
 def test_importing_and_listing_load_no_heavy_library(memory):

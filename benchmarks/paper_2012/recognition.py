@@ -14,23 +14,23 @@ from showtell.core.job import SILENT
 from showtell.engines.words.bayes import BayesVoter
 from showtell.engines.words.engine import WordEngine
 from showtell.engines.words.jointboost import BoostedVoter
-from showtell.engines.words.settings import Settings
-from showtell.lessons.lesson import Lesson
+from showtell.engines.words.settings import WordSettings
 from showtell.sources.pictures import read_picture
+from showtell.teaching.lesson import Lesson
 from showtell.vision.regions import coverage
 
 from .lessons import studies_of
 
 EXPERIMENTS = (
-    ("5a SURF alone", BayesVoter, Settings(1024, hybrid=False)),
-    ("5b Hybrid", BayesVoter, Settings(625)),
-    ("5c Hybrid", BayesVoter, Settings(1024)),
-    ("5d Hybrid", BayesVoter, Settings(3125)),
-    ("6a JointBoost", BoostedVoter, Settings(1024)),
-    ("6b JointBoost", BoostedVoter, Settings(3125)),
-    ("SIFT alone", BayesVoter, Settings(1024, "sift", hybrid=False)),
-    ("SIFT hybrid", BayesVoter, Settings(3125, "sift")),
-    ("SIFT JointBoost", BoostedVoter, Settings(3125, "sift")),
+    ("5a SURF alone", BayesVoter, WordSettings(1024, hybrid=False)),
+    ("5b Hybrid", BayesVoter, WordSettings(625)),
+    ("5c Hybrid", BayesVoter, WordSettings(1024)),
+    ("5d Hybrid", BayesVoter, WordSettings(3125)),
+    ("6a JointBoost", BoostedVoter, WordSettings(1024)),
+    ("6b JointBoost", BoostedVoter, WordSettings(3125)),
+    ("SIFT alone", BayesVoter, WordSettings(1024, "sift", hybrid=False)),
+    ("SIFT hybrid", BayesVoter, WordSettings(3125, "sift")),
+    ("SIFT JointBoost", BoostedVoter, WordSettings(3125, "sift")),
 )
 COLUMNS = (
     ("same", "top1", 0),
@@ -50,7 +50,9 @@ def run(trial: Path, lessons: dict[str, Lesson], output: Path) -> None:
     for file in [file for file in truths if file.startswith("same_")]:
         truths[f"blanked_{file}"] = truths[file]
         pictures[f"blanked_{file}"] = _blanked(pictures[file], truths[file])
-    studies = {kind: studies_of(lessons, Settings(keypoints=kind)) for kind in ("surf", "sift")}
+    encodings = {
+        kind: studies_of(lessons, WordSettings(keypoints=kind)) for kind in ("surf", "sift")
+    }
 
     heads = " | ".join(f"{subset}.{figure} at {threshold}" for subset, figure, threshold in COLUMNS)
     print(f"\n| Experiment | Words | {heads} | Moved to superpixels | Named when blanked |")
@@ -59,10 +61,10 @@ def run(trial: Path, lessons: dict[str, Lesson], output: Path) -> None:
     know_the_room = []
     for place, (title, voter, settings) in enumerate(EXPERIMENTS, start=1):
         engine = WordEngine(voter, settings)
-        finder = engine.finder(engine.combine(studies[settings.keypoints], SILENT), names)
-        found = {file: finder.find(frame) for file, frame in pictures.items()}
+        detector = engine.detector([engine.fit(encodings[settings.keypoints], SILENT)], names)
+        found = {file: detector.find(frame) for file, frame in pictures.items()}
         cells = " | ".join(f"{_figure(found, truths, *column):.2f}" for column in COLUMNS)
-        plain = ", ".join(np.array(names)[finder.plain])
+        plain = ", ".join(np.array(names)[detector.plain])
         leaks = ", ".join(name for name in names if _is_named_when_blanked(name, found))
         print(f"| {title} | {settings.words} | {cells} | {plain} | {leaks} |", flush=True)
         seen, blanked = (_figure(found, truths, part, "top1", 0) for part in ("same", "blanked"))

@@ -17,7 +17,7 @@ import numpy as np
 
 import showtell
 from showtell.sources.pictures import read_picture
-from showtell.vision.resizing import resize
+from showtell.vision.resize import resize
 
 ENGINES = ("cooccurrence", "jointboost")
 

@@ -11,17 +11,16 @@ from showtell import Box
 from showtell.core.arrays import Array
 from showtell.core.evidence import Shot
 from showtell.core.footage import Moment
+from showtell.engines.pixel_cues import CLEAR_CHANGE
+from showtell.engines.words.encoder import DRIFT, box_mask, tracked_features
 from showtell.engines.words.examples import phrase_of
 from showtell.engines.words.features import Features, Sampling, embed, sample, working_copy
-from showtell.engines.words.settings import Settings
-from showtell.engines.words.study import DRIFT, box_mask
-from showtell.engines.words.tracking import tracked_features
+from showtell.engines.words.settings import WordSettings
 from showtell.engines.words.vocabulary import Vocabulary
-from showtell.lessons.lesson import Lesson
-from showtell.lessons.pixel_cues import CLEAR_CHANGE
-from showtell.vision.difference import frame_difference
+from showtell.teaching.lesson import Lesson
+from showtell.vision.motion import frame_difference
 from showtell.vision.regions import dilated
-from showtell.vision.resizing import resize_mask
+from showtell.vision.resize import resize_mask
 
 LENGTHS = (1, 2, 3, 4)
 
@@ -72,7 +71,7 @@ def _rates(labelled: list[tuple[Moment, Shot, Box]], sampling: Sampling) -> dict
 
     tracks = [described(shot) for _, shot, _ in labelled]
     descriptors = np.concatenate([track[0].graph.descriptors for track in tracks])
-    vocabulary = Vocabulary.grow(embed(descriptors, sampling), Settings.words)
+    vocabulary = Vocabulary.grow(embed(descriptors, sampling), WordSettings.words)
     kept, totals = defaultdict(lambda: np.zeros((len(LENGTHS), 2))), np.zeros(2)
     for (moment, shot, box), track in zip(labelled, tracks, strict=True):
         height, width = track[0].shape

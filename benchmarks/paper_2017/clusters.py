@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from showtell.engines.siamese.network import untrained
-from showtell.evaluation.tsne import tsne
+from showtell.evaluation.report.tsne import tsne
 
 from . import networks
 from .footage import Clip, Labelled

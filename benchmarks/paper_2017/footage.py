@@ -10,14 +10,15 @@ import numpy as np
 
 from showtell.core.arrays import Array
 from showtell.core.job import SILENT
-from showtell.discovery.reading import read_clip
-from showtell.discovery.siamese_scout import SiameseScout, examples_of, patches_of
-from showtell.discovery.tubelets import Sighting, link
+from showtell.datasets.coco import read_coco_truth
+from showtell.discovery.stretches import read_clip
+from showtell.discovery.tubelets import link
+from showtell.engines.proposer import Proposal
 from showtell.engines.siamese.crops import Cutter
 from showtell.engines.siamese.pairs import Examples
-from showtell.evaluation.matching import wanted
-from showtell.exchange.coco import read_coco_truth
-from showtell.sources.opening import open_source
+from showtell.engines.siamese.proposer import SiameseProposer, examples_of, patches_of
+from showtell.evaluation.mistakes import wanted
+from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
 from showtell.vision.saliency import salient_blobs
 
@@ -26,30 +27,30 @@ class Clip:
     """What to learn from any frames of a video, in the paper's way or in that of `discover`."""
 
     def __init__(self, path: Path) -> None:
-        scout = SiameseScout()
+        proposer = SiameseProposer()
         with open_source(path, SILENT) as source:
-            recorder = read_clip(source, scout.stride, lambda: False, SILENT)
-        self.frames, self._reel = range(recorder.seen), recorder.reel()
-        self._sightings = scout.propose(self._reel, SILENT)
+            recorder = read_clip(source, proposer.stride, lambda: False, SILENT)
+        self.frames, self._clip = range(recorder.seen), recorder.clip()
+        self._proposals = proposer.propose(self._clip, SILENT)
         self._blobs, self._indices = [], []
-        for place in range(len(self._reel)):
-            frame = self._reel.frame(place)
+        for place in range(len(self._clip)):
+            frame = self._clip.frame(place)
             boxes = (frame.to_full_size(blob.box) for blob in salient_blobs(frame.pixels))
-            self._blobs += [Sighting(place, box) for box in boxes]
+            self._blobs += [Proposal(place, box) for box in boxes]
             self._indices.append(frame.index)
 
     def papers_pairs(self, frames: range) -> Examples:
         """Every blob, linked by place alone. Any two tubelets differ."""
         tubelets = [one for one in self._linked(self._blobs, frames) if len(one) > 1]
-        return Examples.of(patches_of(self._reel, tubelets, SILENT))
+        return Examples.of(patches_of(self._clip, tubelets, SILENT))
 
     def our_pairs(self, frames: range) -> Examples:
-        tubelets = self._linked(self._sightings, frames)
-        return examples_of(tubelets, patches_of(self._reel, tubelets, SILENT))
+        tubelets = self._linked(self._proposals, frames)
+        return examples_of(tubelets, patches_of(self._clip, tubelets, SILENT))
 
-    def _linked(self, sightings: list[Sighting], frames: range) -> list[list[Sighting]]:
-        within = [seen for seen in sightings if self._indices[seen.place] in frames]
-        return link(within, self._reel.times)
+    def _linked(self, proposals: list[Proposal], frames: range) -> list[list[Proposal]]:
+        within = [seen for seen in proposals if self._indices[seen.place] in frames]
+        return link(within, self._clip.times)
 
 
 class Sample(NamedTuple):

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from showtell.core.arrays import Array, Arrays
 from showtell.core.job import SILENT
-from showtell.engines.siamese.augmenting import augment
+from showtell.engines.siamese.augmentation import augment
 from showtell.engines.siamese.crops import without_rims
 from showtell.engines.siamese.network import SHAPES, embed, untrained
 from showtell.engines.siamese.pairs import PATCHES_AT_ONCE, Examples

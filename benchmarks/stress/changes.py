@@ -49,7 +49,7 @@ def contents(path: Path) -> object:
     support.stored_shots(path)  # Compares each picture with its hash.
     assert memory.find(picture(RED))
     views = [memory.views(one.name) for one in objects]
-    return objects, views, take_snapshot(Database(path)).fingerprint
+    return objects, views, take_snapshot(Database(path)).whole.fingerprint
 
 
 def fork(work: Callable[[], object]) -> int:

@@ -4,14 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from showtell.core.box import Box
-from showtell.core.detection import (
-    DEFAULT_INTERVAL,
-    DEFAULT_LINGER,
-    DEFAULT_THRESHOLD,
-    Detection,
-    Result,
-)
-from showtell.core.devices import use_device
+from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.errors import (
     CancelledError,
     InputError,
@@ -21,28 +14,23 @@ from showtell.core.errors import (
     ShowtellError,
     StoreError,
     UnknownObjectError,
+    needs_extra,
 )
-from showtell.core.extras import needs_extra
 from showtell.core.frame import Frame
 from showtell.core.threads import limit_threads
+from showtell.datasets.outcomes import DEFAULT_INTERVAL, Exported, Imported, Labelled, LabelledFrame
+from showtell.discovery.outcomes import Discovered, Thing
+from showtell.engines.registry import ENGINES
 from showtell.evaluation.figures import Counts, Evaluation
-from showtell.exchange.spreadsheets import CSV_HEADER, csv_lines
-from showtell.lessons.lesson import Lesson
+from showtell.finding.result import DEFAULT_LINGER, Result
+from showtell.finding.spreadsheet import CSV_HEADER, csv_lines
 from showtell.memory import Memory
-from showtell.registry import ENGINES
+from showtell.models.devices import use_device
 from showtell.sources.kinds import Bag
 from showtell.store.catalogue import LessonInfo, ObjectInfo
 from showtell.store.views import ViewInfo
-from showtell.workflows.outcomes import (
-    Corrected,
-    Discovered,
-    Exported,
-    Imported,
-    Labelled,
-    LabelledFrame,
-    Taught,
-    Thing,
-)
+from showtell.teaching.lesson import Lesson
+from showtell.teaching.outcomes import Corrected, Taught
 
 __all__ = [
     "CSV_HEADER",
@@ -105,39 +93,40 @@ __all__ = [
 
 # These bring in picture libraries, which `--help` and `list` should not wait for.
 _IMPORTED_ON_USE = {
-    "Coach": "showtell.lessons.coaching",
-    "DrawingSaver": "showtell.reports.saving",
-    "Event": "showtell.tracking.presence",
-    "Follower": "showtell.workflows.following",
-    "Heard": "showtell.speech.listening",
-    "Presence": "showtell.tracking.presence",
-    "can_listen": "showtell.speech.listening",
-    "colour_of": "showtell.reports.drawing",
-    "cut_out": "showtell.reports.cut_outs",
-    "draw": "showtell.reports.drawing",
-    "listen": "showtell.speech.listening",
-    "polygons": "showtell.exchange.polygons",
-    "read_frames": "showtell.sources.opening",
+    "Coach": "showtell.teaching.coach",
+    "DrawingSaver": "showtell.finding.drawing_saver",
+    "Event": "showtell.finding.presence",
+    "Follower": "showtell.finding.watch",
+    "Heard": "showtell.teaching.spoken_names",
+    "Presence": "showtell.finding.presence",
+    "can_listen": "showtell.teaching.spoken_names",
+    "colour_of": "showtell.drawing.boxes",
+    "cut_out": "showtell.drawing.contact_sheet",
+    "draw": "showtell.drawing.boxes",
+    "listen": "showtell.teaching.spoken_names",
+    "polygons": "showtell.datasets.masks",
+    "read_frames": "showtell.sources.opener",
     "ros_pixels": "showtell.sources.ros_images",
     "tls_context": "showtell.sources.certificates",
-    "source_kind": "showtell.sources.opening",
-    "source_label": "showtell.sources.opening",
+    "source_kind": "showtell.sources.kinds",
+    "source_label": "showtell.sources.kinds",
     "source_parts": "showtell.sources.folders",
 }
 
 if TYPE_CHECKING:
-    from showtell.exchange.polygons import polygons
-    from showtell.lessons.coaching import Coach
-    from showtell.reports.cut_outs import cut_out
-    from showtell.reports.drawing import colour_of, draw
-    from showtell.reports.saving import DrawingSaver
+    from showtell.datasets.masks import polygons
+    from showtell.drawing.boxes import colour_of, draw
+    from showtell.drawing.contact_sheet import cut_out
+    from showtell.finding.drawing_saver import DrawingSaver
+    from showtell.finding.presence import Event, Presence
+    from showtell.finding.watch import Follower
     from showtell.sources.certificates import tls_context
     from showtell.sources.folders import source_parts
-    from showtell.sources.opening import read_frames, source_kind, source_label
+    from showtell.sources.kinds import source_kind, source_label
+    from showtell.sources.opener import read_frames
     from showtell.sources.ros_images import ros_pixels
-    from showtell.speech.listening import Heard, can_listen, listen
-    from showtell.tracking.presence import Event, Presence
-    from showtell.workflows.following import Follower
+    from showtell.teaching.coach import Coach
+    from showtell.teaching.spoken_names import Heard, can_listen, listen
 
     __version__: str
 else:

@@ -7,31 +7,27 @@ from collections.abc import Callable, Generator, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from showtell.core.detection import DEFAULT_INTERVAL, DEFAULT_THRESHOLD, Detection, Result
+from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.job import Cancel, Job, Progress
-from showtell.store import catalogue, editing
+from showtell.datasets.outcomes import DEFAULT_INTERVAL
+from showtell.engines.detector_cache import DetectorCache
+from showtell.finding.result import Result
+from showtell.finding.search import Search
+from showtell.store import catalogue, edits
 from showtell.store.catalogue import LessonInfo, ObjectInfo
-from showtell.store.database import Database
-from showtell.store.location import memory_path
+from showtell.store.database import Database, memory_path
 from showtell.store.views import ViewInfo, list_views
-from showtell.workflows.finding import Search
-from showtell.workflows.recall import Recall
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from showtell.datasets.outcomes import Exported, Imported, Labelled
+    from showtell.discovery.outcomes import Discovered
     from showtell.evaluation.figures import Evaluation
-    from showtell.lessons.lesson import Lesson
+    from showtell.finding.watch import Follower
     from showtell.sources.kinds import PictureLike, SourceLike
-    from showtell.workflows.following import Follower
-    from showtell.workflows.outcomes import (
-        Corrected,
-        Discovered,
-        Exported,
-        Imported,
-        Labelled,
-        Taught,
-    )
+    from showtell.teaching.lesson import Lesson
+    from showtell.teaching.outcomes import Corrected, Taught
 
 
 class Memory:
@@ -56,7 +52,9 @@ class Memory:
     ) -> None:
         self._database = Database(memory_path(path))
         self._database.check()
-        self._recall = Recall(self._database, engine, None if model is None else Path(model))
+        self._detectors = DetectorCache(
+            self._database, engine, None if model is None else Path(model)
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -69,7 +67,7 @@ class Memory:
 
     def close(self) -> None:
         """Let go of the loaded models. Every change is on disk already."""
-        self._recall.release()
+        self._detectors.release()
 
     @property
     def path(self) -> Path:
@@ -78,13 +76,13 @@ class Memory:
     @property
     def engine(self) -> str:
         """The one given to this `Memory`, else the one recorded in the file, else the default."""
-        return self._recall.engine
+        return self._detectors.engine
 
     def set_engine(
         self, name: str, *, progress: Progress | None = None, cancel: Cancel | None = None
     ) -> None:
         """Have that engine learn the stored views, then record it as this memory's."""
-        self._recall.switch_engine(name, Job(progress, cancel))
+        self._detectors.switch_engine(name, Job(progress, cancel))
 
     def teach(
         self,
@@ -99,10 +97,10 @@ class Memory:
         cancel: Cancel | None = None,
     ) -> Taught:
         """`prepare` a lesson and `save` it. A name that is already known gains views."""
-        from showtell.workflows.teaching import teach
+        from showtell.teaching.teach import teach
 
         job = Job(progress, cancel)
-        return teach(self._recall, name, source, box, point, seconds, countdown, job)
+        return teach(self._detectors, name, source, box, point, seconds, countdown, job)
 
     def prepare(
         self,
@@ -124,9 +122,11 @@ class Memory:
             seconds: how long to record a camera or stream.
             countdown: seconds to count down before that, through `progress`.
         """
-        from showtell.workflows.teaching import prepare
+        from showtell.teaching.teach import prepare
 
-        return prepare(self._recall, source, box, point, seconds, countdown, Job(progress, cancel))
+        return prepare(
+            self._detectors, source, box, point, seconds, countdown, Job(progress, cancel)
+        )
 
     def save(
         self,
@@ -137,9 +137,9 @@ class Memory:
         cancel: Cancel | None = None,
     ) -> Taught:
         """Keep a lesson under a name. It is saved whole, or this raises and nothing is."""
-        from showtell.workflows.teaching import save
+        from showtell.teaching.teach import save
 
-        return save(self._recall, name, lesson, Job(progress, cancel))
+        return save(self._detectors, name, lesson, Job(progress, cancel))
 
     def import_labels(
         self,
@@ -155,9 +155,9 @@ class Memory:
                 name, a folder of cut-outs, a zip of any of these, a Teachable Machine project,
                 or another memory's file.
         """
-        from showtell.workflows.importing import import_path
+        from showtell.datasets.importer import import_path
 
-        return import_path(self._recall, Path(path), Job(progress, cancel))
+        return import_path(self._detectors, Path(path), Job(progress, cancel))
 
     def export(
         self,
@@ -173,7 +173,7 @@ class Memory:
 
         Discoveries that nobody has named are left out, unless `unnamed` or `only` asks for them.
         """
-        from showtell.workflows.exporting import export_views
+        from showtell.datasets.exporter import export_views
 
         job = Job(progress, cancel)
         return export_views(self._database, Path(folder), format, only, unnamed, job)
@@ -199,15 +199,15 @@ class Memory:
             is_not: a known name that is wrong for it. May be given with `is_`.
             missed: in place of both, a known object that is there and was not found.
         """
-        from showtell.workflows.correcting import Remark, correct
+        from showtell.teaching.corrections import Remark, correct
 
         remark = Remark.checked(is_, is_not, missed)
-        return correct(self._recall, picture, box, point, remark, Job(progress, cancel))
+        return correct(self._detectors, picture, box, point, remark, Job(progress, cancel))
 
     def undo_correction(self, lesson: int | None = None) -> LessonInfo:
         """Erase the latest correction, or the one with that id. Returns what it was."""
-        undone = editing.undo_correction(self._database, lesson)
-        self._recall.invalidate()
+        undone = edits.undo_correction(self._database, lesson)
+        self._detectors.invalidate()
         return undone
 
     def discover(
@@ -231,9 +231,9 @@ class Memory:
             until: asked often; true finishes the stretch in hand, saves it and returns.
             on_result: called for every tenth frame, or each picture, with the final names.
         """
-        from showtell.workflows.discovering import discover
+        from showtell.discovery.discover import discover
 
-        return discover(self._recall, source, seconds, until, on_result, Job(progress, cancel))
+        return discover(self._detectors, source, seconds, until, on_result, Job(progress, cancel))
 
     def find(
         self,
@@ -249,7 +249,7 @@ class Memory:
             threshold: the lowest score to report; 0 gives the best guesses.
             only: report just this name, or these. An unknown one raises `UnknownObjectError`.
         """
-        return Search(self._recall, threshold, only).find(picture)
+        return Search(self._detectors, threshold, only).find(picture)
 
     def watch(
         self,
@@ -272,11 +272,11 @@ class Memory:
             every_frame: search each frame in full, which is many times slower.
             recursive: search the folders inside a folder too.
         """
-        from showtell.workflows.watching import watch
+        from showtell.finding.watch import watch
 
         job = Job(progress, cancel)
         return watch(
-            Search(self._recall, threshold, only, job), source, every_frame, recursive, job
+            Search(self._detectors, threshold, only, job), source, every_frame, recursive, job
         )
 
     def follow(
@@ -286,9 +286,9 @@ class Memory:
 
         This call loads the engine, so that no push has to.
         """
-        from showtell.workflows.following import Follower
+        from showtell.finding.watch import Follower
 
-        return Follower(Search(self._recall, threshold, only))
+        return Follower(Search(self._detectors, threshold, only))
 
     def label(
         self,
@@ -310,10 +310,10 @@ class Memory:
             interval: the least seconds between frames. Near-duplicates are skipped too.
             unnamed: also label discoveries that nobody has named.
         """
-        from showtell.workflows.labelling import Settings, label
+        from showtell.datasets.labelling.labeller import LabelOptions, label
 
-        settings = Settings(format, interval, threshold, only, unnamed)
-        return label(self._recall, sources, Path(folder), settings, Job(progress, cancel))
+        settings = LabelOptions(format, interval, threshold, only, unnamed)
+        return label(self._detectors, sources, Path(folder), settings, Job(progress, cancel))
 
     def evaluate(
         self,
@@ -335,11 +335,11 @@ class Memory:
             given_boxes: only name the true boxes, without searching.
             report: an HTML file to write, for its owner alone and never over an input.
         """
-        from showtell.workflows.evaluating import evaluate
+        from showtell.evaluation.evaluate import evaluate
 
         page = None if report is None else Path(report)
         job = Job(progress, cancel)
-        return evaluate(self._recall, Path(truth), threshold, given_boxes, page, job)
+        return evaluate(self._detectors, Path(truth), threshold, given_boxes, page, job)
 
     def objects(self) -> list[ObjectInfo]:
         """Every known object, oldest first."""
@@ -355,31 +355,31 @@ class Memory:
 
     def view_picture(self, name: str, view: int) -> Image:
         """One of `views`, by its id, as an RGBA picture that is clear outside its mask."""
-        from showtell.workflows.showing import picture_of_view
+        from showtell.teaching.sheets import picture_of_view
 
         return picture_of_view(self._database, name, view)
 
     def contact_sheet(self, name: str, lesson: int | None = None) -> Path:
         """Draw an object's views, or one lesson's, into a picture beside the memory."""
-        from showtell.workflows.showing import make_sheet
+        from showtell.teaching.sheets import make_sheet
 
         return make_sheet(self._database, name, lesson)
 
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
         """Onto a known name this raises `NameTakenError`, unless `merge` makes the two one."""
-        editing.rename(self._database, old, new, merge=merge)
-        self._recall.invalidate()
+        edits.rename(self._database, old, new, merge=merge)
+        self._detectors.invalidate()
 
     def forget(self, name: str, lesson: int | None = None, *, view: int | None = None) -> None:
         """Erase an object for good, or only what one lesson says about it, or one view."""
         if view is None:
-            editing.forget(self._database, name, lesson)
+            edits.forget(self._database, name, lesson)
         else:
-            editing.forget_view(self._database, name, view, lesson)
-        self._recall.invalidate()
+            edits.forget_view(self._database, name, view, lesson)
+        self._detectors.invalidate()
 
     def forget_unnamed(self) -> list[str]:
         """Erase for good every discovered object that nobody has renamed. Returns their names."""
-        forgotten = editing.forget_unnamed(self._database)
-        self._recall.invalidate()
+        forgotten = edits.forget_unnamed(self._database)
+        self._detectors.invalidate()
         return forgotten

@@ -3,7 +3,7 @@ import json
 from showtell import Box, Detection, Result
 from showtell.cli import terminal
 from showtell.cli.narration import JsonNarrator, VideoNarrator
-from showtell.cli.progress import ProgressBar
+from showtell.cli.terminal import ProgressBar
 
 MUG = Detection("mug", 0.93, Box(10.2, 19.7, 110, 140))
 

@@ -2,29 +2,32 @@
 
 import numpy as np
 
-from showtell import Box, Frame, registry
+from showtell import Box, Frame
 from showtell.core.job import SILENT
 from showtell.demo import backdrops
 from showtell.demo.scenes import Scene
 from showtell.demo.solids import Pose
 from showtell.demo.things import CAN, DUCK
 from showtell.discovery.pipeline import Known, discover_in
-from showtell.discovery.reel import PackedFrame, PackedMoment, Reel
-from showtell.discovery.scout import Comparison
-from showtell.discovery.tubelets import Sighting
+from showtell.engines import registry
+from showtell.engines.fitter import Fitter
+from showtell.engines.proposer import Proposal
+from showtell.sources.sampler import HeldMoment, PackedFrame, SampledClip
+from showtell.store.database import Database
+from showtell.store.snapshot import take_snapshot
 
 
 class Scripted:
     stride = 10
 
-    def __init__(self, sightings):
-        self._sightings = sightings
+    def __init__(self, proposals):
+        self._proposals = proposals
 
-    def propose(self, reel, job):
-        return self._sightings
+    def propose(self, clip, job):
+        return self._proposals
 
-    def compare(self, reel, tubelets, job):
-        return Comparison(np.eye(len(tubelets)))
+    def compare(self, clip, tubelets, job):
+        return np.eye(len(tubelets))
 
 
 def standing(can_at):
@@ -34,21 +37,24 @@ def standing(can_at):
     return scene
 
 
-def test_two_things_that_touch_for_a_while_do_not_become_a_third():
+def test_two_things_that_touch_for_a_while_do_not_become_a_third(tmp_path):
     apart, touching = standing(150), standing(104)
     (_, duck), (_, can) = touching.boxes
     both = Box(duck[0], min(duck[1], can[1]), can[2], max(duck[3], can[3]))
     looks = np.eye(3)
-    sightings = [Sighting(place, both, look=looks[2]) for place in (3, 4, 5)] + [
-        Sighting(place, Box(*box), look=look)
+    proposals = [Proposal(place, both, descriptor=looks[2]) for place in (3, 4, 5)] + [
+        Proposal(place, Box(*box), descriptor=look)
         for place in (0, 1, 2)
         for (_, box), look in zip(apart.boxes, looks, strict=False)
     ]
     frames = [Frame.of(s.pixels, "", n, n / 3) for n, s in enumerate([apart] * 3 + [touching] * 3)]
-    reel = Reel([PackedMoment(PackedFrame.of(frame)) for frame in frames], 10)
-    engine = registry.load_method("patches").engine
+    clip = SampledClip([HeldMoment(PackedFrame.of(frame)) for frame in frames], 10)
+    engine = registry.load_engine("patches").engine
 
-    findings = discover_in(reel, Scripted(sightings), engine, Known(), 2, SILENT)
+    database = Database(tmp_path / "memory.db")
+    known = Known(Fitter(database, "patches", engine, take_snapshot(database), SILENT))
+
+    findings = discover_in(clip, Scripted(proposals), known, 2, SILENT)
 
     assert findings.new == ["thing-1", "thing-2"]
     assert [shot.frame.index for shot in findings.shots] == [0, 1, 2]

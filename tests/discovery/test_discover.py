@@ -7,7 +7,8 @@ import pytest
 
 import showtell
 from showtell import Box
-from showtell.discovery import reading
+from showtell.discovery import stretches
+from showtell.engines.patches.engine import PatchesEngine
 
 
 def names_on(scene, detections):
@@ -81,8 +82,8 @@ def test_endless_frames_are_learned_stretch_by_stretch_and_a_failure_loses_only_
         raise ConnectionError
         yield
 
-    monkeypatch.setattr(reading, "GIVEN_STRETCH", 11)
-    monkeypatch.setattr(reading, "SHORTEST_TAIL", 11)
+    monkeypatch.setattr(stretches, "GIVEN_STRETCH", 11)
+    monkeypatch.setattr(stretches, "SHORTEST_TAIL", 11)
     mug_alone = [scene.pixels[:, 110:210] for scene in bare_shelf[:11] + shelf[:11]]
     with showtell.Memory(tmp_path / "memory.db") as memory:
         with pytest.raises(ConnectionError):
@@ -100,3 +101,14 @@ def test_cancelling_saves_nothing(tmp_path, clip):
                 cancel=lambda: "Looking for things" in stages,
             )
         assert memory.objects() == []
+
+
+def test_discovering_one_thing_fits_it_once_and_no_known_object_again(tmp_path, shelf, monkeypatch):
+    fits, fit = [], PatchesEngine.fit
+    with showtell.Memory(tmp_path / "memory.db") as memory:
+        memory.teach("duck", shelf[25].pixels, box=shelf[25].boxes[0][1])
+        monkeypatch.setattr(PatchesEngine, "fit", lambda *a: fits.append(a) or fit(*a))
+        mug_alone = [scene.pixels[:, 110:210] for scene in shelf[:11]]
+        assert [one.name for one in memory.discover(mug_alone).things] == ["thing-1"]
+        assert [one.name for one in memory.find(mug_alone[5])] == ["thing-1"]
+    assert len(fits) == 1

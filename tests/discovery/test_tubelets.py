@@ -1,4 +1,4 @@
-"""Linking sightings, merging tubelets, and judging them by a second search."""
+"""Linking proposals, merging tubelets, and judging them by a second search."""
 
 import numpy as np
 import pytest
@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.discovery.feedback import verdicts
+from showtell.discovery.hypotheses import Hypothesis
 from showtell.discovery.identities import Identity, merge
-from showtell.discovery.recognising import Candidate
-from showtell.discovery.reel import PackedFrame, PackedMoment, Reel
-from showtell.discovery.tubelets import Sighting, box_at, link
+from showtell.discovery.tubelets import box_at, link
+from showtell.engines.proposer import Proposal
+from showtell.sources.sampler import HeldMoment, PackedFrame, SampledClip
 
 TIMES = [place / 3 for place in range(12)]
-REEL = Reel([PackedMoment(PackedFrame(b"", (640, 480), "", 0, time)) for time in TIMES], 10)
+CLIP = SampledClip([HeldMoment(PackedFrame(b"", (640, 480), "", 0, time)) for time in TIMES], 10)
 RED, BLUE = np.eye(2)
 
 
@@ -23,12 +24,12 @@ def square(x, side=40):
 
 
 def resting(places, box):
-    return [Sighting(place, box) for place in places]
+    return [Proposal(place, box) for place in places]
 
 
 def test_things_that_cross_keep_their_own_tubelets():
-    rightwards = [Sighting(place, square(20 * place), look=RED) for place in range(8)]
-    leftwards = [Sighting(place, square(140 - 20 * place), look=BLUE) for place in range(8)]
+    rightwards = [Proposal(place, square(20 * place), descriptor=RED) for place in range(8)]
+    leftwards = [Proposal(place, square(140 - 20 * place), descriptor=BLUE) for place in range(8)]
     assert link(rightwards + leftwards, TIMES) == [rightwards, leftwards]
 
 
@@ -41,7 +42,7 @@ def test_slow_camera_still_gives_tubelets():
 
 
 def test_thing_is_expected_between_its_sightings_and_nowhere_long_after():
-    path = [Sighting(0, square(0)), Sighting(3, square(30))]
+    path = [Proposal(0, square(0)), Proposal(3, square(30))]
     assert box_at(path, 1, TIMES) == pytest.approx(square(10))
     assert box_at(path, 11, TIMES) is None
 
@@ -58,20 +59,20 @@ def test_two_things_seen_in_one_frame_are_never_merged_however_alike(lives):
     identities = merge(tubelets, np.ones((len(lives), len(lives))))
     assert sorted(n for one in identities for n in one.tubelets) == list(range(len(lives)))
     for one in identities:
-        assert len({seen.place for seen in one.sightings}) == len(one.sightings)
+        assert len({seen.place for seen in one.proposals}) == len(one.proposals)
 
 
 def judged(lives, found, likeness=0.3, known=()):
     """`lives` and `found` give, for each name, the places and the box."""
-    candidates = [
-        Candidate(Identity((number,), resting(*life)), name, name not in known, [])
+    hypotheses = [
+        Hypothesis(Identity((number,), resting(*life)), name, name not in known, [])
         for number, (name, life) in enumerate(lives.items())
     ]
     finds = {
         place: [Detection(name, 0.9, box) for name, (at, box) in found.items() if place in at]
         for place in range(12)
     }
-    return verdicts(candidates, finds, np.full((len(lives), len(lives)), likeness), REEL)
+    return verdicts(hypotheses, finds, np.full((len(lives), len(lives)), likeness), CLIP)
 
 
 TURNING = {"front": (range(6), square(0)), "back": (range(6, 12), square(0))}

@@ -9,12 +9,13 @@ import pytest
 from PIL import Image
 
 import showtell
-from showtell import Box, registry
+from showtell import Box
 from showtell.core.evidence import Shot, View
 from showtell.demo.scenes import Scene, write_clip
+from showtell.engines import registry
 from tests.docs.pages import PAGES, ROOT, blocks, for_each, text_of
+from tests.finding.stage import HueEngine, box_at, room, scene
 from tests.store.support import write_coco
-from tests.tracking.stage import HueEngine, box_at, room, scene
 from tests.web.support import serving
 
 DOCUMENTED_ADDRESS = "127.0.0.1:7468"
@@ -25,7 +26,7 @@ MUG, KEYS = ("ball", 296, 216), ("keys", 416, 216)
 BACKDROP = np.vstack([room(0, 640), room(1, 640)])
 
 
-class HuePicker:
+class HueSegmenter:
     """Cuts out what is vivid, inside the box if one is given."""
 
     def __init__(self, footage, job):
@@ -60,7 +61,7 @@ def files(tmp_path_factory):
 def workplace(files, tmp_path, monkeypatch):
     """The files, a quick engine, and a default memory that knows the keys."""
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
-    method = registry.Method(HueEngine(), HuePicker)
+    method = registry.EngineParts(HueEngine(), HueSegmenter)
     monkeypatch.setitem(registry._LOADERS, "patches", lambda _: method)
     monkeypatch.setenv("no_proxy", "*")
     with showtell.Memory() as memory:

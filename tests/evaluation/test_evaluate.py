@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from showtell import CancelledError, Counts, InputError, Memory, UnknownObjectError
 from showtell.cli.app import app
-from showtell.evaluation.gallery import KEPT_PER_CAUSE
+from showtell.evaluation.report.illustrations import KEPT_PER_CAUSE
 from tests.store.support import (
     BLUE,
     GREEN,

@@ -10,7 +10,7 @@ import pytest
 
 from showtell import Box, Counts, Detection
 from showtell.core.evidence import Role, View
-from showtell.evaluation.matching import match
+from showtell.evaluation.mistakes import match
 from showtell.evaluation.tally import Tally
 
 HERE, THERE = Box(0, 0, 10, 10), Box(50, 0, 60, 10)

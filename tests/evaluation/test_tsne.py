@@ -8,15 +8,15 @@ from scipy.special import rel_entr
 from scipy.stats import entropy
 
 from showtell import Memory
-from showtell.evaluation import embeddings
-from showtell.evaluation.tsne import gradient, neighbour_odds, tsne
+from showtell.evaluation.report import scatter
+from showtell.evaluation.report.tsne import gradient, neighbour_odds, tsne
 from tests.evaluation.test_evaluate import Page
 from tests.store.support import (
     BLUE,
     LEFT,
     RED,
     RIGHT,
-    ColourFinder,
+    ColourDetector,
     install_engine,
     mean_colour,
     picture,
@@ -78,13 +78,13 @@ def report(tmp_path, monkeypatch):
     return make
 
 
-class EmbeddingFinder(ColourFinder):
+class EmbeddingDetector(ColourDetector):
     embed = staticmethod(mean_colour)
 
 
 @pytest.fixture
 def embedding(monkeypatch):
-    monkeypatch.setattr("tests.store.support.ColourFinder", EmbeddingFinder)
+    monkeypatch.setattr("tests.store.support.ColourDetector", EmbeddingDetector)
 
 
 @pytest.mark.usefixtures("embedding")
@@ -97,7 +97,7 @@ def test_report_has_a_mark_for_each_true_box_and_names_stay_text(report):
 
 @pytest.mark.usefixtures("embedding")
 def test_large_set_is_plotted_from_a_sample(report, monkeypatch):
-    monkeypatch.setattr(embeddings, "MOST_BOXES", 7)
+    monkeypatch.setattr(scatter, "MOST_BOXES", 7)
     assert len(report()[1]) == 7
 
 

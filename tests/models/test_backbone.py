@@ -6,11 +6,11 @@ import pytest
 from skimage import data
 
 from showtell.core.errors import ModelError
-from showtell.core.parallel import overlapped
-from showtell.models import conversion, weights
+from showtell.core.threads import overlapped
+from showtell.engines.patches.priors import load_priors
+from showtell.models import weights
 from showtell.models.backbone import Backbone, grid_for, load_backbone
-from showtell.models.priors import load_priors
-from showtell.vision.resizing import resize
+from showtell.vision.resize import resize
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_graph_sees_what_the_published_model_sees(int8, least):
         output = published(torch.from_numpy(normal).permute(2, 0, 1)[None].float())
     expected = torch.nn.functional.normalize(output.last_hidden_state[0], dim=1).numpy()
 
-    tokens = Backbone(None, "cpu", int8).look(pixels, 11, 16)
+    tokens = Backbone(None, "cpu", int8).features(pixels, 11, 16)
     assert tokens.summary @ expected[0] > least
     assert (tokens.patches.reshape(-1, 384) * expected[1:]).sum(axis=1).mean() > least
 
@@ -46,8 +46,8 @@ def test_missing_gpu_says_what_to_install():
 
 
 def test_person_probe_marks_a_face_and_leaves_a_cup():
-    face = load_priors().person(load_backbone().look(data.astronaut(), 16, 16).patches)
-    cup = load_priors().person(load_backbone().look(data.coffee(), 12, 18).patches)
+    face = load_priors().person(load_backbone().features(data.astronaut(), 16, 16).patches)
+    cup = load_priors().person(load_backbone().features(data.coffee(), 12, 18).patches)
     assert face[3:5, 6:8].min() > 0.5
     assert (cup > 0.5).mean() < 0.02
 
@@ -60,25 +60,25 @@ def test_grid_never_has_far_more_patches_than_asked_for(size):
 
 def test_model_is_read_from_a_named_folder_and_a_damaged_cache_is_rebuilt(cache):
     folder = weights.weights_from_hub().parent
-    graph, positions = conversion.converted_network(folder)
+    graph, positions = weights.converted_network(folder)
     [kept] = cache.iterdir()
     damaged = bytearray(kept.read_bytes())
     damaged[len(damaged) // 2] ^= 0xFF
     kept.write_bytes(damaged)
-    again, same_positions = conversion.converted_network(folder)
+    again, same_positions = weights.converted_network(folder)
     assert again == graph
     np.testing.assert_array_equal(same_positions, positions)
 
 
 def test_folder_without_the_model_says_how_to_get_it(cache, tmp_path):
     with pytest.raises(ModelError, match=r"no model.safetensors in .* Download https://"):
-        conversion.converted_network(tmp_path)
+        weights.converted_network(tmp_path)
 
 
 def test_other_weights_are_refused(cache, tmp_path):
     (tmp_path / weights.FILE_NAME).write_bytes(b"cut off")
     with pytest.raises(ModelError, match="damaged, or is another model"):
-        conversion.converted_network(tmp_path)
+        weights.converted_network(tmp_path)
 
 
 def run_python(code):
@@ -106,6 +106,8 @@ def test_fetched_model_loads_without_the_hub_torch_or_telemetry(monkeypatch):
 def test_features_are_the_same_on_one_core_and_on_several(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     backbone = Backbone(None, "cpu", int8=True)
-    together = backbone.survey(data.coffee(), 300)
-    for apart in overlapped(lambda pixels: backbone.survey(pixels, 300), [data.coffee()] * 2):
+    together = backbone.frame_features(data.coffee(), 300)
+    for apart in overlapped(
+        lambda pixels: backbone.frame_features(pixels, 300), [data.coffee()] * 2
+    ):
         np.testing.assert_array_equal(apart, together)

@@ -7,7 +7,7 @@ import platformdirs
 import pytest
 
 from showtell import ModelError
-from showtell.models import conversion, weights
+from showtell.models import weights
 
 
 def test_damaged_download_is_refused_and_then_fetched_again(tmp_path, monkeypatch):
@@ -26,19 +26,19 @@ def test_damaged_download_is_refused_and_then_fetched_again(tmp_path, monkeypatc
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", cached)
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
     with pytest.raises(ModelError, match="damaged"):
-        conversion.converted_network(None)
+        weights.converted_network(None)
     assert weights.weights_from_hub().read_bytes() == b"weights"
 
 
 def test_converted_model_is_right_or_built_again_whichever_byte_is_damaged(tmp_path, monkeypatch):
     graph, positions = random.Random(0).randbytes(9000), np.arange(1200.0).reshape(2, 2, -1)
-    monkeypatch.setattr(conversion, "_convert", lambda *_: (graph, positions))
+    monkeypatch.setattr(weights, "_convert", lambda *_: (graph, positions))
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
     (tmp_path / weights.FILE_NAME).touch()
-    conversion.converted_network(tmp_path)
+    weights.converted_network(tmp_path)
     [kept] = (tmp_path / "cache").iterdir()
     whole = kept.read_bytes()
     for place in [*range(200), *range(len(whole) - 140, len(whole))]:
         kept.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
-        again = conversion.converted_network(tmp_path)
+        again = weights.converted_network(tmp_path)
         assert again[0] == graph and np.array_equal(again[1], positions)

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from showtell.sources.opening import open_source
+from showtell.sources.opener import open_source
 
 QUARTERS = np.array([[(220, 30, 30), (30, 200, 30)], [(30, 30, 220), (230, 230, 230)]], np.uint8)
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from showtell.core.errors import InputError
-from showtell.sources.opening import open_source, source_label
+from showtell.sources.kinds import source_label
+from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
 
 SECRET = "hunter2"

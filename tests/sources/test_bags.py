@@ -7,7 +7,7 @@ import pytest
 
 import showtell
 from showtell import Bag, InputError
-from showtell.sources.sampling import sample_footage
+from showtell.sources.footage import sample_footage
 from tests.sources.bags import ROS1, ROS2, compressed, raw, write_bag
 from tests.sources.clips import card, frames_of, is_card, noise, write_video
 

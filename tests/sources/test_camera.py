@@ -9,7 +9,7 @@ import pytest
 from showtell.core.errors import CancelledError, InputError
 from showtell.core.job import Job
 from showtell.sources import camera
-from showtell.sources.opening import open_source
+from showtell.sources.opener import open_source
 from tests.sources.clips import card, is_card
 
 

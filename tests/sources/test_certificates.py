@@ -5,7 +5,7 @@ import pytest
 
 from showtell.core.errors import InputError
 from showtell.sources import certificates
-from showtell.sources.opening import open_source
+from showtell.sources.opener import open_source
 from tests.servers import make_certificate
 from tests.sources.clips import frames_of, is_card, noise, write_video
 from tests.sources.conftest import serving

@@ -6,7 +6,7 @@ import pytest
 from showtell.core.errors import CancelledError, InputError
 from showtell.core.job import Job
 from showtell.sources import stream
-from showtell.sources.opening import open_source
+from showtell.sources.opener import open_source
 from tests.sources.clips import card, frames_of, is_card, noise, write_photo, write_video
 
 

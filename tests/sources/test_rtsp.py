@@ -12,8 +12,8 @@ import pytest
 
 from showtell.core.errors import InputError
 from showtell.sources import certificates
-from showtell.sources.opening import open_source
-from showtell.sources.sampling import sample_footage
+from showtell.sources.footage import sample_footage
+from showtell.sources.opener import open_source
 from tests.servers import free_port, make_certificate, require
 from tests.sources.clips import card, is_card
 
@@ -94,7 +94,7 @@ def test_lesson_is_recorded_from_a_stream_and_keeps_no_password(rtsp):
 
 
 def test_wrong_password_stops_at_once_and_is_in_no_traceback(rtsp):
-    program = "import sys; from showtell.sources.opening import *; open_source(sys.argv[1])"
+    program = "import sys; from showtell.sources.opener import *; open_source(sys.argv[1])"
     address = f"rtsp://viewer:hunter3@{rtsp.host}/live"
     run = subprocess.run([sys.executable, "-c", program, address], capture_output=True, text=True)
     assert "Traceback" in run.stderr and "401" in run.stderr

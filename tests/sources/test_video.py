@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from showtell.core.errors import InputError
-from showtell.sources.opening import open_source
+from showtell.sources.opener import open_source
 from tests.sources.clips import card, cut, frames_of, is_card, noise, write_video
 
 

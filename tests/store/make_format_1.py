@@ -18,10 +18,10 @@ from showtell.demo import backdrops
 from showtell.demo.scenes import Scene, shelf, write_clip
 from showtell.demo.solids import Pose
 from showtell.demo.things import CACTUS, CAN, DUCK, MUG
-from showtell.sources.sampling import sample_footage
+from showtell.sources.footage import sample_footage
 from showtell.store.database import Database
-from showtell.store.saving import save_lesson
-from showtell.vision.resizing import shrink
+from showtell.store.lessons import save_lesson
+from showtell.vision.resize import shrink
 
 
 def swung(backdrop, thing, index):

@@ -12,11 +12,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from showtell import Box, Detection, Frame, LessonError, registry
+from showtell import Box, Detection, Frame, LessonError
 from showtell.core.evidence import Role, Shot, View
+from showtell.engines import registry
 from showtell.store.database import Database
-from showtell.store.loading import decode_shot, read_shots
-from showtell.store.saving import save_lesson
+from showtell.store.lessons import save_lesson
+from showtell.store.records import decode_shot, read_shots
 
 NOBODY = 65534
 RED, GREEN, BLUE = (220, 30, 30), (30, 200, 30), (30, 30, 220)
@@ -129,35 +130,37 @@ def mean_colour(frame, box):
 
 
 class ColourEngine:
-    """Keeps a note of what it is given. Its model shows any change in the order of studies."""
+    """Keeps a note of what it is given. Its model shows any change in the order of encodings."""
 
     version = "1"
+    per_object = False
 
     def __init__(self):
-        self.studied, self.combined, self.models = [], [], []
+        self.encoded, self.fitted, self.models = [], [], []
 
-    def study(self, shot):
-        self.studied.append(shot)
+    def encode(self, shot):
+        self.encoded.append(shot)
         return {"colours": np.array([mean_colour(shot.frame, view.box) for view in shot.views])}
 
-    def combine(self, studies, job):
-        self.combined.append(list(studies))
+    def fit(self, encodings, job):
+        self.fitted.append(list(encodings))
         rows = [
             (number, *colour)
-            for study in job.steps("Combining", studies)
+            for encoding in job.steps("Combining", encodings)
             for number, role, colour in zip(
-                study.objects, study.roles, study.arrays["colours"], strict=True
+                encoding.objects, encoding.roles, encoding.arrays["colours"], strict=True
             )
             if role == Role.IS
         ]
         return {"rows": np.array(rows)}
 
-    def finder(self, model, names):
+    def detector(self, models, names):
+        (model,) = models
         self.models.append(model["rows"].tolist())
-        return ColourFinder(model["rows"], names)
+        return ColourDetector(model["rows"], names)
 
 
-class ColourFinder:
+class ColourDetector:
     def __init__(self, rows, names):
         self.rows, self.names = rows, names
 
@@ -170,7 +173,7 @@ class ColourFinder:
         return Detection(name, float(np.exp(-distances.min() / 40)), box)
 
 
-class ColourPicker:
+class ColourSegmenter:
     def __init__(self, footage, job):
         self.footage = footage
 
@@ -188,6 +191,8 @@ class ColourPicker:
 
 def install_engine(monkeypatch, name="patches"):
     engine = ColourEngine()
-    monkeypatch.setitem(registry._LOADERS, name, lambda _: registry.Method(engine, ColourPicker))
+    monkeypatch.setitem(
+        registry._LOADERS, name, lambda _: registry.EngineParts(engine, ColourSegmenter)
+    )
     monkeypatch.setattr(registry, "ENGINES", tuple(registry._LOADERS))
     return engine

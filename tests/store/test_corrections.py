@@ -30,9 +30,9 @@ def heeded(path):
     snapshot = take_snapshot(Database(path))
     return {
         (view.box, view.role, snapshot.names[owner] if owner >= 0 else None)
-        for exhibit in snapshot.exhibits
-        if not exhibit.record.following
-        for view, owner in zip(exhibit.record.views, exhibit.objects, strict=True)
+        for annotated in snapshot.frames
+        if not annotated.record.following
+        for view, owner in zip(annotated.record.views, annotated.objects, strict=True)
     }
 
 

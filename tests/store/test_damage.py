@@ -9,7 +9,7 @@ import pytest
 
 import showtell
 from showtell import Memory, ShowtellError, StoreError
-from showtell.store import editing, images
+from showtell.store import edits, images
 from showtell.store.database import Database
 from tests.store.support import BLUE, RED, delete_caches, picture, sql, stored_shots
 
@@ -147,7 +147,7 @@ def test_forget_that_is_cut_short_leaves_no_sheet_and_the_next_change_finishes_i
     sheet, rewrites = memory.contact_sheet("mug"), []
     monkeypatch.setattr(Database, "compact", killed)
     with pytest.raises(KeyboardInterrupt):
-        editing.forget(Database(path), "mug")
+        edits.forget(Database(path), "mug")
     assert not sheet.exists()
     monkeypatch.setattr(Database, "compact", lambda database: rewrites.append(database))
     memory.rename("ball", "orb")

@@ -31,11 +31,11 @@ for seed in range(4):
 
 # Enough noise to overflow SQLite's page cache, so that the file is half written at the pause.
 PAUSE_BEFORE_COMMIT = """
-from showtell.store import saving
+from showtell.store import lessons
 def pause(*_):
     print("ready", flush=True)
     input()
-saving._count_views = pause
+lessons._count_views = pause
 noise = np.random.default_rng(0).integers(0, 256, (8, 480, 640, 3), np.uint8)
 save(path, [Shot(Frame.of(pixels), (View(LEFT, name="static"),)) for pixels in noise])
 """

@@ -7,7 +7,7 @@ from showtell.core.box import Box
 from showtell.vision.clustering import cluster, unit
 from showtell.vision.colour import colour_signature, is_grey
 from showtell.vision.regions import box_round, coverage, heaviest_blob
-from showtell.vision.window import PADDING, Window
+from showtell.vision.resize import PADDING, Window
 
 corners = st.floats(0, 30)
 sides = st.floats(0.5, 20)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from showtell import Box
-from showtell.vision.fitting import fitted_boxes
+from showtell.vision.enclosure import fitted_boxes
 from showtell.vision.saliency import blobs_in, conspicuities, normalise, saliency_map, salient_blobs
 
 ODD = 400, 160

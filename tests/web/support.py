@@ -14,7 +14,7 @@ from websockets.sync.client import connect
 
 import showtell
 from showtell.demo.scenes import Scene
-from showtell.web.serving import Server
+from showtell.web.server import Server
 
 PATIENCE = 120
 """Seconds. Only a failing test waits this long, and a busy machine may need a good part of it."""

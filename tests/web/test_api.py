@@ -10,7 +10,7 @@ from PIL import Image
 from showtell import Box, CancelledError
 from showtell.demo import scenes
 from showtell.demo.things import MUG
-from showtell.web import jobs, shelf
+from showtell.web import expiring_cache, jobs
 from tests.web.support import PATIENCE, jpeg, until
 
 
@@ -123,8 +123,10 @@ def test_running_jobs_are_limited_and_can_be_cancelled(blank, monkeypatch):
 def test_unused_uploads_expire(blank, monkeypatch):
     old = blank.upload(jpeg(np.zeros((8, 8, 3), np.uint8)))
     assert blank.get(f"uploads/{old}/still").json()["size"] == [8, 8]
-    now = shelf.monotonic()
-    monkeypatch.setattr(shelf, "monotonic", lambda: now + shelf.KEPT_SECONDS + PATIENCE)
+    now = expiring_cache.monotonic()
+    monkeypatch.setattr(
+        expiring_cache, "monotonic", lambda: now + expiring_cache.KEPT_SECONDS + PATIENCE
+    )
     blank.upload(b"a")
     assert blank.get(f"uploads/{old}/still").status_code == 404
 

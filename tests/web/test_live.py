@@ -59,7 +59,7 @@ def test_bad_frame_is_refused_and_the_socket_goes_on(blank, bad):
         assert trade(socket, DARKNESS) == {"frame": 1, "size": [64, 48], "detections": []}
 
 
-def test_coach_answers_in_place_of_the_finder(blank):
+def test_coach_answers_in_place_of_the_detector(blank):
     with blank.socket("coach=true") as socket:
         assert until(lambda: trade(socket, DARKNESS)["advice"] == "too dark")
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from showtell import Box
 from showtell.demo import scenes
 from showtell.demo.things import DUCK, MUG
-from tests.speech.voice import RATE, spoken, write_wav
+from tests.teaching.voice import RATE, spoken, write_wav
 from tests.web.chromium import chromium
 from tests.web.support import halved, serving, write_y4m
 

@@ -10,16 +10,16 @@ from typer.core import TyperCommand
 
 import showtell
 from showtell.cli import (
-    correcting,
+    correct,
+    datasets,
     demo,
-    discovering,
-    evaluating,
-    exchanging,
-    finding,
-    integrating,
-    managing,
-    serving,
-    teaching,
+    discover,
+    evaluate,
+    find,
+    integrations,
+    objects,
+    serve,
+    teach,
     terminal,
 )
 
@@ -67,7 +67,7 @@ def _add(
 
 _add(
     "teach",
-    teaching.teach,
+    teach.teach,
     '"blue mug"',
     '"blue mug" wave.mp4',
     "keys photos/of-keys",
@@ -76,7 +76,7 @@ _add(
 )
 _add(
     "find",
-    finding.find,
+    find.find,
     "",
     "kitchen.jpg --save found.jpg",
     "hallway.mp4 --only keys --save found.mp4",
@@ -86,11 +86,11 @@ _add(
     "env:CAMERA --mqtt mqtt://homeassistant.local/hall --zone table=0,300,640,480",
     "rtsp://camera.local/live --events",
     "archive/ --recursive --json --ray",
-    cls=finding.FindCommand,
+    cls=find.FindCommand,
 )
 _add(
     "correct",
-    correcting.correct,
+    correct.correct,
     'kitchen.jpg --point 320,240 --not "blue mug"',
     'kitchen.jpg --point 320,240 --not "blue mug" --is "red mug"',
     "kitchen.jpg --box 410,220,470,260 --missed keys",
@@ -98,50 +98,50 @@ _add(
 )
 _add(
     "discover",
-    discovering.discover,
+    discover.discover,
     "walk.mp4",
     "walk.mp4 --save found.mp4",
     "0 --seconds 60",
 )
-_add("list", managing.list_objects, "", "--json")
-_add("show", managing.show, '"blue mug"', '"blue mug" --lesson 3 --views')
-_add("rename", managing.rename, 'mug "blue mug"')
+_add("list", objects.list_objects, "", "--json")
+_add("show", objects.show, '"blue mug"', '"blue mug" --lesson 3 --views')
+_add("rename", objects.rename, 'mug "blue mug"')
 _add(
     "forget",
-    managing.forget,
+    objects.forget,
     '"blue mug"',
     '"blue mug" --lesson 3 --yes',
     '"blue mug" --view 17',
     "--unnamed",
 )
-_add("engine", managing.engine, "", "cooccurrence")
+_add("engine", objects.engine, "", "cooccurrence")
 _add(
     "import",
-    exchanging.import_path,
+    datasets.import_path,
     "dataset/annotations.json",
     "dataset/data.yaml",
     "photos-by-name/",
     "project.tm",
     "kitchen.db",
 )
-_add("export", exchanging.export, "views/", "views/ --format yolo --only keys")
+_add("export", datasets.export, "views/", "views/ --format yolo --only keys")
 _add(
     "evaluate",
-    evaluating.evaluate,
+    evaluate.evaluate,
     "test/truth.json",
     "test/truth.json --threshold 0.4 --report kitchen.html",
     "test/truth.json --given-boxes --json --no-report",
 )
 _add(
     "ros",
-    integrating.ros,
+    integrations.ros,
     "--topic /camera/image_raw",
     "--topic /camera/image_raw/compressed --only keys",
     "--topic image_raw -- --ros-args -r __ns:=/arm",
 )
 _add(
     "serve",
-    serving.serve,
+    serve.serve,
     "",
     "0 --host 0.0.0.0",
     "--host 0.0.0.0 --cert cert.pem --key key.pem",

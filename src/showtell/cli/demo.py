@@ -10,8 +10,7 @@ import typer
 import showtell
 from showtell.cli import options
 from showtell.cli.narration import PictureNarrator
-from showtell.cli.progress import ProgressBar
-from showtell.cli.terminal import confirm, counted, say
+from showtell.cli.terminal import ProgressBar, confirm, counted, say
 
 SUFFIXES = (".jpg", ".jpeg", ".png")
 

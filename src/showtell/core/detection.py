@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from showtell.core.box import Box
-from showtell.core.frame import Frame
 
 if TYPE_CHECKING:
-    from supervision import Detections
-
     from showtell.core.arrays import Mask
+
 
 DEFAULT_THRESHOLD = 0.5
 """Every engine scales its score so that this separates "it is" from "it is not"."""
-
-DEFAULT_INTERVAL = 0.5
-"""Seconds between the frames of a data set: closer ones cost time and teach little more."""
-
-DEFAULT_LINGER = 3.0
-"""Seconds for which an object's place must be seen empty before it has left."""
 
 
 @dataclass(frozen=True)
@@ -61,39 +52,3 @@ class Detection:
             own_columns, 1, mode="clip"
         )
         return whole
-
-
-@dataclass(frozen=True)
-class Result:
-    """All that was found in one picture or video frame, best first.
-
-    Attributes:
-        source: the picture's own path, or the video's or stream's, never with a password.
-        frame: the decoded index, from 0.
-        time: seconds since the first frame.
-        picture: what was searched; None when it could not be read.
-        error: why it could not be read.
-    """
-
-    source: str
-    frame: int
-    time: float
-    detections: list[Detection]
-    picture: Frame | None = field(default=None, repr=False, compare=False)
-    error: str | None = None
-
-    def to_supervision(self, names: Sequence[str] | None = None) -> Detections:
-        """As ``supervision.Detections``, with masks and track numbers where there are any.
-
-        Args:
-            names: ``class_id`` is the place in this list; else a number made from the name alone.
-        """
-        from showtell.exchange.notebooks import to_supervision
-
-        return to_supervision(self, names)
-
-    def _repr_jpeg_(self) -> bytes | None:
-        """What Jupyter shows: the picture with its boxes."""
-        from showtell.exchange.notebooks import displayed
-
-        return displayed(self)

@@ -1,5 +1,8 @@
 """Everything that a user can cause is one of these, with a message fit to show them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class ShowtellError(Exception):
     """The base of all errors that showtell raises on purpose."""
@@ -31,3 +34,14 @@ class ModelError(ShowtellError):
 
 class CancelledError(ShowtellError):
     """The caller's cancel hook asked to stop."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turns a failed import inside the block into advice on how to install the extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'{purpose} needs {error.name}. In your clone, run: pip install ".[{extra}]"'
+        ) from None

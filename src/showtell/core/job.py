@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
 from showtell.core.errors import CancelledError
-from showtell.core.parallel import overlapped
+from showtell.core.threads import overlapped
 
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 """Called with what is being done, how many steps are finished, and of how many (if known)."""

@@ -1,6 +1,13 @@
-"""How many threads each library may compute on."""
+"""How many threads each library may compute on, and working on several things, a core each."""
+
+from __future__ import annotations
 
 import os
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sized
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from showtell.core.errors import InputError
 
@@ -33,3 +40,36 @@ def thread_limit() -> int:
     """0 for none, which is also how FFmpeg and ONNX Runtime are told to choose for themselves."""
     text = os.environ.get(_VARIABLES[0], "")
     return int(text) if text.isdecimal() else 0
+
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+MOST_WORKERS = 8  # each holds a picture and the network's scratch space
+_NAME = "showtell worker"
+
+
+def overlapped(
+    work: Callable[[Item], Outcome], items: Iterable[Item]
+) -> Generator[Outcome, None, None]:
+    """As `map`. Items are drawn on the caller's thread, and only a few ahead of the results."""
+    workers = min(thread_limit() or os.cpu_count() or 1, MOST_WORKERS)
+    if workers == 1 or has_one_core() or (isinstance(items, Sized) and len(items) == 1):
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(workers, _NAME)
+    pending: deque[Future[Outcome]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def has_one_core() -> bool:
+    """Whether this thread is one of `overlapped`'s, so that the other cores are taken."""
+    return threading.current_thread().name.startswith(_NAME)

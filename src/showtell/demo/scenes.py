@@ -13,7 +13,7 @@ import numpy as np
 
 from showtell.demo import backdrops
 from showtell.demo.solids import Array, Pose
-from showtell.demo.things import CACTUS, CAN, DUCK, MUG, Thing
+from showtell.demo.things import CACTUS, CAN, DUCK, MUG, Prop
 
 FRAMES_PER_SECOND = 20
 
@@ -27,7 +27,7 @@ class Scene:
 
     def place(
         self,
-        thing: Thing,
+        thing: Prop,
         x: float,
         y: float,
         size: int = 180,
@@ -55,7 +55,7 @@ class Scene:
         return cv2.warpAffine(sprite, shift, self.pixels.shape[1::-1], flags=cv2.INTER_NEAREST)
 
 
-def wave(thing: Thing, frames: int = 40) -> Iterator[Scene]:
+def wave(thing: Prop, frames: int = 40) -> Iterator[Scene]:
     """640x480 frames of a thing that swings and turns before a still camera in the study."""
     room = backdrops.study()
     for angle in np.linspace(0, 2 * np.pi, frames, endpoint=False):

@@ -12,7 +12,7 @@ from showtell.demo.solids import Array, Part, Pose, Solid, ellipsoid, handle, la
 
 
 @dataclass(frozen=True)
-class Thing:
+class Prop:
     """A named object that can be drawn from any side."""
 
     name: str
@@ -24,7 +24,7 @@ class Thing:
 
 
 @lru_cache(maxsize=1)  # a clip draws one thing at one size, and each solid holds many megabytes
-def _solid(thing: Thing, size: int) -> Solid:
+def _solid(thing: Prop, size: int) -> Solid:
     return Solid(thing.parts, size)
 
 
@@ -56,7 +56,7 @@ def _spines(u: Array, v: Array, _: Array) -> Array:
 
 _MUG_BLUE, _YELLOW, _STEEL = (36, 92, 190), (255, 208, 28), (190, 194, 200)
 
-MUG = Thing(
+MUG = Prop(
     "blue mug",
     (
         Part(
@@ -71,7 +71,7 @@ MUG = Thing(
     ),
 )
 
-DUCK = Thing(
+DUCK = Prop(
     "rubber duck",
     (
         Part(ellipsoid((0, -0.2, 0), (0.5, 0.3, 0.36)), _YELLOW),
@@ -90,7 +90,7 @@ DUCK = Thing(
     ),
 )
 
-CAN = Thing(
+CAN = Prop(
     "soup can",
     (
         Part(lathe([(0.33, -0.48), (0.33, 0.48)]), _soup_label, gloss=0.25),
@@ -106,7 +106,7 @@ CAN = Thing(
     ),
 )
 
-CACTUS = Thing(
+CACTUS = Prop(
     "cactus",
     (
         Part(

@@ -1,4 +1,4 @@
-"""What searching the clip again says about the candidates: arrow 4 of the paper's Fig. 1."""
+"""Searching the clip again, and what that says of each hypothesis: the paper's Fig. 1, arrow 4."""
 
 from __future__ import annotations
 
@@ -9,17 +9,72 @@ from typing import TypeAlias
 
 from showtell.core.arrays import Array
 from showtell.core.box import Box
-from showtell.core.detection import Detection
-from showtell.discovery.recognising import Candidate, likeness_of
-from showtell.discovery.reel import Reel
-from showtell.discovery.searching import one_per_name
-from showtell.discovery.tubelets import Sighting, link, seen_together
+from showtell.core.detection import DEFAULT_THRESHOLD, Detection
+from showtell.discovery.hypotheses import Hypothesis, likeness_of
+from showtell.discovery.identities import SAME_THING
+from showtell.discovery.tubelets import box_at, link
+from showtell.engines.proposer import Proposal, seen_together
+from showtell.engines.protocol import Detector
+from showtell.sources.sampler import SampledClip
+
+ON_ITS_PATH = 0.3  # overlap with where a tubelet says that its thing is
+
+
+class SecondPass:
+    """A detector's answers, put right where tubelets know better. A frame is searched only once."""
+
+    def __init__(
+        self,
+        clip: SampledClip,
+        detector: Detector | None,
+        hypotheses: Sequence[Hypothesis],
+        likeness: Array,
+    ) -> None:
+        self._clip, self._detector = clip, detector
+        self._found: dict[int, list[Detection]] = {}
+        self._doubles: dict[str, list[Hypothesis]] = {}
+        for one in hypotheses:
+            if doubles := [
+                other
+                for other in hypotheses
+                if other.name != one.name
+                and likeness_of([one], [other], likeness) > SAME_THING
+                and seen_together(one.identity.proposals, other.identity.proposals)
+            ]:
+                self._doubles.setdefault(one.name, []).extend([one, *doubles])
+
+    def at(self, place: int) -> list[Detection]:
+        if place not in self._found:
+            found = self._detector.find(self._clip.frame(place)) if self._detector else []
+            self._found[place] = one_per_name(self._told_apart(one, place) for one in found)
+        return self._found[place]
+
+    def _told_apart(self, found: Detection, place: int) -> Detection:
+        """Looks cannot tell two mugs of one set apart, but their paths can."""
+        name, best = found.name, ON_ITS_PATH
+        for one in self._doubles.get(found.name, ()):
+            box = box_at(one.identity.proposals, place, self._clip.times)
+            # A proposal may be on a part alone, such as a duck's wing, which IoU makes little of.
+            overlap = (box.iou(found.box) + box.nesting(found.box)) / 2 if box else 0
+            if self._clip.is_clip and overlap > best:
+                name, best = one.name, overlap
+        return replace(found, name=name)
+
+
+def one_per_name(detections: Iterable[Detection]) -> list[Detection]:
+    """Each name's best sure find: an identity is in one place at a time."""
+    best: dict[str, Detection] = {}
+    for found in sorted(detections, key=lambda found: -found.score):
+        if found.score >= DEFAULT_THRESHOLD:
+            best.setdefault(found.name, found)
+    return list(best.values())
+
 
 Finds: TypeAlias = dict[int, list[Detection]]
-"""By place in the reel, best first."""
+"""By place in the sampled clip, best first."""
 
 SAME_PLACE = 0.3  # IoU
-LEAST_CONFIRMED = 1 / 3  # of its sightings: what cannot be found again is not worth keeping
+LEAST_CONFIRMED = 1 / 3  # of its proposals: what cannot be found again is not worth keeping
 RELATED = 0.1  # likeness of two sides of one thing; a thing swapped for another has less
 OVERLAID = 0.5  # of the smaller box: two names found at once must lie on each other to be one thing
 INSIDE = 0.8
@@ -34,26 +89,26 @@ def renamed(found: Iterable[Detection], names: Mapping[str, str | None]) -> list
 
 
 def verdicts(
-    candidates: Sequence[Candidate], finds: Finds, likeness: Array, reel: Reel
+    hypotheses: Sequence[Hypothesis], finds: Finds, likeness: Array, clip: SampledClip
 ) -> dict[str, str | None]:
-    """For each new candidate: its own name, that of the thing it is another side of, or None."""
-    names: dict[str, str | None] = {one.name: one.name for one in candidates}
-    new = [one.name for one in candidates if one.is_new]
+    """For each new hypothesis: its own name, that of the thing it is another side of, or None."""
+    names: dict[str, str | None] = {one.name: one.name for one in hypotheses}
+    new = [one.name for one in hypotheses if one.is_new]
     rank = {name: number for number, name in enumerate(new)}
-    for pair in _handovers(candidates, finds, reel) if reel.is_clip else ():
+    for pair in _handovers(hypotheses, finds, clip) if clip.is_clip else ():
         # The known, or else the better supported, keeps its name.
         ends = sorted({names.get(name) or name for name in pair}, key=lambda n: rank.get(n, -1))
-        groups = [[one for one in candidates if names[one.name] == name] for name in ends]
+        groups = [[one for one in hypotheses if names[one.name] == name] for name in ends]
         if len(ends) == 2 and ends[1] in new and _one_thing(groups[0], groups[1], finds, likeness):
             names |= {one.name: ends[0] for one in groups[1]}
 
     merged = {place: renamed(found, names) for place, found in finds.items()}
-    kept = [one.name for one in candidates if not one.is_new]
+    kept = [one.name for one in hypotheses if not one.is_new]
     for name in new:
-        group = [one for one in candidates if names[one.name] == name]
-        sightings = [seen for one in group for seen in one.identity.sightings]
+        group = [one for one in hypotheses if names[one.name] == name]
+        proposals = [seen for one in group for seen in one.identity.proposals]
         is_part = any(_is_part(name, whole, merged) for whole in kept)
-        if group and not is_part and _confirmed(name, sightings, merged):
+        if group and not is_part and _confirmed(name, proposals, merged):
             kept.append(name)
     return {name: names[name] if names[name] in kept else None for name in new}
 
@@ -62,25 +117,27 @@ def _boxes(finds: Finds, *names: str) -> dict[int, Box]:
     return {place: one.box for place, found in finds.items() for one in found if one.name in names}
 
 
-def _handovers(candidates: Sequence[Candidate], finds: Finds, reel: Reel) -> list[tuple[str, str]]:
+def _handovers(
+    hypotheses: Sequence[Hypothesis], finds: Finds, clip: SampledClip
+) -> list[tuple[str, str]]:
     """Pairs of names of which one takes over where the other was a moment ago."""
-    names = {Sighting(place, one.box): one.name for place, found in finds.items() for one in found}
-    skipped = set(reel.searchable) - finds.keys()
-    for one in candidates:
-        unsearched = (seen for seen in one.identity.sightings if seen.place in skipped)
-        names |= {Sighting(seen.place, seen.box): one.name for seen in unsearched}
-    steps = (step for tubelet in link(list(names), reel.times) for step in pairwise(tubelet))
+    names = {Proposal(place, one.box): one.name for place, found in finds.items() for one in found}
+    skipped = set(clip.searchable) - finds.keys()
+    for one in hypotheses:
+        unsearched = (seen for seen in one.identity.proposals if seen.place in skipped)
+        names |= {Proposal(seen.place, seen.box): one.name for seen in unsearched}
+    steps = (step for tubelet in link(list(names), clip.times) for step in pairwise(tubelet))
     pairs = {(names[before], names[after]) for before, after in steps}
     return sorted(pair for pair in pairs if pair[0] != pair[1])
 
 
 def _one_thing(
-    first: list[Candidate], second: list[Candidate], finds: Finds, likeness: Array
+    first: list[Hypothesis], second: list[Hypothesis], finds: Finds, likeness: Array
 ) -> bool:
     if not first:  # a known object that was found, but never proposed
         return False
     if any(
-        seen_together(a.identity.sightings, b.identity.sightings) for a in first for b in second
+        seen_together(a.identity.proposals, b.identity.proposals) for a in first for b in second
     ):
         return False
     here, there = (_boxes(finds, *(one.name for one in group)) for group in (first, second))
@@ -90,11 +147,11 @@ def _one_thing(
     return likeness_of(first, second, likeness) > RELATED
 
 
-def _confirmed(name: str, sightings: Sequence[Sighting], finds: Finds) -> bool:
+def _confirmed(name: str, proposals: Sequence[Proposal], finds: Finds) -> bool:
     boxes = _boxes(finds, name)
     again = [
         seen.place in boxes and boxes[seen.place].iou(seen.box) > SAME_PLACE
-        for seen in sightings
+        for seen in proposals
         if seen.place in finds
     ]
     return any(again) and sum(again) >= LEAST_CONFIRMED * len(again)

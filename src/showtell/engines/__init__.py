@@ -1,1 +1,1 @@
-"""Ways to turn stored views into a finder."""
+"""Ways to turn stored views into a detector."""

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import hashlib
+import inspect
+from collections.abc import Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Protocol, runtime_checkable
 
 from showtell.core.arrays import Array, Arrays
@@ -16,12 +18,12 @@ from showtell.core.job import Job
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
-    """What `Engine.study` made of one shot, and whom the shot's views are about.
+class Encoding:
+    """What `Engine.encode` made of one shot, and whom the shot's views are about.
 
     Attributes:
-        objects: for each view, in order, its object's place among the finder's names; -1 for a
-            view of a name that has no `Role.IS` view anywhere.
+        objects: for each view, in order, its object's number among those being fitted; -1 for a
+            view of any other.
         roles: for each view, in order.
     """
 
@@ -30,7 +32,7 @@ class Study:
     roles: tuple[Role, ...]
 
 
-class Finder(Protocol):
+class Detector(Protocol):
     """Answers for one state of the memory. Threads may share it."""
 
     def find(self, frame: Frame) -> list[Detection]:
@@ -42,7 +44,7 @@ class Finder(Protocol):
 
 @runtime_checkable
 class Embedder(Protocol):
-    """A finder that has an embedding may offer it, and `evaluate`'s report then plots it."""
+    """A detector that has an embedding may offer it, and `evaluate`'s report then plots it."""
 
     def embed(self, frame: Frame, box: Box) -> Array:
         """(d,) floats for that box, close in Euclidean distance to those of the same thing."""
@@ -53,50 +55,25 @@ class Engine(Protocol):
 
     @property
     def version(self) -> str:
-        """Changes whenever the same evidence would give other arrays; it keys the caches."""
+        """Keys the caches: see `version_of`."""
 
-    def study(self, shot: Shot) -> Arrays:
+    @property
+    def per_object(self) -> bool:
+        """Whether each object gets a model of its own, so that a lesson refits only its own."""
+
+    def encode(self, shot: Shot) -> Arrays:
         """The costly stage: describe one shot, without regard to the views' names."""
 
-    def combine(self, studies: Sequence[Study], job: Job) -> Arrays:
-        """The stage across objects. The order of studies and objects is not that of teaching."""
+    def fit(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
+        """A model of the objects numbered in the encodings, in an order not that of teaching."""
 
-    def finder(self, model: Arrays, names: Sequence[str]) -> Finder:
-        """Make ready to answer, from what `combine` returned. There is at least one name."""
-
-
-@runtime_checkable
-class Portraitist(Engine, Protocol):
-    """An engine whose `combine` is the `gathered` portraits of its objects.
-
-    Each is cached alone, so a lesson costs no more in a large memory than in a small one.
-    """
-
-    def portray(self, studies: Iterable[Study], index: int) -> Arrays:
-        """One object, from the studies that show or deny it. Others' numbers do not matter."""
-
-
-def gathered(portraits: Iterable[Arrays]) -> Arrays:
-    """Portraits, in the order of the names, as one model."""
-    return {
-        f"{index} {part}": array
-        for index, portrait in enumerate(portraits)
-        for part, array in portrait.items()
-    }
-
-
-def parted(model: Arrays) -> list[Arrays]:
-    """The inverse of `gathered`."""
-    portraits: dict[int, Arrays] = defaultdict(dict)
-    for key, array in model.items():
-        index, part = key.split(" ", 1)
-        portraits[int(index)][part] = array
-    return [portraits[index] for index in sorted(portraits)]
+    def detector(self, models: Sequence[Arrays], names: Sequence[str]) -> Detector:
+        """Make ready to answer, from a model for each name or one for all. There is a name."""
 
 
 @runtime_checkable
 class Trainable(Engine, Protocol):
-    """An engine whose `combine` is `train` and then `combine_with`. The memory keeps the network.
+    """An engine whose `fit` is `train` and then `fit_with`. The memory keeps the network.
 
     Only `train` may need more than the default install.
     """
@@ -104,11 +81,17 @@ class Trainable(Engine, Protocol):
     def check_can_train(self) -> None:
         """Raise a `ModelError` that says what to install, if `train` cannot run here."""
 
-    def train(self, studies: Sequence[Study], job: Job) -> Arrays:
-        """A network, from nothing but these studies."""
+    def train(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
+        """A network, from nothing but these encodings."""
 
     def can_run(self, network: Arrays) -> bool:
         """Whether a kept network, perhaps of another version, has the right shape."""
 
-    def combine_with(self, network: Arrays, studies: Sequence[Study]) -> Arrays:
-        """The model, from a network that may have been trained on other studies."""
+    def fit_with(self, network: Arrays, encodings: Sequence[Encoding]) -> Arrays:
+        """The model, from a network that may have been trained on other encodings."""
+
+
+def version_of(settings: object, *stages: ModuleType) -> str:
+    """A digest of an engine's frozen settings, and of the modules that make its arrays."""
+    parts = repr(settings), *map(inspect.getsource, stages)
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

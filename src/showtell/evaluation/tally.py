@@ -11,8 +11,7 @@ from natsort import natsorted, ns
 from showtell.core.detection import Detection
 from showtell.core.evidence import View
 from showtell.evaluation.figures import Counts, CurvePoint
-from showtell.evaluation.matching import Verdict, ranked, wanted
-from showtell.evaluation.mistakes import Cause, Mistake, diagnose
+from showtell.evaluation.mistakes import Cause, Mistake, Verdict, diagnose, ranked, wanted
 
 _CURVE_THRESHOLDS = [step / 200 for step in range(201)]
 """Scores are counted between these, not kept."""

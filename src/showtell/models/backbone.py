@@ -13,15 +13,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from showtell.core.arrays import Array, Pixels
-from showtell.core.devices import DEVICES, chosen_device
 from showtell.core.errors import ModelError
-from showtell.core.parallel import has_one_core
-from showtell.core.threads import thread_limit
-from showtell.models.conversion import converted_network, network_version
+from showtell.core.threads import has_one_core, thread_limit
+from showtell.models.devices import DEVICES, chosen_device
+from showtell.models.weights import converted_network, network_version
 
 PATCH = 14
 FEATURES = 384
-SURVEY_PATCHES = 768  # fewer lose small things in a crowded scene
+FRAME_PATCHES = 768  # fewer lose small things in a crowded scene
 FINEST_PATCH = 10  # pixels: enlarging a small picture further shows nothing new
 FEWEST_PATCHES = 64
 
@@ -88,7 +87,7 @@ class Backbone:
         self._position_table = [part.copy() for part in np.split(positions, 3, axis=2)]
         self._positions = functools.lru_cache(maxsize=32)(self._resized_positions)
 
-    def look(self, pixels: Pixels, rows: int, columns: int) -> Tokens:
+    def features(self, pixels: Pixels, rows: int, columns: int) -> Tokens:
         """Stretch the picture over a grid of patches and describe each.
 
         Pictures are never batched: int8 scales are taken over a whole run, so a picture's features
@@ -106,11 +105,11 @@ class Backbone:
         tokens /= np.linalg.norm(tokens, axis=1, keepdims=True)
         return Tokens(tokens[0], tokens[1:].reshape(rows, columns, FEATURES))
 
-    def survey(self, pixels: Pixels, most: int = SURVEY_PATCHES) -> Array:
+    def frame_features(self, pixels: Pixels, most: int = FRAME_PATCHES) -> Array:
         """(rows, columns, 384) features of a whole picture."""
         height, width = pixels.shape[:2]
         count = min(most, max(FEWEST_PATCHES, width * height // FINEST_PATCH**2))
-        return self.look(pixels, *grid_for(width, height, count)).patches
+        return self.features(pixels, *grid_for(width, height, count)).patches
 
     def _resized_positions(self, rows: int, columns: int) -> Array:
         resized = [

@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from showtell.core.errors import InputError
-from showtell.core.extras import needs_extra
+from showtell.core.errors import InputError, needs_extra
 from showtell.core.frame import Frame
 from showtell.sources.ros_images import ros_pixels
 from showtell.sources.source import Source

@@ -10,8 +10,7 @@ from typing import TypeVar
 
 from showtell.core.errors import InputError
 from showtell.sources.files import VIDEO_SUFFIXES, bag_files, entries_of, is_picture_name
-from showtell.sources.identifying import source_kind
-from showtell.sources.kinds import Bag, SourceLike
+from showtell.sources.kinds import Bag, SourceLike, source_kind
 
 # os.path's tests answer False where Path's raise, as in a folder that may not be entered.
 # ruff: noqa: PTH112

@@ -1,17 +1,26 @@
-"""What callers may pass as a picture or a source. Importing this loads nothing heavy."""
+"""What may be a source, and what one is, without opening it or loading anything heavy."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+import re
+import stat
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Integral
 from os import PathLike, fspath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union
 
+from showtell.core.errors import InputError
 from showtell.core.frame import Frame
+from showtell.sources.addresses import masked, may_hold_a_login, split_address
+from showtell.sources.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, bag_files, pictures_in
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from PIL.Image import Image
+
 
 PictureLike: TypeAlias = Union[str, PathLike[str], "NDArray[Any]", "Image", Frame]
 """A picture file, an RGB, RGBA or grey array, a Pillow image, or a frame."""
@@ -34,3 +43,134 @@ class Bag(PathLike[str]):
         return fspath(self.path)
 
     __str__ = __fspath__
+
+
+# os.path rather than Path throughout: its tests answer False, and never raise, for a name that
+# is too long or lies in a forbidden folder.
+# ruff: noqa: PTH110, PTH112
+
+_MAY_BE_ANIMATED = (".gif", ".webp", ".png", ".apng")
+
+
+def source_kind(source: SourceLike) -> Kind:
+    """What sort of source this is. It need not exist.
+
+    No camera or connection is opened, so every address is a ``stream``. A file's header is read
+    where its name leaves doubt, as with a GIF that may be animated.
+
+    Example:
+        >>> source_kind("IMG_1.MOV"), source_kind(0), source_kind("rtsp://camera.local/live")
+        ('video', 'camera', 'stream')
+    """
+    if camera_number(source) is not None:
+        return "camera"
+    if isinstance(source, str) and split_address(source):
+        return "stream"
+    if isinstance(source, str | os.PathLike):
+        return _kind_of_path(os.fspath(source))
+    if isinstance(source, Frame) or hasattr(source, "__array_interface__"):
+        return "frames" if getattr(source, "ndim", 0) == 4 else "picture"
+    if isinstance(source, Iterable) and not isinstance(source, bytes | bytearray | Mapping):
+        return "folder" if listed_paths(source) else "frames"
+    raise InputError(
+        f"Cannot use {type(source).__name__} as a source. Give a path, a camera's number, "
+        "a stream's address, a NumPy array, a Pillow image, or an iterable of pictures."
+    )
+
+
+def source_label(source: SourceLike) -> str:
+    """What to call a source in results and messages: never with a password or token.
+
+    Example:
+        >>> source_label("rtsp://admin:secret@camera.local/live"), source_label(1)
+        ('rtsp://***@camera.local/live', 'camera 1')
+    """
+    if (number := camera_number(source)) is not None:
+        return f"camera {number}"
+    if isinstance(source, str | os.PathLike):
+        text = os.fspath(source)
+        is_address = split_address(text) or (may_hold_a_login(text) and not os.path.exists(text))
+        return masked(text) if is_address else text
+    if isinstance(source, Frame) and source.source:
+        return source.source
+    if paths := listed_paths(source):
+        return source_label(paths[0]) + (f" and {len(paths) - 1} more" if paths[1:] else "")
+    return "the picture" if source_kind(source) == "picture" else "the frames"
+
+
+def input_files(source: SourceLike) -> list[Path]:
+    """The files that a source would read; none for one that is live or in memory."""
+    if source_kind(source) in ("camera", "stream"):
+        return []
+    if not isinstance(source, str | os.PathLike):
+        return [Path(path) for path in listed_paths(source)]
+    if not os.path.isdir(source):
+        return [Path(source)]
+    try:
+        return bag_files(source) or pictures_in(Path(source))
+    except InputError:  # Opening the source will say why it has none.
+        return []
+
+
+def camera_number(source: object) -> int | None:
+    """From 0, "0" (unless a file has that name) or Linux's /dev/video0 and links to it."""
+    if isinstance(source, Integral) and not isinstance(source, bool):
+        return int(source)
+    if not isinstance(source, str | os.PathLike):
+        return None
+    text = os.fspath(source)
+    if isinstance(source, str) and re.fullmatch("[0-9]{1,2}", text) and not os.path.exists(text):
+        return int(text)
+    device = text.startswith("/dev/") and re.fullmatch(r"/dev/video(\d+)", os.path.realpath(text))
+    return int(device[1]) if device else None
+
+
+def listed_paths(source: object) -> list[str]:
+    """The paths, if the source is a collection of nothing else. An iterator is left unread."""
+    if not isinstance(source, Collection) or isinstance(source, str):
+        return []
+    if hasattr(source, "__array_interface__"):
+        return []
+    if not all(isinstance(item, str | os.PathLike) for item in source):
+        return []
+    paths = [os.fspath(item) for item in source]
+    return sorted(paths) if isinstance(source, set | frozenset) else paths
+
+
+def require_file(path: str | os.PathLike[str]) -> None:
+    """Refuse all but an ordinary file with something in it. A pipe could block for ever."""
+    try:
+        status = Path(path).stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        problem = "there is no such file or folder"
+    except OSError as error:
+        problem = str(error.strerror)
+    else:
+        if not os.fspath(path):
+            raise InputError("The source's name is empty. Give a path, a number or an address.")
+        if stat.S_ISREG(status.st_mode) and status.st_size:
+            return
+        problem = "it is empty" if stat.S_ISREG(status.st_mode) else "it is not an ordinary file"
+    # Raised out here, so that the error keeps no link to one that holds a mistyped address.
+    raise InputError(f"Could not read {source_label(path)}: {problem}.")
+
+
+def _kind_of_path(path: str) -> Kind:
+    if bag_files(path):
+        return "video"
+    if os.path.isdir(path):
+        return "folder"
+    suffix = Path(path).suffix.lower()
+    if suffix in VIDEO_SUFFIXES:
+        return "video"
+    if suffix in PICTURE_SUFFIXES and suffix not in _MAY_BE_ANIMATED:
+        return "picture"
+    from showtell.sources.pictures import open_picture
+
+    try:
+        with open_picture(path) as image:
+            # Other formats' extra frames are previews, depth maps and pages.
+            moves = image.format in ("GIF", "WEBP", "PNG") and getattr(image, "is_animated", False)
+            return "video" if moves else "picture"
+    except InputError:
+        return "picture" if suffix in PICTURE_SUFFIXES else "video"

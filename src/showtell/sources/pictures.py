@@ -20,8 +20,7 @@ from showtell.core.frame import Frame
 from showtell.core.threads import thread_limit
 from showtell.sources.addresses import masked, split_address
 from showtell.sources.files import VIDEO_SUFFIXES
-from showtell.sources.identifying import require_file
-from showtell.sources.kinds import PictureLike
+from showtell.sources.kinds import PictureLike, require_file
 from showtell.sources.limits import MOST_PICTURE_PIXELS
 from showtell.sources.pixels import pixels_of_array, pixels_of_image
 
@@ -81,7 +80,7 @@ def read_picture(picture: PictureLike, *, longest_side: int = LONGEST_SIDE) -> F
         )
     if max(frame.pixels.shape[:2]) <= longest_side:
         return frame
-    from showtell.vision.resizing import shrink
+    from showtell.vision.resize import shrink
 
     return shrink(frame, longest_side)
 

@@ -14,7 +14,7 @@ from showtell.core.errors import InputError
 from showtell.core.job import Job
 from showtell.sources.addresses import masked
 from showtell.sources.certificates import trust_for
-from showtell.sources.fetching import FAILURES, fetch
+from showtell.sources.http import FAILURES, fetch
 from showtell.sources.video import Video
 
 _CHUNK_BYTES = 1 << 20

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import Self
@@ -11,6 +14,7 @@ from typing import Self
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import Job
+from showtell.core.threads import thread_limit
 from showtell.sources.kinds import Kind
 
 ASSUMED_RATE = 30
@@ -24,12 +28,15 @@ class Source(ABC):
         label: its path or address, never with a password.
         count: how many pictures or frames it holds, when it says so.
         duration: how many seconds it lasts, when it says so.
+        is_clip: whether its frames follow each other in time, rather than being photos.
+        is_timed: whether their times are real, rather than counted at `ASSUMED_RATE`.
     """
 
     label: str
     kind: Kind
     count: int | None = None
     duration: float | None = None
+    is_clip = is_timed = True
 
     @abstractmethod
     def __iter__(self) -> Iterator[Frame | Unreadable]:
@@ -61,3 +68,27 @@ class Source(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+_MOST_FRAMES = 32
+"""All those up to the next key frame."""
+_MOST_BYTES = 64 << 20
+
+
+def read_ahead(source: Source) -> Generator[Frame | Unreadable, None, None]:
+    """The source's frames, and its errors, in order. Close this before closing the source."""
+    frames = iter(source)
+    if 0 < thread_limit() < (os.cpu_count() or 1):  # The engine has all that it may use.
+        yield from frames
+        return
+    reader = ThreadPoolExecutor(1, "showtell decoder")
+    ahead = deque([reader.submit(next, frames, None)])
+    try:
+        while frame := ahead.popleft().result():
+            room = 1
+            if isinstance(frame, Frame):
+                room = min(_MOST_FRAMES, max(1, _MOST_BYTES // frame.pixels.nbytes))
+            ahead.extend([reader.submit(next, frames, None) for _ in range(room - len(ahead))])
+            yield frame
+    finally:
+        reader.shutdown(cancel_futures=True)

@@ -20,12 +20,11 @@ from showtell.core.job import Job
 from showtell.core.threads import thread_limit
 from showtell.sources.addresses import SCHEMES, masked, split_address
 from showtell.sources.certificates import Trust, trust_for
-from showtell.sources.fetching import PlaylistPart, after_redirects
+from showtell.sources.http import PlaylistPart, after_redirects
 from showtell.sources.live import Capture, LiveSource
 from showtell.sources.remote_video import RemoteVideo
 from showtell.sources.source import Source
-from showtell.sources.upright import Uprighter
-from showtell.sources.video import video_stream
+from showtell.sources.video import Uprighter, video_stream
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import sqlite3
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from safetensors import SafetensorError
@@ -15,16 +15,21 @@ from showtell.core.arrays import Arrays
 from showtell.core.errors import StoreError
 from showtell.store import catalogue
 from showtell.store.database import Database
-from showtell.store.snapshot import Dossier, Exhibit, Snapshot
+from showtell.store.snapshot import AnnotatedFrame
 
 log = logging.getLogger(__name__)
 
 _PATIENCE = 1.0
 """Seconds to wait for the write lock: enough for another process's lesson, but not its import."""
 
+_KEEP_WHOLE_MODEL = "REPLACE INTO cached_models VALUES (?2, ?3, ?4, ?5)"
+_KEEP_OBJECT_MODEL = (
+    "REPLACE INTO cached_portraits SELECT id, ?2, ?3, ?4, ?5 FROM objects WHERE name = ?1"
+)
+
 
 class Cache:
-    """One engine's entries: a study for each frame, and a portrait for each object or one model.
+    """One engine's entries: an encoding for each frame, and a model for each object or for all.
 
     A new key replaces the old.
     """
@@ -35,71 +40,50 @@ class Cache:
         self._version = version
         self._patience = _PATIENCE
 
-    def unstudied(self, exhibits: Sequence[Exhibit]) -> list[Exhibit]:
+    def unencoded(self, frames: Iterable[AnnotatedFrame]) -> list[AnnotatedFrame]:
         with self._database.reading() as connection:
-            kept = set(
-                connection.execute(
-                    "SELECT frame, key FROM cached_studies WHERE engine = ?", (self._engine,)
-                )
-            )
-        return [e for e in exhibits if (e.frame_id, self._key(e)) not in kept]
+            query = "SELECT frame, key FROM cached_studies WHERE engine = ?"
+            kept = set(connection.execute(query, (self._engine,)))
+        return [one for one in frames if (one.frame_id, self._key(one.fingerprint)) not in kept]
 
-    def study(self, exhibit: Exhibit) -> Arrays | None:
-        return self._read(
-            "SELECT checksum, arrays FROM cached_studies WHERE (frame, engine, key) = (?, ?, ?)",
-            (exhibit.frame_id, self._engine, self._key(exhibit)),
-        )
-
-    def portraits(self, dossiers: Sequence[Dossier]) -> list[Arrays | None]:
-        with self._database.reading() as connection:
-            rows = connection.execute(
-                "SELECT key, object FROM cached_portraits WHERE engine = ?", (self._engine,)
-            )
-            owners = dict(rows)
-            query = """SELECT checksum, arrays FROM cached_portraits
-                WHERE (object, engine) = (?, ?)"""
-            keys = (self._key(dossier) for dossier in dossiers)
-            return [_entry(connection, query, (owners.get(key), self._engine)) for key in keys]
-
-    def model(self, snapshot: Snapshot) -> Arrays | None:
-        return self._read(
-            "SELECT checksum, arrays FROM cached_models WHERE (engine, key) = (?, ?)",
-            (self._engine, self._key(snapshot)),
-        )
-
-    def keep_study(self, exhibit: Exhibit, arrays: Arrays) -> bool:
-        """Whether it was kept."""
-        return self._write(
-            "REPLACE INTO cached_studies VALUES (?, ?, ?, ?, ?)",
-            (exhibit.frame_id, self._engine, self._key(exhibit)),
-            arrays,
-            lambda connection: catalogue.views_exist(connection, exhibit.view_ids),
-        )
-
-    def keep_portrait(self, snapshot: Snapshot, dossier: Dossier, arrays: Arrays) -> bool:
-        """Whether it was kept."""
-        return self._write(
-            "REPLACE INTO cached_portraits SELECT id, ?2, ?3, ?4, ?5 FROM objects WHERE name = ?1",
-            (snapshot.names[dossier.index], self._engine, self._key(dossier)),
-            arrays,
-            lambda connection: catalogue.revision(connection) == snapshot.revision,
-        )
-
-    def keep_model(self, snapshot: Snapshot, arrays: Arrays) -> bool:
-        """Whether it was kept."""
-        return self._write(
-            "REPLACE INTO cached_models VALUES (?, ?, ?, ?)",
-            (self._engine, self._key(snapshot)),
-            arrays,
-            lambda connection: catalogue.revision(connection) == snapshot.revision,
-        )
-
-    def _key(self, evidence: Exhibit | Dossier | Snapshot) -> str:
-        return f"{self._version} {evidence.fingerprint}"
-
-    def _read(self, query: str, values: tuple[object, ...]) -> Arrays | None:
+    def encoding(self, frame: AnnotatedFrame) -> Arrays | None:
+        query = "SELECT checksum, arrays FROM cached_studies WHERE (frame, engine, key) = (?, ?, ?)"
+        values = frame.frame_id, self._engine, self._key(frame.fingerprint)
         with self._database.reading() as connection:
             return _entry(connection, query, values)
+
+    def models(self, fingerprints: Iterable[str]) -> list[Arrays | None]:
+        with self._database.reading() as connection:
+            places = {
+                key: (f"SELECT checksum, arrays FROM {table} WHERE rowid = ?", (row,))
+                for table in ("cached_portraits", "cached_models")
+                for key, row in connection.execute(
+                    f"SELECT key, rowid FROM {table} WHERE engine = ?", (self._engine,)
+                )
+            }
+            keys = map(self._key, fingerprints)
+            return [_entry(connection, *places[key]) if key in places else None for key in keys]
+
+    def keep_encoding(self, frame: AnnotatedFrame, arrays: Arrays) -> bool:
+        """Whether it was kept."""
+        return frame.frame_id is not None and self._write(
+            "REPLACE INTO cached_studies VALUES (?, ?, ?, ?, ?)",
+            (frame.frame_id, self._engine, self._key(frame.fingerprint)),
+            arrays,
+            lambda connection: catalogue.views_exist(connection, frame.view_ids),
+        )
+
+    def keep_model(self, revision: int, name: str | None, fingerprint: str, arrays: Arrays) -> None:
+        """That of the object with that name, or with None of all."""
+        self._write(
+            _KEEP_WHOLE_MODEL if name is None else _KEEP_OBJECT_MODEL,
+            (name, self._engine, self._key(fingerprint)),
+            arrays,
+            lambda connection: catalogue.revision(connection) == revision,
+        )
+
+    def _key(self, fingerprint: str) -> str:
+        return f"{self._version} {fingerprint}"
 
     def _write(
         self,

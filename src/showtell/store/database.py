@@ -18,6 +18,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
+import platformdirs
+
 from showtell.core.errors import StoreError
 from showtell.store import failures
 from showtell.store.schema import APPLICATION_ID, CACHES, FORMAT, STATEMENTS
@@ -264,3 +266,12 @@ def _replace_caches(connection: sqlite3.Connection) -> None:
 def _create_tables(connection: sqlite3.Connection) -> None:
     for statement in STATEMENTS:
         connection.execute(statement)
+
+
+def memory_path(given: str | os.PathLike[str] | None) -> Path:
+    """The path given, else ``SHOWTELL_MEMORY``, else a file in the user's data folder."""
+    chosen = given if given is not None else os.environ.get("SHOWTELL_MEMORY") or None
+    if chosen is None:
+        return platformdirs.user_data_path("showtell", appauthor=False) / "memory.db"
+    # Path.expanduser would raise for a file that is merely called "~draft.db".
+    return Path(os.path.expanduser(chosen)).absolute()  # noqa: PTH111

@@ -19,11 +19,23 @@ from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.store import images
 from showtell.store.database import Database
-from showtell.store.loading import decode_shot, read_images, read_shots
+from showtell.store.lessons import (
+    ShotPacker,
+    insert_images,
+    insert_lesson,
+    object_row,
+    scratch_file,
+)
 from showtell.store.names import checked_name, thing_names
-from showtell.store.records import FrameRecord, ShotRecord, ViewRecord
-from showtell.store.saving import Encoder, insert_images, insert_lesson, object_row, scratch_file
-from showtell.vision.resizing import shrink
+from showtell.store.records import (
+    FrameRecord,
+    ShotRecord,
+    ViewRecord,
+    decode_shot,
+    read_images,
+    read_shots,
+)
+from showtell.vision.resize import shrink
 
 log = logging.getLogger(__name__)
 
@@ -52,14 +64,14 @@ class Added:
 @contextmanager
 def open_intake(database: Database) -> Iterator[Intake]:
     with scratch_file(database) as scratch:
-        yield Intake(database, Encoder(scratch))
+        yield Intake(database, ShotPacker(scratch))
 
 
 class Intake:
     """Gathers pictures in a scratch file, and then saves in one transaction what is new."""
 
-    def __init__(self, database: Database, encoder: Encoder) -> None:
-        self._database, self._encoder = database, encoder
+    def __init__(self, database: Database, packer: ShotPacker) -> None:
+        self._database, self._packer = database, packer
         with database.reading() as connection:
             stored = [shot.record for shot in read_shots(connection)]
         self._sizes = {shot.frame.image: shot.frame.size for shot in stored}
@@ -82,10 +94,10 @@ class Intake:
         Compressing it again would make it another picture, and so all its views new ones.
         """
         with self._database.explaining("write to"):
-            record = self._encoder.shot(shot)
-            if not (file and images.is_encoded_like(file, self._encoder.read(record.frame.image))):
+            record = self._packer.shot(shot)
+            if not (file and images.is_encoded_like(file, self._packer.read(record.frame.image))):
                 return record
-            image = self._encoder.keep(file.read_bytes())
+            image = self._packer.keep(file.read_bytes())
         # A large picture was exported at the size at which it is stored.
         size = self._sizes.get(image, record.frame.size)
         across, down = size[0] / record.frame.size[0], size[1] / record.frame.size[1]
@@ -109,7 +121,7 @@ class Intake:
                 raise other.damaged("a view does not fit its picture")
             for data in read_images(other, shot.record).values():
                 with self._database.explaining("write to"):
-                    self._encoder.keep(data)
+                    self._packer.keep(data)
             lessons[shot.lesson].shots.append(shot.record)
         return list(lessons.values()), unnamed
 
@@ -123,7 +135,7 @@ class Intake:
             shots = [shot for arrival in fresh for shot in arrival.shots]
             wanted = {image for shot in shots for image in shot.images}
             insert_images(
-                connection, (one for one in self._encoder.images() if one[0] in wanted), engine
+                connection, (one for one in self._packer.images() if one[0] in wanted), engine
             )
 
             elsewhere = {view.name: name for view, name in twins.values()}

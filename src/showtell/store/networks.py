@@ -32,7 +32,7 @@ class KeptNetwork(NamedTuple):
     learned: str
 
     def is_current(self, version: str, snapshot: Snapshot) -> bool:
-        return self.learned == f"{version} {snapshot.fingerprint}"
+        return self.learned == f"{version} {snapshot.whole.fingerprint}"
 
 
 def kept_network(database: Database, engine: str) -> KeptNetwork | None:
@@ -63,9 +63,9 @@ def keep_network(
 
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
-    newest = max(view for exhibit in snapshot.exhibits for view in exhibit.view_ids)
+    newest = max(view for frame in snapshot.frames for view in frame.view_ids)
     created = datetime.now(UTC).isoformat(timespec="seconds")
-    row = engine, f"{version} {snapshot.fingerprint} {newest}", created, buffer.getbuffer()
+    row = engine, f"{version} {snapshot.whole.fingerprint} {newest}", created, buffer.getbuffer()
     try:
         with database.writing(_PATIENCE) as connection:
             # Training that began before a `forget` must not bring back what that erased.

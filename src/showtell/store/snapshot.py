@@ -1,71 +1,104 @@
-"""All the evidence at one moment, arranged so that neither teaching order nor names show."""
+"""The evidence that counts at one moment, such that neither teaching order nor names show."""
 
 from __future__ import annotations
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from showtell.core.evidence import Role
 from showtell.store import catalogue
 from showtell.store.database import Database
 from showtell.store.images import content_hash
-from showtell.store.loading import StoredShot, read_shots
 from showtell.store.overruling import overruled_views
-from showtell.store.records import FrameRecord, ShotRecord, ViewRecord
+from showtell.store.records import FrameRecord, ShotRecord, StoredShot, ViewRecord, read_shots
 
 
 @dataclass(frozen=True)
-class Exhibit:
-    """One frame with its views from every lesson, as an engine is to study it.
+class AnnotatedFrame:
+    """One frame with its views from every lesson, as an engine is to encode it.
 
     Attributes:
         record: holds no name, source, index or time; nothing but what `fingerprint` covers.
         objects: for each view, its object's place in `Snapshot.names`, or -1.
+        roles: for each view, as it counts in a fit.
+        frame_id: None while any of its views is unsaved.
     """
 
     fingerprint: str
     record: ShotRecord
     objects: tuple[int, ...]
-    frame_id: int
+    roles: tuple[Role, ...]
+    frame_id: int | None
     view_ids: tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Dossier:
-    """One object's place in `Snapshot.names`, and the exhibits that show or deny it."""
+class Samples:
+    """All that one model is fitted on: that of the object with that name, or with None of all."""
 
-    index: int
-    exhibits: tuple[Exhibit, ...]
+    name: str | None
+    frames: tuple[AnnotatedFrame, ...]
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
-        return _digest(
-            [(e.fingerprint, [owner == self.index for owner in e.objects]) for e in self.exhibits]
-        )
+        return _digest([(frame.fingerprint, frame.objects, frame.roles) for frame in self.frames])
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Exhibits in order of fingerprint, and the listed objects in order of first appearance."""
+    """Frames in order of fingerprint, and the listed objects in order of first appearance.
 
-    revision: int
+    Attributes:
+        revision: None for evidence that the memory does not hold as it stands here.
+    """
+
+    revision: int | None
     engine: str | None
     names: tuple[str, ...]
-    exhibits: tuple[Exhibit, ...]
+    frames: tuple[AnnotatedFrame, ...]
+    shots: tuple[StoredShot, ...] = field(repr=False, compare=False)
 
-    @property
-    def fingerprint(self) -> str:
-        return _digest([(exhibit.fingerprint, exhibit.objects) for exhibit in self.exhibits])
+    @cached_property
+    def whole(self) -> Samples:
+        return Samples(None, self.frames)
 
-    def dossiers(self) -> list[Dossier]:
-        """One for each name."""
-        exhibits = defaultdict(list)
-        for exhibit in self.exhibits:
-            views = zip(exhibit.objects, exhibit.record.views, strict=True)
-            for owner in {owner for owner, view in views if view.role != Role.IGNORE}:
-                exhibits[owner].append(exhibit)
-        return [Dossier(index, tuple(exhibits[index])) for index in range(len(self.names))]
+    def by_object(self) -> list[Samples]:
+        """For each name, the frames that show or deny it. In them it is object 0."""
+        frames = defaultdict(list)
+        for frame in self.frames:
+            views = zip(frame.objects, frame.roles, strict=True)
+            for own in {owner for owner, role in views if role != Role.IGNORE}:
+                objects = tuple(0 if owner == own else -1 for owner in frame.objects)
+                frames[own].append(replace(frame, objects=objects))
+        return [Samples(name, tuple(frames[own])) for own, name in enumerate(self.names)]
+
+    def extended(self, records: Iterable[ShotRecord]) -> Snapshot:
+        """As it would be with those shots saved too."""
+        unsaved = (StoredShot(0, 0, (), record) for record in records)
+        return _arranged(None, self.engine, (*self.shots, *unsaved))
+
+    def only(self, names: Collection[str]) -> Snapshot:
+        """Of those objects alone. The others are ignored, so as not to be taken for background."""
+        kept = [own for own, name in enumerate(self.names) if name in names]
+        if len(kept) == len(self.names):
+            return self
+        numbers = {own: number for number, own in enumerate(kept)}
+        frames = [
+            replace(
+                frame,
+                objects=tuple(numbers.get(owner, -1) for owner in frame.objects),
+                roles=tuple(
+                    role if owner < 0 or owner in numbers else Role.IGNORE
+                    for owner, role in zip(frame.objects, frame.roles, strict=True)
+                ),
+            )
+            for frame in self.frames
+            if not numbers.keys().isdisjoint(frame.objects)
+        ]
+        return Snapshot(None, self.engine, tuple(self.names[i] for i in kept), tuple(frames), ())
 
 
 def take_snapshot(database: Database) -> Snapshot:
@@ -74,36 +107,44 @@ def take_snapshot(database: Database) -> Snapshot:
         engine = catalogue.recorded_engine(connection)
         views = {view for (view,) in connection.execute("SELECT id FROM views")}
         shots = read_shots(connection, views - overruled_views(connection))
+    return _arranged(revision, engine, tuple(shots))
 
-    by_frame = defaultdict(list)
+
+def by_picture(shots: Iterable[StoredShot]) -> list[list[StoredShot]]:
+    """The shots that share each frame, in the order of saving."""
+    groups = defaultdict(list)
     for shot in shots:
-        by_frame[shot.frame_id].append(shot)
-    merged = {frame: _merged(its_shots) for frame, its_shots in by_frame.items()}
-    fingerprints = {frame: _digest(_nameless(record)) for frame, record in merged.items()}
-    frames = sorted(merged, key=fingerprints.__getitem__)
+        groups[_placeless(shot.record.frame)].append(shot)
+    return list(groups.values())
+
+
+def _arranged(revision: int | None, engine: str | None, shots: tuple[StoredShot, ...]) -> Snapshot:
+    merged = [(_merged(group), group) for group in by_picture(shots)]
+    ordered = sorted((_digest(_nameless(record)), record, group) for record, group in merged)
 
     appearances = defaultdict(list)
-    for place, frame in enumerate(frames):
-        for view in merged[frame].views:
+    for place, (_, record, _) in enumerate(ordered):
+        for view in record.views:
             appearances[view.name].append((place, _region(view)))
     listed = {view.name for shot in shots for view in shot.record.views if view.role == Role.IS}
     # The name decides only between objects whose every view is the same, which nothing else can.
     names = sorted(listed, key=lambda name: (appearances[name], name))
     numbers = {name: number for number, name in enumerate(names)}
 
-    exhibits = []
-    for frame in frames:
-        objects = sorted((_region(v), numbers.get(v.name, -1)) for v in merged[frame].views)
-        exhibits.append(
-            Exhibit(
-                fingerprints[frame],
-                _nameless(merged[frame]),
+    frames = []
+    for fingerprint, record, group in ordered:
+        objects = sorted((_region(view), numbers.get(view.name, -1)) for view in record.views)
+        frames.append(
+            AnnotatedFrame(
+                fingerprint,
+                _nameless(record),
                 tuple(number for _, number in objects),
-                frame,
-                tuple(view for shot in by_frame[frame] for view in shot.view_ids),
+                tuple(view.role for view in record.views),
+                group[0].frame_id if all(shot.view_ids for shot in group) else None,
+                tuple(view for shot in group for view in shot.view_ids),
             )
         )
-    return Snapshot(revision, engine, tuple(names), tuple(exhibits))
+    return Snapshot(revision, engine, tuple(names), tuple(frames), shots)
 
 
 def _merged(shots: list[StoredShot]) -> ShotRecord:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import heapq
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
-from showtell.core.arrays import Array
+from showtell.core.arrays import Array, Mask
 
 
 def unit(vectors: Array) -> Array:
@@ -59,3 +62,38 @@ def farthest_first(features: Array, count: int) -> Array:
         chosen.append(int(nearness.argmin()))
         nearness = np.maximum(nearness, features @ features[chosen[-1]])
     return np.array(chosen)
+
+
+def agglomerate(features: Array, neighbours: Iterable[tuple[int, int]]) -> Iterator[Mask]:
+    """Average linkage: join the two neighbouring groups that are most alike, until none is left.
+
+    Args:
+        features: (n, d), each of length 1.
+        neighbours: the pairs of features that may be joined directly.
+
+    Yields:
+        (n,), the members of each group as it is made.
+    """
+    means, sizes = list(features), [1] * len(features)
+    members = list(np.eye(len(features), dtype=bool))
+    touching: dict[int, set[int]] = {place: set() for place in range(len(features))}
+    queue = []
+    for one, other in neighbours:
+        touching[one].add(other)
+        touching[other].add(one)
+        queue.append((-float(means[one] @ means[other]), one, other))
+    heapq.heapify(queue)
+    while queue:
+        _, one, other = heapq.heappop(queue)
+        if one not in touching or other not in touching:
+            continue
+        joined = len(means)
+        sizes.append(sizes[one] + sizes[other])
+        means.append((means[one] * sizes[one] + means[other] * sizes[other]) / sizes[joined])
+        members.append(members[one] | members[other])
+        touching[joined] = (touching.pop(one) | touching.pop(other)) - {one, other}
+        for beside in touching[joined]:
+            touching[beside] -= {one, other}
+            touching[beside].add(joined)
+            heapq.heappush(queue, (-float(means[beside] @ means[joined]), beside, joined))
+        yield members[joined]

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter
 
 from showtell.core.arrays import Array, Pixels
 from showtell.vision.clustering import unit
-from showtell.vision.resizing import resize
+from showtell.vision.resize import resize
 
 SHAPE = 21, 21, 4  # two axes of chroma, fine enough to part yellow from lime; one of lightness
 BLUR = 0.7, 0.7, 0.9  # bins: how far another lamp may shift a colour

@@ -49,3 +49,10 @@ def rim(rows: int, columns: int) -> Mask:
     mask = np.ones((rows, columns), bool)
     mask[1:-1, 1:-1] = False
     return mask
+
+
+def grid_neighbours(rows: int, columns: int) -> Array:
+    """(n, 2): each pair of cells that share a side, numbered row by row."""
+    places = np.arange(rows * columns).reshape(rows, columns)
+    across, down = (places[:, :-1], places[:, 1:]), (places[:-1], places[1:])
+    return np.concatenate([np.stack(pair, axis=-1).reshape(-1, 2) for pair in (across, down)])

@@ -14,7 +14,7 @@ import numpy as np
 from showtell.core.arrays import Array, Mask, Pixels
 from showtell.core.box import Box
 from showtell.vision.regions import box_round
-from showtell.vision.resizing import resize
+from showtell.vision.resize import resize
 
 MAP_SIDE = 160  # cells along the longer side, at level 2
 LEVELS = range(2, 9)

@@ -16,9 +16,9 @@ from starlette.requests import ClientDisconnect
 
 import showtell
 from showtell.web.access import Access, Guard
-from showtell.web.eye import Eye
-from showtell.web.routes import files, finding, live, objects, server, teaching
-from showtell.web.studio import Studio
+from showtell.web.camera import SharedCamera
+from showtell.web.routes import files, lessons, live, objects, search, status
+from showtell.web.state import AppState
 
 _MOST_JSON_BYTES = 100_000
 _SWEEP_SECONDS = 60
@@ -37,16 +37,18 @@ class Problem(BaseModel):
     error: str | None = Field(None, description="The library's error, such as LessonError.")
 
 
-def create_app(memory: showtell.Memory, access: Access, eye: Eye | None = None) -> FastAPI:
+def create_app(
+    memory: showtell.Memory, access: Access, camera: SharedCamera | None = None
+) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.studio = studio = Studio(memory, eye)
-        sweeper = asyncio.create_task(_sweep(studio))
+        app.state.state = state = AppState(memory, camera)
+        sweeper = asyncio.create_task(_sweep(state))
         try:
             yield
         finally:
             sweeper.cancel()
-            await asyncio.to_thread(studio.close)
+            await asyncio.to_thread(state.close)
 
     app = FastAPI(
         title="showtell",
@@ -64,7 +66,7 @@ def create_app(memory: showtell.Memory, access: Access, eye: Eye | None = None) 
         telemetry={"auto_configure": False},
     )
     app.add_middleware(Guard, access=access)
-    for routes in server, files, teaching, finding, objects, live:
+    for routes in status, files, lessons, search, objects, live:
         app.include_router(routes.router, prefix="/api")
     # Windows's registry may call these text/plain, and then browsers refuse the modules.
     mimetypes.add_type("text/javascript", ".js")
@@ -72,7 +74,7 @@ def create_app(memory: showtell.Memory, access: Access, eye: Eye | None = None) 
 
     @app.exception_handler(showtell.ShowtellError)
     async def refuse(request: Request, error: showtell.ShowtellError) -> Response:
-        detail = app.state.studio.uploads.unpathed(str(error))
+        detail = app.state.state.uploads.unpathed(str(error))
         problem = {"detail": detail, "error": type(error).__name__}
         return JSONResponse(problem, _STATUS.get(type(error), 500))
 
@@ -88,8 +90,8 @@ def create_app(memory: showtell.Memory, access: Access, eye: Eye | None = None) 
     return app
 
 
-async def _sweep(studio: Studio) -> None:
+async def _sweep(state: AppState) -> None:
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
-        studio.uploads.sweep()
-        studio.jobs.sweep()
+        state.uploads.sweep()
+        state.jobs.sweep()

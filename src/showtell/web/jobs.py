@@ -10,8 +10,8 @@ from typing import Literal
 from fastapi import HTTPException
 
 import showtell
+from showtell.web.expiring_cache import ExpiringCache
 from showtell.web.messages import JobReport, Outcome
-from showtell.web.shelf import Shelf
 
 MOST_RUNNING = 4
 _MOST_KEPT = 16
@@ -21,7 +21,7 @@ _MOST_WARNINGS = 20
 log = logging.getLogger(__name__)
 
 
-class Job:
+class BackgroundJob:
     """`progress` and `cancelled` are the library's two hooks.
 
     Attributes:
@@ -51,18 +51,18 @@ class Job:
         self._cancel.set()
 
 
-class Jobs(Shelf[Job]):
+class Jobs(ExpiringCache[BackgroundJob]):
     """Starts them and reports on them. `reword` is applied to each message in a report."""
 
     def __init__(self, reword: Callable[[str], str]) -> None:
         super().__init__("job", _MOST_KEPT)
         self._reword = reword
-        self._running: dict[threading.Thread, Job] = {}
+        self._running: dict[threading.Thread, BackgroundJob] = {}
         self._listener = _WarningListener(self._running)
         logging.getLogger("showtell").addHandler(self._listener)
 
-    def start(self, work: Callable[[Job], Outcome]) -> JobReport:
-        job = Job()
+    def start(self, work: Callable[[BackgroundJob], Outcome]) -> JobReport:
+        job = BackgroundJob()
         thread = threading.Thread(target=self._run, args=(job, work), name="showtell job")
         with self._lock:
             if len(self._running) >= MOST_RUNNING:
@@ -94,7 +94,7 @@ class Jobs(Shelf[Job]):
             thread.join()
         logging.getLogger("showtell").removeHandler(self._listener)
 
-    def _run(self, job: Job, work: Callable[[Job], Outcome]) -> None:
+    def _run(self, job: BackgroundJob, work: Callable[[BackgroundJob], Outcome]) -> None:
         try:
             job.result = work(job)
         except showtell.ShowtellError as error:
@@ -112,7 +112,7 @@ class Jobs(Shelf[Job]):
 class _WarningListener(logging.Handler):
     """Gives each job what the library warns of on its thread, such as a clip that is cut off."""
 
-    def __init__(self, running: dict[threading.Thread, Job]) -> None:
+    def __init__(self, running: dict[threading.Thread, BackgroundJob]) -> None:
         super().__init__(logging.WARNING)
         self._running = running
 

@@ -24,7 +24,7 @@ class Asked(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class Footage(Asked):
+class FootageRequest(Asked):
     """One uploaded clip, some uploaded photos, or a recording by the server's own camera."""
 
     uploads: list[str] = Field([], max_length=MOST_PHOTOS, description="Ids of uploads.")
@@ -39,7 +39,7 @@ class Footage(Asked):
         return self
 
 
-class Place(Asked):
+class PlaceRequest(Asked):
     """Which thing is meant, in pixels of the upright, full-size picture."""
 
     box: Corners | None = Field(None, description="x0, y0, x1, y1.")
@@ -100,7 +100,7 @@ class Draft(BaseModel):
     frames: list[DraftFrame]
 
 
-class Saved(BaseModel):
+class SavedLesson(BaseModel):
     """A saved lesson."""
 
     name: str
@@ -110,7 +110,7 @@ class Saved(BaseModel):
     resembles: list[str] = Field(description="Other objects that the thing was taken for.")
 
 
-class Sighting(BaseModel):
+class SeenObject(BaseModel):
     """Where one object was found."""
 
     name: str
@@ -122,7 +122,7 @@ class Searched(BaseModel):
     """What some footage holds."""
 
     frames: int
-    sightings: list[Sighting]
+    sightings: list[SeenObject]
     stills: list[Still] = Field(description="An even spread, and each object's best, in order.")
 
 
@@ -132,7 +132,7 @@ class Discovery(BaseModel):
     things: list[showtell.Thing]
 
 
-Outcome: TypeAlias = Draft | Saved | Searched | Discovery
+Outcome: TypeAlias = Draft | SavedLesson | Searched | Discovery
 
 
 class JobReport(BaseModel):

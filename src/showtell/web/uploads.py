@@ -14,7 +14,7 @@ from pathlib import Path
 
 from fastapi import HTTPException
 
-from showtell.web.shelf import Shelf
+from showtell.web.expiring_cache import ExpiringCache
 
 MOST_BYTES = 8 * 10**9
 """Ten minutes of 4K at 100 Mbit/s."""
@@ -42,7 +42,7 @@ class Upload:
             self.path.unlink()
 
 
-class Uploads(Shelf[Upload]):
+class Uploads(ExpiringCache[Upload]):
     def __init__(self) -> None:
         super().__init__("upload", MOST_UPLOADS)
         self._folder = tempfile.TemporaryDirectory(prefix="showtell-", ignore_cleanup_errors=True)

@@ -8,7 +8,7 @@ from torch import nn
 
 from showtell import Box, CancelledError
 from showtell.core.job import SILENT, Job
-from showtell.engines.siamese.augmenting import Warp
+from showtell.engines.siamese.augmentation import Warp
 from showtell.engines.siamese.crops import CONTEXT, PATCH, RIM, Cutter, without_rims
 from showtell.engines.siamese.network import AT_ONCE, embed, is_network, untrained
 from showtell.engines.siamese.pairs import Examples, draw_batch

@@ -13,10 +13,11 @@ from showtell.demo import backdrops, scenes
 from showtell.demo.scenes import Scene
 from showtell.demo.solids import Pose
 from showtell.demo.things import CAN, DUCK, MUG
-from showtell.discovery.saliency_proposals import sightings_in
-from showtell.discovery.siamese_scout import examples_of
-from showtell.discovery.tubelets import Sighting, link
+from showtell.discovery.tubelets import link
+from showtell.engines.proposer import Proposal
+from showtell.engines.saliency_proposer import proposals_in
 from showtell.engines.siamese.crops import PATCH
+from showtell.engines.siamese.proposer import examples_of
 from tests.store.support import BLUE, RED, delete_caches, write_coco
 
 
@@ -124,17 +125,17 @@ def block(colour, x):
 
 def test_tubelet_ends_when_another_thing_takes_its_place():
     frames = [block(colour, 60 + 2 * n) for n, colour in enumerate([RED] * 3 + [BLUE] * 2)]
-    seen = [one for place, frame in enumerate(frames) for one in sightings_in(frame, place)]
+    seen = [one for place, frame in enumerate(frames) for one in proposals_in(frame, place)]
     assert [len(tubelet) for tubelet in link(seen, np.arange(5) / 6)] == [3, 2]
 
 
 def test_thing_that_the_pictures_edge_cuts_is_not_proposed():
-    assert sightings_in(block(RED, 140), 0) == []
+    assert proposals_in(block(RED, 140), 0) == []
 
 
 def test_thing_that_is_seen_again_is_not_taught_to_differ_from_itself():
     """Red; red later; red beside the first; and blue later still."""
-    tubelets = [[Sighting(place, Box(0, 0, 9, 9))] for place in (0, 5, 0, 9)]
+    tubelets = [[Proposal(place, Box(0, 0, 9, 9))] for place in (0, 5, 0, 9)]
     patches = [np.full((1, PATCH, PATCH, 3), colour, np.uint8) for colour in (RED, RED, RED, BLUE)]
     apart = np.argwhere(np.triu(examples_of(tubelets, patches).apart))
     assert apart.tolist() == [[0, 2], [0, 3], [1, 3], [2, 3]]

@@ -14,13 +14,13 @@ from showtell.core.evidence import Role, Shot, View
 from showtell.core.job import SILENT
 from showtell.demo import backdrops, scenes
 from showtell.demo.things import DUCK
-from showtell.engines.protocol import Study
-from showtell.engines.words import finder as finder_module
+from showtell.engines.protocol import Encoding
+from showtell.engines.words import detector as detector_module
 from showtell.engines.words.bayes import BayesVoter
 from showtell.engines.words.engine import WordEngine
 from showtell.engines.words.features import Sampling
 from showtell.engines.words.jointboost import BoostedVoter
-from showtell.engines.words.settings import Settings
+from showtell.engines.words.settings import WordSettings
 
 VOTERS = [BayesVoter, BoostedVoter]
 CARD = cv2.resize(data.astronaut(), (130, 130), interpolation=cv2.INTER_AREA)
@@ -39,24 +39,24 @@ def lesson(thing, role=Role.IS):
 
 
 def taught(lessons, voter=BayesVoter, **settings):
-    engine = WordEngine(voter, Settings(**settings))
-    studies = [
-        Study(engine.study(shot), (owner,), (shot.views[0].role,))
+    engine = WordEngine(voter, WordSettings(**settings))
+    encodings = [
+        Encoding(engine.encode(shot), (owner,), (shot.views[0].role,))
         for owner, shots in enumerate(lessons.values())
         for shot in shots
     ]
-    return engine.finder(engine.combine(studies, SILENT), list(lessons))
+    return engine.detector([engine.fit(encodings, SILENT)], list(lessons))
 
 
 @pytest.mark.parametrize("voter", VOTERS)
 @pytest.mark.parametrize(("keypoints", "words"), [("surf", 625), ("sift", 1024)])
 def test_a_plain_thing_moves_to_superpixels_and_both_are_found(voter, keypoints, words):
     lessons = {"card": lesson(CARD), "sheet": lesson(SHEET)}
-    finder = taught(lessons, voter, keypoints=keypoints, words=words)
-    assert finder.plain.tolist() == [False, True]
+    detector = taught(lessons, voter, keypoints=keypoints, words=words)
+    assert detector.plain.tolist() == [False, True]
     for name, thing in (("card", CARD), ("sheet", SHEET)):
         frame, box = showing(thing, 61, 70, backdrops.shelves)
-        best = finder.find(frame)[0]
+        best = detector.find(frame)[0]
         assert best.name == name
         assert best.score > 0.5
         # JointBoost's box is the looser in a room that it has never seen.
@@ -64,11 +64,11 @@ def test_a_plain_thing_moves_to_superpixels_and_both_are_found(voter, keypoints,
 
 
 def test_superpixels_are_cut_only_when_the_keypoints_leave_doubt(monkeypatch):
-    finder, sampled, sample = taught({"card": lesson(CARD)}), [], finder_module.sample
-    monkeypatch.setattr(finder_module, "sample", lambda *a: sampled.append(a[1]) or sample(*a))
-    assert finder.find(showing(CARD, 95, 81)[0])[0].score > 0.9
+    detector, sampled, sample = taught({"card": lesson(CARD)}), [], detector_module.sample
+    monkeypatch.setattr(detector_module, "sample", lambda *a: sampled.append(a[1]) or sample(*a))
+    assert detector.find(showing(CARD, 95, 81)[0])[0].score > 0.9
     assert sampled == [Sampling.KEYPOINTS]
-    finder.find(showing(SHEET, 95, 81)[0])
+    detector.find(showing(SHEET, 95, 81)[0])
     assert sampled[1:] == [Sampling.KEYPOINTS, Sampling.SUPERPIXELS]
 
 
@@ -96,27 +96,27 @@ def test_a_view_that_is_not_the_object_lowers_its_score(voter):
     ids=["whole picture", "speck", "flat strip"],
 )
 def test_a_view_with_no_background_or_no_features_is_no_error(voter, pixels, box):
-    finder = taught({"thing": [Shot(Frame.of(pixels), (View(box),))]}, voter)
+    detector = taught({"thing": [Shot(Frame.of(pixels), (View(box),))]}, voter)
     for picture in (CARD, SHEET[:1, :1], SHEET[:, :2]):
         frame = Frame.of(np.ascontiguousarray(picture))
-        found = [*finder.find(frame), finder.name_box(frame, Box(0, 0, 1, 1))]
+        found = [*detector.find(frame), detector.name_box(frame, Box(0, 0, 1, 1))]
         assert all(0 <= detection.score <= 1 for detection in found)
 
 
 def test_sift_runs_no_part_of_surf(monkeypatch):
-    monkeypatch.delattr("showtell.vision.surf._Integral")
+    monkeypatch.delattr("showtell.engines.words.surf._Integral")
     assert taught({"card": lesson(CARD)[:1]}, keypoints="sift").find(showing(SHEET, 9, 9)[0])
 
 
 def test_settings_come_from_the_environment_and_key_the_caches(monkeypatch):
-    usual = WordEngine(BayesVoter, Settings.from_environment()).version
+    usual = WordEngine(BayesVoter, WordSettings.from_environment()).version
     monkeypatch.setenv("SHOWTELL_KEYPOINTS", "SIFT")
     monkeypatch.setenv("SHOWTELL_WORDS", "625")
-    assert Settings.from_environment() == Settings(625, "sift")
-    assert WordEngine(BayesVoter, Settings.from_environment()).version != usual
+    assert WordSettings.from_environment() == WordSettings(625, "sift")
+    assert WordEngine(BayesVoter, WordSettings.from_environment()).version != usual
     monkeypatch.setenv("SHOWTELL_WORDS", "many")
     with pytest.raises(showtell.InputError, match=r"SHOWTELL_WORDS .* 625, 1024, 3125"):
-        Settings.from_environment()
+        WordSettings.from_environment()
 
 
 def test_teaching_and_finding_load_no_network(tmp_path):
@@ -127,6 +127,7 @@ for engine in ("cooccurrence", "jointboost"):
     with showtell.Memory(sys.argv[1] + engine, engine=engine) as memory:
         memory.teach("duck", sys.argv[1])
         assert next(iter(memory.watch(sys.argv[1]))).detections
-assert not {"onnxruntime", "huggingface_hub", "torch", "showtell.models"} & set(sys.modules)
+networks = {"onnxruntime", "huggingface_hub", "torch", "showtell.models.backbone"}
+assert not networks & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program, str(clip)], check=True)

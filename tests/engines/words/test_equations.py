@@ -9,7 +9,7 @@ from scipy import sparse
 
 from showtell.core.job import SILENT
 from showtell.engines.words.bayes import BayesVoter, frequencies
-from showtell.engines.words.examples import Examples
+from showtell.engines.words.examples import WordExamples
 from showtell.engines.words.features import Sampling, embed
 from showtell.engines.words.hybrid import confidence, saliency
 from showtell.engines.words.pairs import LEAVES, Phrase, kind_of, words_of
@@ -60,8 +60,8 @@ def test_the_matrix_c_holds_each_pairs_share_whichever_word_comes_first():
 def test_equation_3_votes_for_the_object_under_which_the_pairs_are_likeliest():
     tree = Vocabulary(np.zeros((5, 4, 1)))  # 16 words with 4 parents
     examples = [
-        Examples([phrase([0, 4], (0, 1))], [], [], []),
-        Examples([phrase([0, 8], (0, 1))], [], [phrase([4, 12], (0, 1))], []),
+        WordExamples([phrase([0, 4], (0, 1))], [], [], []),
+        WordExamples([phrase([0, 8], (0, 1))], [], [phrase([4, 12], (0, 1))], []),
     ]
     votes = BayesVoter(BayesVoter.learn(examples, tree, SILENT)).votes(phrase([0, 4], (0, 1)))
     # Each vote is log(1 + 0.3 P(w|L) / P(w)), and P(w) is chance plus what the rooms show.

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from showtell.engines.words.components import regions
+from showtell.engines.words.encoder import tracked_features
 from showtell.engines.words.graph import adjacency, nearest_pairs, two_depth_pairs
-from showtell.engines.words.locating import regions
 from showtell.engines.words.pairs import Phrase
-from showtell.engines.words.tracking import tracked_features
 from showtell.engines.words.vocabulary import Vocabulary
 
 

@@ -9,7 +9,7 @@ from showtell.core.box import Box
 from showtell.engines.patches.regions import Region
 from showtell.vision.clustering import unit
 from showtell.vision.regions import coverage, dilated
-from showtell.vision.window import PADDING
+from showtell.vision.resize import PADDING
 
 SHORTEST_PERIOD = 2  # patches
 ECHO = 0.15  # how far the likeness must rise again, at a shift of one copy
@@ -27,7 +27,7 @@ def repeats(region: Region) -> list[Box]:
     So does one keyboard: the caller must know whether the object does.
     """
     on = region.on_patches
-    patches = region.look.patches[on]
+    patches = region.crop.patches[on]
     patches = unit(patches - patches.mean(axis=0))
     likeness = patches @ patches.T
     down, across = (_count(likeness, places, others) for places, others in _axes(on))
@@ -46,7 +46,7 @@ def repeats(region: Region) -> list[Box]:
 
 def alone(pixels: Pixels, part: Box, whole: Region) -> Pixels:
     """The picture with the rest of the region painted out."""
-    rest = dilated(whole.look.in_whole_picture(whole.mask), round(FRINGE * part.area**0.5))
+    rest = dilated(whole.crop.in_whole_picture(whole.mask), round(FRINGE * part.area**0.5))
     rest &= coverage(part, *rest.shape) == 0
     return np.where(rest[..., None], np.array(PADDING, np.uint8), pixels)
 

@@ -1,43 +1,37 @@
-"""The `patches` engine's two stages and its finder, behind the engine protocol."""
+"""The `patches` engine's two stages and its detector, behind the engine protocol."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from showtell.core.arrays import Arrays
-from showtell.core.evidence import Role, Shot
+from showtell.core.evidence import Shot
 from showtell.core.job import Job
-from showtell.engines.patches.finder import PatchFinder
-from showtell.engines.patches.gallery import Gallery
-from showtell.engines.patches.portrait import portray
-from showtell.engines.patches.study import study_shot
-from showtell.engines.protocol import Study, gathered, parted
+from showtell.engines.patches import augmentation, copies, encoder, features, object_model, regions
+from showtell.engines.patches.detector import PatchDetector
+from showtell.engines.patches.priors import load_priors
+from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.protocol import Encoding, version_of
 from showtell.models.backbone import Backbone
-
-VERSION = 2
-"""Raise it when a change to the stages, or to the priors, changes the arrays."""
+from showtell.vision import clustering, colour, segmentation
 
 
 class PatchesEngine:
-    def __init__(self, backbone: Backbone) -> None:
-        self._backbone = backbone
-        self.version = f"{VERSION}-{backbone.version}"
+    per_object = True
 
-    def study(self, shot: Shot) -> Arrays:
-        return study_shot(self._backbone, shot)
+    def __init__(self, backbone: Backbone, settings: PatchSettings) -> None:
+        self._backbone, self._settings = backbone, settings
+        self.version = version_of(
+            (settings, backbone.version, load_priors().digest),
+            *(augmentation, copies, encoder, features, object_model, regions),
+            *(clustering, colour, segmentation),
+        )
 
-    def combine(self, studies: Sequence[Study], job: Job) -> Arrays:
-        own = defaultdict(list)
-        for study in studies:
-            views = zip(study.objects, study.roles, strict=True)
-            for owner in {owner for owner, role in views if role is not Role.IGNORE} - {-1}:
-                own[owner].append(study)
-        objects = job.steps("Learning the objects", sorted(own))
-        return gathered(portray(own[index], index) for index in objects)
+    def encode(self, shot: Shot) -> Arrays:
+        return encoder.encode_shot(self._backbone, self._settings, shot)
 
-    def portray(self, studies: Iterable[Study], index: int) -> Arrays:
-        return portray(studies, index)
+    def fit(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
+        return object_model.fit_object(encodings, self._settings)
 
-    def finder(self, model: Arrays, names: Sequence[str]) -> PatchFinder:
-        return PatchFinder(self._backbone, Gallery(parted(model)), names)
+    def detector(self, models: Sequence[Arrays], names: Sequence[str]) -> PatchDetector:
+        return PatchDetector(self._backbone, object_model.Gallery(models, self._settings), names)

@@ -1,11 +1,19 @@
-"""From the cues of a close look to a score."""
+"""Which object a region shows, look-alikes included, and how sure that is."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.special import expit
+
+from showtell.core.arrays import Array
+from showtell.engines.patches.object_model import Exemplars, Gallery, ObjectModel
+from showtell.engines.patches.regions import Appearance
+from showtell.engines.patches.settings import PatchSettings
+from showtell.vision.colour import vividness
 
 # Each cue adds to the log odds: its weight, times how far it lies above its even point.
 RESPONSE_WEIGHT, EVEN_RESPONSE = 9.0, 0.46
@@ -79,3 +87,75 @@ class Cues:
     @property
     def score(self) -> float:
         return float(expit(self.log_odds))
+
+
+RUN_OFF_VIEWS = 16  # of each contender, the nearest
+
+
+def name_region(
+    gallery: Gallery, seen: Appearance, standing: Standing, proposed: Sequence[int]
+) -> tuple[int, Cues]:
+    """The object's number, and how the region compares with it."""
+    settings = gallery.settings
+    shortlist = sorted({*proposed, *gallery.nearest_in_shape(seen.shape)})
+    cues = {index: _compare(gallery.model(index), seen, standing, settings) for index in shortlist}
+    lead = max(cue.log_odds for cue in cues.values())
+    contenders = [index for index in shortlist if cues[index].log_odds > lead - settings.close_call]
+    votes = _run_off(seen, [gallery.model(index).shown for index in contenders], settings)
+    votes += settings.cues_say * np.array([cues[index].log_odds for index in contenders])
+    winner = contenders[int(votes.argmax())]
+    return winner, cues[winner]
+
+
+def _compare(
+    model: ObjectModel, seen: Appearance, standing: Standing, settings: PatchSettings
+) -> Cues:
+    response, cosines = model.compare(seen.patches)
+    nearest = cosines.max(axis=1)
+    return Cues(
+        response=float(response.mean()),
+        match=float(nearest.mean() + np.quantile(nearest, settings.best_matches)) / 2,
+        cover=float(cosines.max(axis=0).mean()),
+        colour=model.colour_likeness(seen.colours) if settings.weigh_colour else None,
+        vividness=max(model.vividness, float(vividness(seen.colours).min())),
+        denied=_is_denied(model, seen, settings),
+        standing=standing,
+    )
+
+
+def _is_denied(model: ObjectModel, seen: Appearance, settings: PatchSettings) -> bool:
+    """The nearest view decides, or a long lesson would outvote the one correction."""
+    if model.denied is None:
+        return False
+    closeness, owners = _closeness(seen, [model.shown, model.denied], settings)
+    shown, denied = (closeness[0, 1:][owners == side].max() for side in (0, 1))
+    return bool(denied > shown - settings.denial_lead)
+
+
+def _run_off(seen: Appearance, contenders: Sequence[Exemplars], settings: PatchSettings) -> Array:
+    """Each one's vote in a kernel ridge regression on their views alone, solved on the spot.
+
+    What they share, such as being apples, cancels out, and what tells them apart decides.
+    """
+    if len(contenders) == 1:
+        return np.ones(1)
+    closeness, owners = _closeness(seen, contenders, settings)
+    kernel = np.exp(closeness)
+    votes = np.linalg.solve(
+        kernel[1:, 1:] + settings.run_off_ridge * np.eye(len(owners)), kernel[0, 1:]
+    )
+    return np.bincount(owners, votes)
+
+
+def _closeness(
+    seen: Appearance, contenders: Sequence[Exemplars], settings: PatchSettings
+) -> tuple[Array, Array]:
+    """0 or less, between all pairs of the region and the nearest views; and whose each view is."""
+    views = [contender.nearest(seen.shape, RUN_OFF_VIEWS) for contender in contenders]
+    shapes = np.concatenate([[seen.shape], *(shapes for shapes, _ in views)])
+    colours = np.concatenate([[seen.colours], *(colours for _, colours in views)])
+    closeness = settings.shape_sharpness * (shapes @ shapes.T - 1)
+    if colours.any(axis=(1, 2)).all():
+        fairer = colours[:, np.einsum("vsb,sb->vs", colours[1:], colours[0]).max(axis=0).argmax()]
+        closeness += settings.colour_sharpness * (fairer @ fairer.T - 1)
+    return closeness, np.repeat(np.arange(len(views)), [len(own) for own, _ in views])

@@ -11,12 +11,12 @@ from showtell.core.arrays import Arrays
 from showtell.core.errors import ModelError
 from showtell.core.evidence import Shot
 from showtell.core.job import Job
-from showtell.engines.protocol import Study
+from showtell.engines.protocol import Encoding
 from showtell.engines.siamese.crops import without_rims
-from showtell.engines.siamese.finder import SiameseFinder
-from showtell.engines.siamese.guiding import palettes_of
+from showtell.engines.siamese.detector import SiameseDetector
+from showtell.engines.siamese.encoder import encode_shot, examples_from, views_by_object
 from showtell.engines.siamese.network import embed, is_network
-from showtell.engines.siamese.study import examples_from, study_shot, views_by_object
+from showtell.engines.siamese.proposals import palettes_of
 
 VERSION = 1
 """Raise it when a change to the stages, or to training, changes the arrays."""
@@ -36,32 +36,33 @@ def check_can_train() -> None:
 
 class SiameseEngine:
     version = str(VERSION)
+    per_object = False
 
-    def study(self, shot: Shot) -> Arrays:
-        return study_shot(shot)
+    def encode(self, shot: Shot) -> Arrays:
+        return encode_shot(shot)
 
-    def combine(self, studies: Sequence[Study], job: Job) -> Arrays:
-        return self.combine_with(self.train(studies, job), studies)
+    def fit(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
+        return self.fit_with(self.train(encodings, job), encodings)
 
-    def finder(self, model: Arrays, names: Sequence[str]) -> SiameseFinder:
-        return SiameseFinder(model, names)
+    def detector(self, models: Sequence[Arrays], names: Sequence[str]) -> SiameseDetector:
+        return SiameseDetector(models[0], names)
 
     def check_can_train(self) -> None:
         check_can_train()
 
-    def train(self, studies: Sequence[Study], job: Job) -> Arrays:
+    def train(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
         check_can_train()
         from showtell.engines.siamese.training import train
 
-        examples = examples_from(studies)
+        examples = examples_from(encodings)
         steps = min(FEWEST_STEPS + STEPS_PER_VIEW * sum(map(len, examples.groups)), MOST_STEPS)
         return train(examples, steps, job, stops=RELIGHTING)
 
     def can_run(self, network: Arrays) -> bool:
         return is_network(network)
 
-    def combine_with(self, network: Arrays, studies: Sequence[Study]) -> Arrays:
-        views = [without_rims(patches) for patches in views_by_object(studies).values()]
+    def fit_with(self, network: Arrays, encodings: Sequence[Encoding]) -> Arrays:
+        views = [without_rims(patches) for patches in views_by_object(encodings).values()]
         kept = [crops[:: -(-len(crops) // MOST_VIEWS)] for crops in views]
         return network | {
             "centres": np.array([embed(network, crops).mean(axis=0) for crops in views]),

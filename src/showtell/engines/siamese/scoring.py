@@ -36,7 +36,7 @@ class Looks(NamedTuple):
         return cls(colours_of(crops), _edges_of(crops))
 
 
-class Cues(NamedTuple):
+class SiameseCues(NamedTuple):
     """A crop's distance from an object's features, and its best matches with the object's views."""
 
     distance: float
@@ -44,7 +44,7 @@ class Cues(NamedTuple):
     edges: float
 
     @classmethod
-    def of(cls, distance: float, crop: Array, views: Looks) -> Cues:
+    def of(cls, distance: float, crop: Array, views: Looks) -> SiameseCues:
         seen = Looks.of(crop[None])
         colours, edges = views.colours @ seen.colours.T, views.edges @ seen.edges.T
         return cls(distance, float(colours.max()), float(edges.max()))

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from showtell.core.arrays import Array, Arrays
 from showtell.core.job import Job
-from showtell.engines.siamese.augmenting import augment, relight
+from showtell.engines.siamese.augmentation import augment, relight
 from showtell.engines.siamese.network import BLOCKS, MARGIN, as_input, untrained
 from showtell.engines.siamese.pairs import Examples, draw_batch
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from showtell.core.arrays import Array, Arrays
 from showtell.core.job import Job
-from showtell.engines.words.examples import Examples
+from showtell.engines.words.examples import WordExamples
 from showtell.engines.words.features import Sampling
 from showtell.engines.words.pairs import KINDS, Phrase, kind_of, positions
 from showtell.engines.words.vocabulary import Vocabulary
@@ -43,7 +43,7 @@ class BayesVoter:
     }
 
     @staticmethod
-    def learn(examples: Sequence[Examples], vocabulary: Vocabulary, job: Job) -> Arrays:
+    def learn(examples: Sequence[WordExamples], vocabulary: Vocabulary, job: Job) -> Arrays:
         """The votes of every known key, as the parts of a sparse (keys, objects) matrix."""
         rows = [frequencies(each.views + each.poses) for each in examples]
         known = np.unique(np.concatenate([keys for keys, _ in rows]))

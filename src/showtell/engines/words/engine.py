@@ -9,33 +9,35 @@ import numpy as np
 from showtell.core.arrays import Arrays
 from showtell.core.evidence import Shot
 from showtell.core.job import Job
-from showtell.engines.protocol import Study
+from showtell.engines.protocol import Encoding
+from showtell.engines.words.detector import WordDetector
+from showtell.engines.words.encoder import encode_shot, samplings
 from showtell.engines.words.examples import Gathering
 from showtell.engines.words.features import Sampling
-from showtell.engines.words.finder import WordFinder
 from showtell.engines.words.hybrid import saliency
 from showtell.engines.words.scoring import profile
-from showtell.engines.words.settings import Settings
-from showtell.engines.words.study import samplings, study_shot
-from showtell.engines.words.voting import Voter
+from showtell.engines.words.settings import WordSettings
+from showtell.engines.words.voter import Voter
 from showtell.vision import colour
 
 REVISION = 1  # raise it whenever the same evidence would give other arrays
 
 
 class WordEngine:
-    def __init__(self, voter: type[Voter], settings: Settings) -> None:
+    per_object = False
+
+    def __init__(self, voter: type[Voter], settings: WordSettings) -> None:
         self._voter, self._settings = voter, settings
 
     @property
     def version(self) -> str:
         return f"{REVISION} {self._settings} {colour.SHAPE}"
 
-    def study(self, shot: Shot) -> Arrays:
-        return study_shot(shot, self._settings)
+    def encode(self, shot: Shot) -> Arrays:
+        return encode_shot(shot, self._settings)
 
-    def combine(self, studies: Sequence[Study], job: Job) -> Arrays:
-        gathering = Gathering(studies, samplings(self._settings))
+    def fit(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
+        gathering = Gathering(encodings, samplings(self._settings))
         model = gathering.looks()
         for sampling in samplings(self._settings):
             vocabulary, examples = gathering.in_words(sampling, self._settings.words)
@@ -51,5 +53,5 @@ class WordEngine:
                 model["saliency"] = np.array([saliency(each.views) for each in examples])
         return model
 
-    def finder(self, model: Arrays, names: Sequence[str]) -> WordFinder:
-        return WordFinder(model, names, self._voter, self._settings)
+    def detector(self, models: Sequence[Arrays], names: Sequence[str]) -> WordDetector:
+        return WordDetector(models[0], names, self._voter, self._settings)

@@ -1,4 +1,4 @@
-"""From the studies of a memory to phrases of each object and of what is not that object."""
+"""From the encodings of a memory to phrases of each object and of what is not that object."""
 
 from __future__ import annotations
 
@@ -13,12 +13,11 @@ import numpy as np
 
 from showtell.core.arrays import Array, Arrays
 from showtell.core.evidence import Role
-from showtell.engines.protocol import Study
+from showtell.engines.protocol import Encoding
+from showtell.engines.words.encoder import graphs, tracked_features
 from showtell.engines.words.features import Sampling, embed
 from showtell.engines.words.graph import Graph
 from showtell.engines.words.pairs import Phrase
-from showtell.engines.words.study import graphs
-from showtell.engines.words.tracking import tracked_features
 from showtell.engines.words.vocabulary import Vocabulary
 
 MOST_VIEWS = 64  # of one object: bounds time and memory after a large import
@@ -28,7 +27,7 @@ LOST = 1 / 3  # of a view's superpixels: if fewer survive, the wave outran the t
 
 
 @dataclass(frozen=True, eq=False)
-class Examples:
+class WordExamples:
     """One object in one vocabulary.
 
     Attributes:
@@ -58,7 +57,7 @@ class _View:
 
 
 @dataclass(eq=False)
-class _Sightings:
+class _Occurrences:
     views: list[_View] = field(default_factory=list)
     rooms: list[Graph] = field(default_factory=list)
     denials: list[Graph] = field(default_factory=list)
@@ -72,21 +71,21 @@ class _Look(NamedTuple):
 
 
 class Gathering:
-    """Reads the studies once, and keeps a bounded part of them."""
+    """Reads the encodings once, and keeps a bounded part of them."""
 
-    def __init__(self, studies: Sequence[Study], samplings: Iterable[Sampling]) -> None:
+    def __init__(self, encodings: Sequence[Encoding], samplings: Iterable[Sampling]) -> None:
         self._looks: dict[int, list[_Look]] = defaultdict(list)
-        self._seen: dict[Sampling, dict[int, _Sightings]] = {
-            sampling: defaultdict(_Sightings) for sampling in samplings
+        self._seen: dict[Sampling, dict[int, _Occurrences]] = {
+            sampling: defaultdict(_Occurrences) for sampling in samplings
         }
-        stride = math.ceil(len(studies) / MOST_ROOMS)
-        for number, study in enumerate(studies):
-            self._add(study, with_room=number % stride == 0)
+        stride = math.ceil(len(encodings) / MOST_ROOMS)
+        for number, encoding in enumerate(encodings):
+            self._add(encoding, with_room=number % stride == 0)
 
-    def _add(self, study: Study, with_room: bool) -> None:
-        arrays = study.arrays
+    def _add(self, encoding: Encoding, with_room: bool) -> None:
+        arrays = encoding.arrays
         rooms = {sampling: graphs(arrays, f"{sampling} room") for sampling in self._seen}
-        for index, (owner, role) in enumerate(zip(study.objects, study.roles, strict=True)):
+        for index, (owner, role) in enumerate(zip(encoding.objects, encoding.roles, strict=True)):
             shown = role is Role.IS and len(self._looks[owner]) < MOST_VIEWS
             if shown:
                 colours, border, area = (
@@ -115,7 +114,7 @@ class Gathering:
             "borders": np.array([np.median([look.border for look in each]) for each in by_object]),
         }
 
-    def in_words(self, sampling: Sampling, words: int) -> tuple[Vocabulary, list[Examples]]:
+    def in_words(self, sampling: Sampling, words: int) -> tuple[Vocabulary, list[WordExamples]]:
         """A vocabulary grown from the memory itself, and each object's examples in it."""
         objects = [self._seen[sampling][owner] for owner in range(len(self._looks))]
         groups = [[g for v in seen.views for g in (v.track[0], *v.poses)] for seen in objects]
@@ -134,8 +133,10 @@ def phrase_of(graph: Graph, sampling: Sampling, vocabulary: Vocabulary) -> Phras
     return Phrase(words, graph.pairs, vocabulary.branches)
 
 
-def _examples(seen: _Sightings, sampling: Sampling, phrase: Callable[[Graph], Phrase]) -> Examples:
-    examples = Examples([], [], list(map(phrase, seen.rooms)), list(map(phrase, seen.denials)))
+def _examples(
+    seen: _Occurrences, sampling: Sampling, phrase: Callable[[Graph], Phrase]
+) -> WordExamples:
+    examples = WordExamples([], [], list(map(phrase, seen.rooms)), list(map(phrase, seen.denials)))
     for view in seen.views:
         kept = tracked_features(list(map(phrase, view.track)))
         if sampling is Sampling.SUPERPIXELS and kept.sum() < LOST * len(kept):

@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from showtell.core.arrays import Array, Mask, Pixels
+from showtell.engines.words import sift, surf
 from showtell.engines.words.graph import Graph, adjacency, listed, nearest_pairs, two_depth_pairs
-from showtell.vision import sift, surf
-from showtell.vision.resizing import resize
-from showtell.vision.superpixels import Superpixels
+from showtell.engines.words.superpixels import Superpixels
+from showtell.vision.resize import resize
 
 WORKING_AREA = 320 * 240  # the paper's pictures
 LONGEST_SIDE = 1280  # bounds the work on a strip

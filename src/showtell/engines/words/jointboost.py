@@ -14,7 +14,7 @@ from scipy import sparse
 
 from showtell.core.arrays import Array, Arrays
 from showtell.core.job import Job
-from showtell.engines.words.examples import Examples
+from showtell.engines.words.examples import WordExamples
 from showtell.engines.words.features import Sampling
 from showtell.engines.words.pairs import Phrase
 from showtell.engines.words.stumps import Booster
@@ -34,7 +34,7 @@ def _passes(counts: sparse.csr_array) -> sparse.csr_array:
 
 
 def _training_set(
-    examples: Sequence[Examples], keys: Array, random: np.random.Generator
+    examples: Sequence[WordExamples], keys: Array, random: np.random.Generator
 ) -> tuple[sparse.csr_array, Array, Array]:
     """`Booster`'s arguments. Each class's positives weigh 1 in all, and so do its negatives."""
     classes = len(examples)
@@ -73,7 +73,7 @@ class BoostedVoter:
     }
 
     @staticmethod
-    def learn(examples: Sequence[Examples], vocabulary: Vocabulary, job: Job) -> Arrays:
+    def learn(examples: Sequence[WordExamples], vocabulary: Vocabulary, job: Job) -> Arrays:
         """The strong learner, as a bias and the parts of a sparse (tests, objects) matrix."""
         random = np.random.default_rng(0)
         shown = [phrase.keys() for each in examples for phrase in each.views + each.poses]

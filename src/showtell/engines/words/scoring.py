@@ -15,7 +15,7 @@ from showtell.core.arrays import Array, Mask
 from showtell.engines.words.pairs import Phrase
 
 WEIGHTS = 1.6, 2.1, 6.9, 1.9
-"""Log odds for each of `Cues.terms`. These and each voter's `EVEN_VOTE` are what
+"""Log odds for each of `WordCues.terms`. These and each voter's `EVEN_VOTE` are what
 ``scripts/fit_word_scores.py`` prints."""
 
 UNKNOWN_COLOUR = 0.75  # stands in when only one of the lesson and the picture has colour
@@ -25,7 +25,7 @@ LEAST = 1e-3
 
 
 @dataclass(frozen=True)
-class Cues:
+class WordCues:
     """
     Attributes:
         vote: the region's peak, as a multiple of its voter's even vote.

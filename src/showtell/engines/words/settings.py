@@ -11,7 +11,7 @@ from showtell.engines.words.vocabulary import SHAPES
 
 
 @dataclass(frozen=True)
-class Settings:
+class WordSettings:
     """
     Attributes:
         words: the size of each vocabulary: 625, 1024 or 3125.
@@ -32,7 +32,7 @@ class Settings:
         _check("The length of a track", self.track, *range(1, NEIGHBOURS + 1))
 
     @classmethod
-    def from_environment(cls) -> Settings:
+    def from_environment(cls) -> WordSettings:
         """The defaults, but for ``SHOWTELL_WORDS`` and ``SHOWTELL_KEYPOINTS`` where set."""
         words = os.environ.get("SHOWTELL_WORDS") or str(cls.words)
         keypoints = (os.environ.get("SHOWTELL_KEYPOINTS") or cls.keypoints).lower()

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 import showtell
 from showtell.web.messages import Still
-from showtell.web.studio import InStudio
+from showtell.web.state import InStudio
 from showtell.web.uploads import MOST_BYTES
 
 router = APIRouter(prefix="/uploads", tags=["Uploads"])
@@ -24,33 +24,33 @@ class Uploaded(BaseModel):
     id: str
 
 
-class Heard(BaseModel):
+class HeardName(BaseModel):
     text: str
     name: str | None
 
 
 @router.post("", status_code=201, max_body_size=MOST_BYTES, openapi_extra=FILE_AS_BODY)
-async def upload(studio: InStudio, request: Request, name: str = "upload") -> Uploaded:
+async def upload(state: InStudio, request: Request, name: str = "upload") -> Uploaded:
     """Keep the request's body: a picture, a video or a sound. `name` is only for messages."""
-    return Uploaded(id=await studio.uploads.receive(name, request.stream()))
+    return Uploaded(id=await state.uploads.receive(name, request.stream()))
 
 
 @router.get("/{upload}/still")
-def first_frame(studio: InStudio, upload: str) -> Still:
+def first_frame(state: InStudio, upload: str) -> Still:
     """The photo, or the clip's first frame, upright and in a form that browsers show."""
-    with studio.uploads.reading([upload]) as [path], closing(showtell.read_frames(path)) as frames:
+    with state.uploads.reading([upload]) as [path], closing(showtell.read_frames(path)) as frames:
         return Still.of(next(frames))
 
 
 @router.post("/{upload}/listen")
-def listen(studio: InStudio, upload: str) -> Heard:
+def listen(state: InStudio, upload: str) -> HeardName:
     """What is said in the first 30 seconds, and the name in it; null if there is none."""
-    with studio.uploads.reading([upload]) as [path]:
+    with state.uploads.reading([upload]) as [path]:
         heard = showtell.listen(path)
-    return Heard(text=heard.text, name=heard.name)
+    return HeardName(text=heard.text, name=heard.name)
 
 
 @router.delete("/{upload}", status_code=204)
-def delete_upload(studio: InStudio, upload: str) -> None:
+def delete_upload(state: InStudio, upload: str) -> None:
     """Erase it now. Otherwise it goes after half an hour unused."""
-    studio.uploads.drop(upload)
+    state.uploads.drop(upload)

@@ -10,7 +10,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect, WebSocketExceptio
 import showtell
 from showtell.web import pictures
 from showtell.web.messages import Found, Threshold
-from showtell.web.studio import InStudio, Studio
+from showtell.web.state import AppState, InStudio
 
 router = APIRouter()
 
@@ -28,8 +28,8 @@ class _Arrival:
 class _Watcher:
     """Answers for one socket. Its calls block, so they are made on other threads."""
 
-    def __init__(self, studio: Studio, of_server: bool, coach: bool, threshold: float) -> None:
-        self._studio, self._of_server, self._threshold = studio, of_server, threshold
+    def __init__(self, state: AppState, of_server: bool, coach: bool, threshold: float) -> None:
+        self._studio, self._of_server, self._threshold = state, of_server, threshold
         self._coach = showtell.Coach() if coach else None
         self._follower: showtell.Follower | None = None
 
@@ -60,20 +60,20 @@ class _Watcher:
 
 @router.websocket("/live")
 async def live(
-    studio: InStudio,
+    state: InStudio,
     socket: WebSocket,
     camera: Literal["client", "server"] = "client",
     coach: bool = False,
     threshold: Threshold = showtell.DEFAULT_THRESHOLD,
 ) -> None:
     await socket.accept()
-    if studio.watchers >= MOST_WATCHERS:
+    if state.watchers >= MOST_WATCHERS:
         reason = f"{MOST_WATCHERS} others are watching already."
         raise WebSocketException(status.WS_1013_TRY_AGAIN_LATER, reason)
-    watcher = _Watcher(studio, camera == "server", coach, threshold)
+    watcher = _Watcher(state, camera == "server", coach, threshold)
     newest: asyncio.Queue[_Arrival | None] = asyncio.Queue(1)
     reader = asyncio.create_task(_keep_newest(socket, newest))
-    studio.watchers += 1
+    state.watchers += 1
     try:
         while arrival := await newest.get():
             answer = await asyncio.to_thread(watcher.answer, arrival)
@@ -82,7 +82,7 @@ async def live(
     except WebSocketDisconnect:
         pass
     finally:
-        studio.watchers -= 1
+        state.watchers -= 1
         reader.cancel()
         await asyncio.to_thread(watcher.close)
 

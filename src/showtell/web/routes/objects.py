@@ -9,14 +9,14 @@ from pydantic import BaseModel, Field
 import showtell
 from showtell.web import pictures
 from showtell.web.messages import Asked, NewName, colour
-from showtell.web.studio import InStudio
+from showtell.web.state import InStudio
 
 router = APIRouter(tags=["Objects"])
 
 _COVER_VIEWS = 3
 
 
-class Known(BaseModel):
+class KnownObject(BaseModel):
     name: str
     named: bool = Field(description="False for a discovered thing that nobody has renamed.")
     views: int
@@ -43,27 +43,27 @@ class Renaming(Asked):
 
 
 @router.get("/objects")
-def list_objects(studio: InStudio) -> list[Known]:
+def list_objects(state: InStudio) -> list[KnownObject]:
     """Every object, oldest first."""
     listed = []
-    for one in studio.memory.objects():
+    for one in state.memory.objects():
         with suppress(showtell.UnknownObjectError):  # Forgotten meanwhile.
-            shown = [view.id for view in studio.memory.views(one.name) if view.role == "is"]
+            shown = [view.id for view in state.memory.views(one.name) if view.role == "is"]
             cover = shown[:: max(1, len(shown) // _COVER_VIEWS)][:_COVER_VIEWS]
-            listed.append(Known(**vars(one), colour=colour(one.name), cover=cover))
+            listed.append(KnownObject(**vars(one), colour=colour(one.name), cover=cover))
     return listed
 
 
 @router.delete("/objects/unnamed")
-def forget_unnamed(studio: InStudio) -> list[str]:
+def forget_unnamed(state: InStudio) -> list[str]:
     """Erase for good every discovered thing that nobody has renamed. Returns their names."""
-    return studio.memory.forget_unnamed()
+    return state.memory.forget_unnamed()
 
 
 @router.get("/object/lessons")
-def list_lessons(studio: InStudio, name: str) -> list[LessonOf]:
+def list_lessons(state: InStudio, name: str) -> list[LessonOf]:
     """One object's lessons, oldest first, each with its views."""
-    views = studio.memory.views(name)
+    views = state.memory.views(name)
     return [
         LessonOf(
             id=lesson.id,
@@ -71,38 +71,38 @@ def list_lessons(studio: InStudio, name: str) -> list[LessonOf]:
             created=lesson.created,
             views=[ViewOf(id=one.id, role=one.role) for one in views if one.lesson == lesson.id],
         )
-        for lesson in studio.memory.lessons(name)
+        for lesson in state.memory.lessons(name)
     ]
 
 
 @router.get(
     "/object/picture", response_class=Response, responses={200: {"content": {"image/webp": {}}}}
 )
-def view_picture(studio: InStudio, name: str, view: int) -> Response:
+def view_picture(state: InStudio, name: str, view: int) -> Response:
     """One view, cut out."""
-    return Response(pictures.webp(studio.memory.view_picture(name, view)), media_type="image/webp")
+    return Response(pictures.webp(state.memory.view_picture(name, view)), media_type="image/webp")
 
 
 @router.patch("/object", status_code=204)
-def rename(studio: InStudio, name: str, renaming: Renaming) -> None:
+def rename(state: InStudio, name: str, renaming: Renaming) -> None:
     """Rename an object, or merge it into another."""
-    studio.memory.rename(name, renaming.name, merge=renaming.merge)
+    state.memory.rename(name, renaming.name, merge=renaming.merge)
 
 
 @router.delete("/object", status_code=204)
-def forget(studio: InStudio, name: str) -> None:
+def forget(state: InStudio, name: str) -> None:
     """Erase an object for good."""
-    studio.memory.forget(name)
+    state.memory.forget(name)
 
 
 # Routes of their own: a mistyped parameter of `forget` would erase the whole object.
 @router.delete("/object/lessons/{lesson}", status_code=204)
-def forget_lesson(studio: InStudio, name: str, lesson: int) -> None:
+def forget_lesson(state: InStudio, name: str, lesson: int) -> None:
     """Erase what one lesson says about an object."""
-    studio.memory.forget(name, lesson)
+    state.memory.forget(name, lesson)
 
 
 @router.delete("/object/views/{view}", status_code=204)
-def forget_view(studio: InStudio, name: str, view: int) -> None:
+def forget_view(state: InStudio, name: str, view: int) -> None:
     """Erase one view."""
-    studio.memory.forget(name, view=view)
+    state.memory.forget(name, view=view)

@@ -1,7 +1,7 @@
 // A photo, some photos or a clip: searching it, or teaching from it.
 
 import { briefly, call, outcome, start, upload } from "./api.js";
-import { correct } from "./correcting.js";
+import { correct } from "./corrections.js";
 import { noting, open } from "./dialogs.js";
 import { $, counted, progressIn } from "./dom.js";
 import { known, row } from "./known.js";

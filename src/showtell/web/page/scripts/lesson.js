@@ -5,7 +5,7 @@ import { begin } from "./cameras.js";
 import { close, noting, open, toast } from "./dialogs.js";
 import { $, counted, make, progressIn, quoted } from "./dom.js";
 import { known, refresh, sticker } from "./known.js";
-import { merge } from "./naming.js";
+import { merge } from "./name-field.js";
 import { hear, hearFile, sayName } from "./speech.js";
 import { Viewer } from "./viewer.js";
 

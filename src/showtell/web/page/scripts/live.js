@@ -2,7 +2,7 @@
 
 import { address, server } from "./api.js";
 import { BrowserCamera, listCameras, ServerCamera } from "./cameras.js";
-import { correct } from "./correcting.js";
+import { correct } from "./corrections.js";
 import { $, make, setText } from "./dom.js";
 import { known } from "./known.js";
 import { showInView } from "./in-view.js";

@@ -2,14 +2,14 @@
 
 import { connect } from "./api.js";
 import { toast } from "./dialogs.js";
-import { discoverIn } from "./discovering.js";
+import { discoverIn } from "./discovery.js";
 import { $, pause } from "./dom.js";
 import { useFiles } from "./dropped.js";
 import { refresh } from "./known.js";
 import { isOn, needCamera, resume, turnOff } from "./live.js";
 import "./objects.js";
-import { isRecording } from "./recording.js";
-import { offerSpeech } from "./teaching.js";
+import { isRecording } from "./recorder.js";
+import { offerSpeech } from "./teach-dialog.js";
 
 const PAGES = ["camera", "objects", "discover"];
 const RETRY_MILLISECONDS = 1500;

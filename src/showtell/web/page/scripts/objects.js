@@ -4,8 +4,8 @@ import { call } from "./api.js";
 import { ask, close, open } from "./dialogs.js";
 import { $, counted, icon, make, quoted } from "./dom.js";
 import { fan, known, onChange, refresh, viewSticker } from "./known.js";
-import { merge, rename } from "./naming.js";
-import { teach } from "./teaching.js";
+import { merge, rename } from "./name-field.js";
+import { teach } from "./teach-dialog.js";
 
 const KINDS = { wave: "Waved", orbit: "Walked round", photos: "Photos", import: "Imported", discovery: "Discovered", correction: "Corrected" };
 const dialog = $("object");

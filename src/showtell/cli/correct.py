@@ -1,0 +1,100 @@
+"""The ``correct`` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import showtell
+from showtell.cli import options
+from showtell.cli.teach import parse_box, parse_point
+from showtell.cli.terminal import ProgressBar, corners, say, say_json
+
+
+def correct(
+    picture: Annotated[
+        str | None, typer.Argument(metavar="PICTURE", help="The picture that it got wrong.")
+    ] = None,
+    is_not: Annotated[
+        str | None, typer.Option("--not", metavar="NAME", help="That is not this object.")
+    ] = None,
+    is_: Annotated[
+        str | None,
+        typer.Option("--is", metavar="NAME", help="That is this object. The name may be new."),
+    ] = None,
+    missed: Annotated[
+        str | None, typer.Option(metavar="NAME", help="This known object is there, unfound.")
+    ] = None,
+    box: Annotated[
+        str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Where: a box, as `find` prints it.")
+    ] = None,
+    point: Annotated[
+        str | None,
+        typer.Option(metavar="X,Y", help="Where: a point on a found box, or on a missed thing."),
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the latest correction.")] = False,
+    lesson: Annotated[
+        int | None, typer.Option(metavar="N", help="With --undo: take back this one instead.")
+    ] = None,
+    as_json: options.Json = False,
+    engine: options.Engine = None,
+    memory_path: options.MemoryPath = None,
+    model: options.ModelFolder = None,
+    threads: options.Threads = None,
+    device: options.Device = None,
+) -> None:
+    """Put right a wrong name or a miss in one picture.
+
+    It acts at once, in other pictures too. --not and --is may be given together.
+    """
+    if undo:
+        if any(given is not None for given in (picture, is_not, is_, missed, box, point)):
+            raise typer.BadParameter("--undo takes no picture, name or place; only --lesson N.")
+        _undo(memory_path, lesson, as_json)
+        return
+    if lesson is not None:
+        raise typer.BadParameter("--lesson goes with --undo.")
+    if picture is None:
+        raise typer.BadParameter("give the PICTURE to correct, or --undo.")
+    if (missed is None) == (is_ is None and is_not is None):
+        raise typer.BadParameter("give --not NAME, --is NAME or both; or else --missed NAME.")
+    if (box is None) == (point is None):
+        raise typer.BadParameter("say where, with either --box or --point.")
+    region = None if box is None else parse_box(box)
+    spot = None if point is None else parse_point(point)
+    with showtell.Memory(memory_path, engine=engine, model=model) as memory, ProgressBar() as bar:
+        corrected = memory.correct(
+            picture, box=region, point=spot, is_=is_, is_not=is_not, missed=missed, progress=bar
+        )
+    _report(corrected, as_json, own_memory=memory_path is not None)
+
+
+def _undo(memory_path: Path | None, lesson: int | None, as_json: bool) -> None:
+    with showtell.Memory(memory_path) as memory:
+        undone = memory.undo_correction(lesson)
+    if as_json:
+        say_json({"undone": undone.id, "source": undone.source})
+    else:
+        say(f"Undid the correction of {undone.source} (lesson {undone.id}).")
+
+
+def _report(corrected: showtell.Corrected, as_json: bool, own_memory: bool) -> None:
+    if as_json:
+        say_json(
+            {
+                "lesson": corrected.lesson,
+                "box": [round(edge) for edge in corrected.box],
+                "is": corrected.is_,
+                "is_not": corrected.is_not,
+                "new": corrected.new,
+            }
+        )
+        return
+    claims = []
+    if corrected.is_ is not None:
+        claims.append(f'"{corrected.is_}"' + (" (a new object)" if corrected.new else ""))
+    if corrected.is_not is not None:
+        claims.append(f'not "{corrected.is_not}"')
+    say(f"Learned that the thing at {corners(corrected.box)} is {', '.join(claims)}.")
+    where = ", with the same --memory" if own_memory else ""
+    say(f"To take it back{where}: showtell correct --undo --lesson {corrected.lesson}")

@@ -1,0 +1,155 @@
+"""The ``find`` command."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+import showtell
+from showtell.cli import datasets, integrations, options
+from showtell.cli.narration import CsvNarrator
+from showtell.cli.query import Part, Query, open_saver, parts_of
+from showtell.cli.terminal import advise, counted
+from showtell.integrations.cluster import LOCAL
+
+
+def find(
+    given: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SOURCE",
+            help="Pictures, videos, ROS bags, folders of them, a camera number or a stream "
+            "address. Default: camera 0.",
+        ),
+    ] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="TARGET",
+            readable=False,
+            help="Draw the boxes and masks into this picture, video or folder. Asks before "
+            "replacing a file.",
+        ),
+    ] = None,
+    stages: options.Stages = False,
+    only: options.Only = None,
+    threshold: options.Threshold = showtell.DEFAULT_THRESHOLD,
+    topic: options.Topic = None,
+    as_json: options.Json = False,
+    masks: Annotated[
+        bool, typer.Option("--masks", help="With --json: add each outline, as COCO polygons.")
+    ] = False,
+    as_csv: Annotated[
+        bool, typer.Option("--csv", help="Print a table that is safe to open in a spreadsheet.")
+    ] = False,
+    export: datasets.Folder = None,
+    format: datasets.Format = None,
+    interval: datasets.Interval = None,
+    unnamed: datasets.Unnamed = False,
+    events: Annotated[
+        bool,
+        typer.Option("--events", help="Print only what appears and leaves, and when."),
+    ] = False,
+    every_frame: Annotated[
+        bool,
+        typer.Option("--every-frame", help="Search every frame in full, not only key frames."),
+    ] = False,
+    recursive: Annotated[
+        bool, typer.Option("--recursive", "-r", help="Search the folders inside a folder too.")
+    ] = False,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            "--ray",
+            metavar="[ADDRESS]",
+            help="Spread the files over this Ray cluster, or over one started on this machine.",
+        ),
+    ] = None,
+    mqtt: integrations.Mqtt = None,
+    zones: integrations.Zones = None,
+    linger: options.Linger = showtell.DEFAULT_LINGER,
+    yes: options.Yes = False,
+    engine: options.Engine = None,
+    memory_path: options.MemoryPath = None,
+    model: options.ModelFolder = None,
+    threads: options.Threads = None,
+    device: options.Device = None,
+) -> None:
+    """Name and box every known object.
+
+    A box is x0,y0,x1,y1 in pixels of the upright, full-size picture. In footage, key frames are
+    searched and tracking fills in the rest. A camera or stream is watched until Ctrl-C.
+    """
+    if masks and not as_json:
+        raise typer.BadParameter("--masks goes with --json. To see the masks, use --save.")
+    options.check_stages(stages, save)
+    if as_csv and (as_json or events):
+        raise typer.BadParameter("--csv cannot be used with --json or --events.")
+    datasets.check_usage(
+        export, bool(format or unnamed) or interval is not None, any((save, events, ray, mqtt))
+    )
+    sources = [options.source(text, topic) for text in given or [options.CAMERA]]
+    if ray is not None:
+        _check_spreadable(sources, save)
+    parts = [part for source in sources for part in parts_of(source, recursive)]
+    if events:
+        parts = _footage(parts)
+    query = Query(
+        threshold, only, every_frame, recursive, as_json, masks, linger if events else None, as_csv
+    )
+    with ExitStack() as stack:
+        memory = stack.enter_context(showtell.Memory(memory_path, engine=engine, model=model))
+        if as_csv:
+            CsvNarrator.begin()
+        if export:
+            return datasets.label(memory, parts, query, export, format, interval, unnamed)
+        saver = stack.enter_context(open_saver(save, parts, yes, stages)) if save else None
+        tap = stack.enter_context(integrations.sensors(memory, mqtt, sources, zones, linger, only))
+        if ray is not None and memory.objects():
+            from showtell.cli.workers import report_on_cluster
+
+            are_whole = [report_on_cluster(query, memory, parts, ray, model, threads or 1)]
+        else:
+            are_whole = [query.report(memory, part, saver, tap) for part in parts]
+    if saver and saver.written:
+        several = f"{counted(len(saver.written), 'file')} in {save}"
+        advise(f"Saved {saver.written[0] if len(saver.written) == 1 else several}")
+    if not all(are_whole):
+        raise typer.Exit(1)
+
+
+class FindCommand(TyperCommand):
+    """Typer has no option whose value may be left out, so a bare ``--ray`` is given one here."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        for at, (word, following) in enumerate(pairwise([*args[:end], "--"])):
+            if word == "--ray" and following.startswith("-"):
+                args[at] = f"--ray={LOCAL}"
+        return super().parse_args(ctx, args)
+
+
+def _check_spreadable(sources: list[options.Source], save: Path | None) -> None:
+    if any(showtell.source_kind(source) in options.LIVE_KINDS for source in sources):
+        raise typer.BadParameter("--ray takes files and folders. Name them before it.")
+    if save:
+        raise typer.BadParameter("--save cannot be used with --ray.")
+
+
+def _footage(parts: list[Part]) -> list[Part]:
+    """Pictures have no times, so no events."""
+    footage: list[Part] = [
+        part
+        for part in parts
+        if not isinstance(part, list) and showtell.source_kind(part) != "picture"
+    ]
+    if not footage:
+        raise typer.BadParameter("--events needs a video, a camera or a stream, not pictures.")
+    if len(footage) < len(parts):
+        advise("Pictures have no events, and are passed over.")
+    return footage

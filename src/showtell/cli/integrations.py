@@ -1,0 +1,117 @@
+"""The ``ros`` command, and the part of ``find`` that talks to a home."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+import showtell
+from showtell.cli import options
+from showtell.cli.teach import parse_box
+from showtell.cli.terminal import advise
+
+Mqtt = Annotated[
+    str | None,
+    typer.Option(
+        "--mqtt",
+        metavar="URL",
+        help="Publish Home Assistant sensors to this broker: mqtt://user:password@host/kitchen, "
+        "or env:VARIABLE.",
+    ),
+]
+Zones = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--zone",
+        metavar="NAME=X0,Y0,X1,Y1",
+        help="With --mqtt: one more sensor per object, for this part of the picture. "
+        "May be given again.",
+    ),
+]
+
+
+@contextmanager
+def sensors(
+    memory: showtell.Memory,
+    broker: str | None,
+    sources: Sequence[options.Source],
+    zones: list[str] | None,
+    linger: float,
+    only: list[str] | None,
+) -> Iterator[Callable[[showtell.Result], showtell.Result]]:
+    """Gives a call that passes each result on, after telling the broker if there is one."""
+    if broker is None:
+        if zones:
+            raise typer.BadParameter("--zone goes with --mqtt.")
+        yield lambda result: result
+        return
+    if len(sources) != 1 or showtell.source_kind(sources[0]) not in options.LIVE_KINDS:
+        raise typer.BadParameter("--mqtt tells what is there now, so give one camera or stream.")
+    boxes, broker = _parse_zones(zones or []), options.from_environment(broker)
+    from showtell.integrations.home.sensors import Sensors
+
+    with Sensors(memory, broker, str(sources[0]), zones=boxes, linger=linger, only=only) as home:
+
+        def tap(result: showtell.Result) -> showtell.Result:
+            home.add(result)
+            return result
+
+        yield tap
+
+
+def _parse_zones(texts: list[str]) -> dict[str, showtell.Box]:
+    zones = {}
+    for text in texts:
+        name, _, corners = text.rpartition("=")
+        if not name.strip() or name in zones:
+            raise typer.BadParameter(
+                "each needs a name of its own, as in table=10,20,110,140.", param_hint="--zone"
+            )
+        zones[name] = parse_box(corners, "--zone")
+    return zones
+
+
+def ros(
+    ros_arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[-- --ros-args ...]", help="Passed on to ROS, as for any node."),
+    ] = None,
+    topic: Annotated[
+        str,
+        typer.Option(
+            "--topic",
+            metavar="TOPIC",
+            help="The camera's topic: CompressedImage if it ends in /compressed, else Image.",
+        ),
+    ] = "image_raw",
+    only: options.Only = None,
+    threshold: options.Threshold = showtell.DEFAULT_THRESHOLD,
+    seconds: Annotated[
+        float,
+        typer.Option(
+            metavar="N", min=0.5, callback=options.check_finite, help="How long a lesson lasts."
+        ),
+    ] = 5,
+    engine: options.Engine = None,
+    memory_path: options.MemoryPath = None,
+    model: options.ModelFolder = None,
+    threads: options.Threads = None,
+    device: options.Device = None,
+) -> None:
+    """Be a ROS 2 node: images in, vision_msgs/Detection2DArray out.
+
+    It publishes on /showtell/detections. To teach it, set its parameter `name` and call
+    /showtell/teach (std_srvs/Trigger) while the thing is waved at the camera.
+    """
+    from showtell.integrations.ros.node import Node
+    from showtell.integrations.ros.shell import spin
+
+    with (
+        showtell.Memory(memory_path, engine=engine, model=model) as memory,
+        memory.follow(threshold=threshold, only=only) as follower,
+    ):
+        advise(f"Listening to {topic}. Press Ctrl-C to stop.")
+        spin(Node(memory, follower, topic, seconds), ros_arguments or [])

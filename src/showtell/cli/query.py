@@ -1,0 +1,122 @@
+"""Searching one of ``find``'s sources, here or on a cluster's worker, and saving its drawings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import showtell
+from showtell.cli import options
+from showtell.cli.narration import (
+    CsvNarrator,
+    EventNarrator,
+    JsonNarrator,
+    Narrator,
+    PictureNarrator,
+    VideoNarrator,
+)
+from showtell.cli.terminal import ProgressBar, advise, complain, confirm, counted
+
+Part = options.Source | list[str]
+"""A source, or a run of pictures from a folder."""
+
+
+def parts_of(source: options.Source, recursive: bool) -> list[Part]:
+    try:
+        return showtell.source_parts(source, recursive=recursive)
+    except showtell.InputError:  # It gets its error line when its turn comes.
+        return [source]
+
+
+@dataclass(frozen=True)
+class Query:
+    """What was asked for. `linger` is None unless that is events."""
+
+    threshold: float
+    only: list[str] | None
+    every_frame: bool
+    recursive: bool
+    as_json: bool
+    masks: bool
+    linger: float | None
+    as_csv: bool
+
+    def report(
+        self,
+        memory: showtell.Memory,
+        part: Part,
+        saver: showtell.DrawingSaver | None = None,
+        tap: Callable[[showtell.Result], showtell.Result] = lambda result: result,
+    ) -> bool:
+        """Print and draw one part's results. Returns whether all of it could be read."""
+        is_live = showtell.source_kind(part) in options.LIVE_KINDS
+        narrator = self.narrator(part)
+        is_whole = True
+        if saver:
+            saver.begin(part)
+        try:
+            with closing(self._watch(memory, part)) as results:
+                for number, (result, is_fatal) in enumerate(results):
+                    tap(result)
+                    # A stream's outage is no failure, and has had its warning.
+                    if result.error is not None and (is_fatal or not is_live):
+                        is_whole = False
+                        complain(result.error)
+                    elif number == 0 and is_live:
+                        advise("Watching. Press Ctrl-C to stop.")
+                    if saver:
+                        saver.add(result)
+                    narrator.tell(result)
+        except KeyboardInterrupt:
+            if not is_live:  # a live source has no other end
+                raise
+        narrator.finish()
+        return is_whole
+
+    def narrator(self, part: Part) -> Narrator:
+        kind = showtell.source_kind(part)
+        if self.linger is not None:
+            return EventNarrator(self.linger, self.as_json, self.masks, kind in options.LIVE_KINDS)
+        if self.as_csv:
+            return CsvNarrator()
+        if self.as_json:
+            return JsonNarrator(self.masks)
+        return PictureNarrator() if kind in ("picture", "folder") else VideoNarrator()
+
+    def _watch(
+        self, memory: showtell.Memory, part: Part
+    ) -> Generator[tuple[showtell.Result, bool]]:
+        """Each result, and whether it is the failure that ends them. Other parts then go on."""
+        next_frame, time = 0, 0.0
+        with ProgressBar() as bar:
+            results = memory.watch(
+                part,
+                threshold=self.threshold,
+                only=self.only,
+                every_frame=self.every_frame,
+                recursive=self.recursive,
+                progress=bar,
+            )
+            try:
+                with closing(results):
+                    for result in results:
+                        next_frame, time = result.frame + 1, result.time
+                        yield result, False
+            except showtell.InputError as error:
+                label = showtell.source_label(part)
+                yield showtell.Result(label, next_frame, time, [], error=str(error)), True
+
+
+def open_saver(
+    target: Path, sources: Sequence[Part], yes: bool, stages: bool
+) -> showtell.DrawingSaver:
+    """Asks before the work if any file would be replaced."""
+    saver = showtell.DrawingSaver(target, sources, replace=True, stages=stages)
+    match saver.existing:
+        case [file]:
+            confirm(f"{file} exists. Replace it?", yes)
+        case [file, *more]:
+            confirm(f"{file} and {counted(len(more), 'other file')} exist. Replace them?", yes)
+    return saver

@@ -1,0 +1,112 @@
+"""``find --ray``: each worker does what one machine would, and its output is printed in turn."""
+
+from __future__ import annotations
+
+import io
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, closing, contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, TextIO
+
+import showtell
+from showtell.cli import terminal
+from showtell.cli.query import Part, Query
+from showtell.cli.terminal import ProgressBar
+from showtell.integrations import cluster
+
+_PICTURES_A_TASK = 16
+"""Enough to be worth opening the memory for, and few enough to keep every worker busy."""
+
+
+class Printed(NamedTuple):
+    out: str
+    err: str
+    is_whole: bool
+
+
+@dataclass(frozen=True)
+class Errand:
+    """All that a worker needs but the files. Each has the same copy of the memory."""
+
+    query: Query
+    memory: bytes
+    engine: str
+    model: Path | None
+    folder: Path
+
+    def __call__(self, part: Part) -> Printed:
+        terminal.set_up()
+        with TemporaryDirectory(prefix="showtell-") as scratch:
+            copy = Path(scratch, "memory.db")
+            copy.write_bytes(self.memory)
+            with (
+                # Where our folder is missing, a relative path must find nothing, not another file.
+                chdir(self.folder if self.folder.is_dir() else scratch),
+                showtell.Memory(copy, engine=self.engine, model=self.model) as memory,
+                _captured() as (out, err),
+            ):
+                is_whole = self.query.report(memory, part)
+        return Printed(out.getvalue(), err.getvalue(), is_whole)
+
+
+def report_on_cluster(
+    query: Query,
+    memory: showtell.Memory,
+    parts: Sequence[Part],
+    address: str,
+    model: Path | None,
+    threads: int,
+) -> bool:
+    """Returns whether every file could be read."""
+    # Checks the names, and fills the memory's caches once instead of once a task.
+    with ProgressBar() as bar:
+        memory.watch([], threshold=query.threshold, only=query.only, progress=bar)
+    with closing(sqlite3.connect(memory.path)) as connection:
+        errand = Errand(query, connection.serialize(), memory.engine, model, Path.cwd())
+    memory.close()
+    tasks = [task for part in parts for task in _split(part)]
+    is_whole = True
+    with _stdout_for_us_alone() as stdout, cluster.connected(address):
+        for task, printed in zip(tasks, cluster.in_order(errand, tasks, threads), strict=True):
+            printed = printed or _given_up(query, task)
+            sys.stderr.write(printed.err)
+            print(printed.out, end="", file=stdout, flush=True)
+            is_whole &= printed.is_whole
+    return is_whole
+
+
+def _split(part: Part) -> list[Part]:
+    if not isinstance(part, list):
+        return [part]
+    return [part[at : at + _PICTURES_A_TASK] for at in range(0, len(part), _PICTURES_A_TASK)]
+
+
+def _given_up(query: Query, task: Part) -> Printed:
+    narrator = query.narrator(task)
+    with _captured() as (out, err):
+        for path in map(str, task if isinstance(task, list) else [task]):
+            error = f"Could not search {path}: every worker that tried it died."
+            terminal.complain(error)
+            narrator.tell(showtell.Result(path, 0, 0.0, [], error=error))
+    return Printed(out.getvalue(), err.getvalue(), False)
+
+
+@contextmanager
+def _captured() -> Iterator[tuple[io.StringIO, io.StringIO]]:
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        yield out, err
+
+
+@contextmanager
+def _stdout_for_us_alone() -> Iterator[TextIO]:
+    """Ray prints news, such as a worker's death, to stdout. Send all that to stderr for good."""
+    with os.fdopen(
+        os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors
+    ) as stdout:
+        os.dup2(2, 1)
+        yield stdout

@@ -1,0 +1,1 @@
+"""Data sets: other tools' formats, in and out, and labelling footage."""

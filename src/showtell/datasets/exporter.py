@@ -1,0 +1,96 @@
+"""From a memory's own views to a data set."""
+
+from __future__ import annotations
+
+import logging
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from showtell.core.errors import UnknownObjectError
+from showtell.core.evidence import Role, View
+from showtell.core.frame import Frame
+from showtell.core.job import Job
+from showtell.datasets.masks import run_lengths
+from showtell.datasets.outcomes import Exported
+from showtell.datasets.writer import Label, Sample, new_data_set
+from showtell.store.catalogue import list_objects, unknown_object
+from showtell.store.database import Database
+from showtell.store.names import checked_name
+from showtell.store.records import ShotRecord, decode_shot, read_images
+from showtell.store.snapshot import by_picture, take_snapshot
+
+log = logging.getLogger(__name__)
+
+
+def chosen_names(database: Database, only: str | Iterable[str] | None, unnamed: bool) -> list[str]:
+    """The objects to export, oldest first. To give a discovery's name is to ask for it."""
+    objects = list_objects(database)
+    names = [each.name for each in objects]
+    if only is not None:
+        wanted = [checked_name(name) for name in ([only] if isinstance(only, str) else only)]
+        for name in wanted:
+            if name not in names:
+                raise unknown_object(name, names)
+        chosen = [name for name in names if name in wanted]
+    else:
+        chosen = [each.name for each in objects if each.named or unnamed]
+        if chosen and (left_out := len(names) - len(chosen)):
+            log.info("Unnamed discoveries left out: %d. Rename them, or ask for them.", left_out)
+    if not chosen:
+        advice = "Rename its discoveries, or ask for unnamed ones." if names else "Teach one first."
+        raise UnknownObjectError(f"The memory {database.path} has no named object. {advice}")
+    return chosen
+
+
+def export_views(
+    database: Database,
+    folder: Path,
+    format: str,
+    only: str | Iterable[str] | None,
+    unnamed: bool,
+    job: Job,
+) -> Exported:
+    with new_data_set(folder, format) as data_set:
+        names = chosen_names(database, only, unnamed)
+        shots = _pictures(database, set(names))
+        if format == "yolo":
+            shots = _only_boxes(shots)
+        samples = []
+        for record in job.steps("Exporting the views", shots):
+            shot = decode_shot(database, record)
+            frame, jpeg = shot.frame, read_images(database, record)[record.frame.image]
+            file = data_set.add_picture(frame.source, frame.index or None, jpeg)
+            size = frame.pixels.shape[1], frame.pixels.shape[0]
+            samples.append(Sample(file, size, [_label(view, frame) for view in shot.views]))
+        data_set.finish(names, {"": samples})
+    shown = Counter(v.name for shot in shots for v in shot.views if v.role is Role.IS)
+    return Exported(folder, len(samples), {name: shown[name] for name in names})
+
+
+def _pictures(database: Database, names: set[str]) -> list[ShotRecord]:
+    """Each picture once, with all that any lesson says of it and that no correction overrules."""
+    pictures = []
+    for group in by_picture(take_snapshot(database).shots):
+        shots = [shot.record for shot in group]
+        own = dict.fromkeys(view for shot in shots for view in shot.views if view.name in names)
+        if any(view.role is not Role.IGNORE for view in own):
+            pictures.append(ShotRecord(shots[0].frame, tuple(own), ()))
+    return pictures
+
+
+def _only_boxes(shots: list[ShotRecord]) -> list[ShotRecord]:
+    """YOLO cannot say "is not" or "ignore"."""
+    kept = [s._replace(views=tuple(v for v in s.views if v.role is Role.IS)) for s in shots]
+    if lost := sum(len(shot.views) for shot in shots) - sum(len(shot.views) for shot in kept):
+        log.warning(
+            "Counter-examples and ignored regions left out: %d. COCO has a place for them.", lost
+        )
+    return [shot for shot in kept if shot.views]
+
+
+def _label(view: View, frame: Frame) -> Label:
+    box = frame.to_pixels(view.box)
+    if view.mask is None:
+        return Label(view.name, box, view.role)
+    return Label(view.name, box, view.role, run_lengths(view.mask), int(view.mask.sum()))

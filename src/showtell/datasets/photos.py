@@ -1,0 +1,113 @@
+"""Pictures that have names but no boxes: a folder of photos for each name, or cut-outs."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageOps
+
+from showtell.core.arrays import Mask
+from showtell.core.box import Box
+from showtell.core.errors import InputError
+from showtell.core.evidence import Shot, View
+from showtell.datasets.label_files import is_inside
+from showtell.sources.files import is_picture_name
+from showtell.sources.pictures import open_picture, read_picture
+from showtell.store.images import LONGEST_SIDE
+from showtell.store.names import storable
+from showtell.vision.regions import box_round
+from showtell.vision.resize import resize_mask
+
+log = logging.getLogger(__name__)
+
+_SAMPLES = re.compile(r"-samples( ?\([0-9]+\))?$")
+"""How Teachable Machine names the download of one class, and a browser its second copy."""
+
+_SPLITS = ("train", "training", "val", "valid", "validation", "test")
+_NOT_NAMES = (*_SPLITS, "images", "labels", "annotations", "jpegimages", "dcim")
+_CAMERA_NAME = re.compile(r".*[0-9]{4}.*|(img|image|photo|pic|picture|frame)[ _(-]*[0-9]+\)?", re.I)
+
+
+@dataclass(frozen=True)
+class Albums:
+    """For each name, photos in which the thing is still to be found."""
+
+    photos: Mapping[str, list[Path]]
+
+
+@dataclass(frozen=True)
+class CutOuts:
+    """Pictures that are each one thing from edge to edge, or on a transparent ground."""
+
+    files: list[Path]
+
+    @property
+    def count(self) -> int:
+        return len(self.files)
+
+    def shots(self) -> Iterator[Shot]:
+        for file in self.files:
+            frame = read_picture(file, longest_side=LONGEST_SIDE)
+            view = View(Box(0, 0, *frame.size), name=storable(file.stem))
+            if (opaque := _opaque(file)) is not None:
+                mask = resize_mask(opaque, frame.pixels.shape[1], frame.pixels.shape[0])
+                view = View(box_round(opaque), mask, name=view.name)
+            yield Shot(frame, (view,))
+
+
+def read_photos(folder: Path, files: list[Path]) -> Albums | CutOuts:
+    """Whichever the folder is. Raises `InputError` rather than take a file's number for a name."""
+    from natsort import natsorted
+
+    real_folder = folder.resolve()
+    files = [file for file in files if is_inside(file, real_folder)]
+    pictures = natsorted((file for file in files if is_picture_name(file.name)), key=str)
+    if not pictures:
+        raise InputError("it holds no label file and no pictures.")
+    if _SAMPLES.search(real_folder.name):
+        return Albums({_name(real_folder.name): pictures})
+
+    albums: dict[str, list[Path]] = defaultdict(list)
+    loose: list[Path] = []
+    for picture in pictures:
+        parents = picture.relative_to(folder).parent.parts
+        if parents[1:] and parents[0].lower() in _SPLITS:
+            parents = parents[1:]
+        if parents and parents[0].lower() in _NOT_NAMES:
+            raise InputError(
+                f'it has no label file for its pictures, and "{parents[0]}" is no object\'s name. '
+                "Add the labels, or put each object's photos in a folder named after it."
+            )
+        (albums[_name(parents[0])] if parents else loose).append(picture)
+    if albums:
+        if loose:
+            log.warning("Pictures left out for being in no object's folder: %d.", len(loose))
+        return Albums(dict(albums))
+    if numbered := [file for file in loose if _CAMERA_NAME.fullmatch(file.stem)]:
+        raise InputError(
+            f"a picture such as {numbered[0].name} is not named after its object. For photos of "
+            "one thing, use teach with its name. For several, put each in a folder of its name."
+        )
+    return CutOuts(loose)
+
+
+def _name(folder: str) -> str:
+    return storable(_SAMPLES.sub("", folder))
+
+
+def _opaque(file: Path) -> Mask | None:
+    """Where the thing is, at full size, if the rest is transparent."""
+    with open_picture(file) as image:
+        if not image.has_transparency_data:
+            return None
+        alpha = ImageOps.exif_transpose(image).convert("RGBA").getchannel("A")
+    opaque = np.asarray(alpha) > 127
+    if not opaque.any():
+        raise InputError(f"{file} is wholly transparent.")
+    return None if opaque.all() else opaque

@@ -1,0 +1,1 @@
+"""Drawing: boxes, masks, contact sheets and videos."""

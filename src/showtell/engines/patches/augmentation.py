@@ -1,0 +1,63 @@
+"""Copy-paste augmentation: a view far away, tilted and mirrored, against a strange background."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from showtell.core.arrays import Array, Mask, Pixels
+from showtell.vision.regions import box_round
+from showtell.vision.resize import resize
+
+CELL = 84  # pixels, six patches: the room of one copy
+SIZES = 0.45, 0.95  # of a cell: the range of a copy's longer side
+TILT = 20  # degrees
+SQUEEZE = 0.2  # log of the change of aspect that stands for another viewpoint
+TURNED_SHARE = 0.25  # of the copies lie at any angle
+LEAVES_PER_CELL = 22
+SMALLEST_LEAF, LARGEST_LEAF = 3, 60  # pixels of radius
+LEAF_CHROMA = 35  # grey levels
+
+
+def copy_paste(
+    pixels: Pixels, mask: Mask, side: int, random: np.random.Generator
+) -> tuple[Pixels, Mask]:
+    """A square picture of `side` times `side` copies of what the mask covers, and their mask."""
+    x0, y0, x1, y1 = map(int, box_round(mask))
+    alpha = mask[y0:y1, x0:x1, None].astype(np.float32)
+    cut_out = np.dstack([pixels[y0:y1, x0:x1] * alpha, alpha])
+    copies = np.vstack(
+        [np.hstack([_posed(cut_out, random) for _ in range(side)]) for _ in range(side)]
+    )
+    picture = copies[..., :3] + _dead_leaves(side, random) * (1 - copies[..., 3:])
+    return np.asarray(np.clip(picture, 0, 255), np.uint8), copies[..., 3] > 0.5
+
+
+def _posed(cut_out: Array, random: np.random.Generator) -> Array:
+    scale = random.uniform(*SIZES) * CELL / max(cut_out.shape[:2])
+    squeeze = np.exp(random.uniform(-SQUEEZE, SQUEEZE) * np.array([1, -1]) / 2)
+    width, height = np.maximum(np.array(cut_out.shape[1::-1]) * scale * squeeze, 2).astype(int)
+    small = resize(cut_out, width, height)[:, :: random.choice([1, -1])]
+    reach = 180 if random.random() < TURNED_SHARE else TILT
+    move = cv2.getRotationMatrix2D((width / 2, height / 2), random.uniform(-reach, reach), 1)
+    move[:, 2] += (CELL - np.array([width, height])) * random.uniform(0.3, 0.7, 2)
+    return cv2.warpAffine(small, move, (CELL, CELL))
+
+
+def _dead_leaves(side: int, random: np.random.Generator) -> Array:
+    """Shapes of all sizes that hide each other, which have the statistics of photographs."""
+    canvas = np.full((side * CELL, side * CELL, 3), random.uniform(40, 220), np.float32)
+    radii = np.exp(
+        random.uniform(np.log(SMALLEST_LEAF), np.log(LARGEST_LEAF), LEAVES_PER_CELL * side**2)
+    )
+    for radius in np.sort(radii)[::-1] * random.uniform(0.5, 1.5, len(radii)):
+        centre = random.uniform(0, side * CELL, 2).tolist()
+        leaf = centre, (2 * radius, 2 * radius * random.uniform(0.1, 1)), random.uniform(0, 180)
+        colour = (
+            random.uniform(20, 230) + random.normal(0, LEAF_CHROMA * random.random(), 3)
+        ).tolist()
+        if random.random() < 0.5:
+            cv2.ellipse(canvas, leaf, colour, cv2.FILLED)
+        else:
+            cv2.fillConvexPoly(canvas, cv2.boxPoints(leaf).astype(np.int32), colour)
+    return cv2.GaussianBlur(canvas, (0, 0), 0.7)

@@ -1,0 +1,43 @@
+"""What everyday pictures look like to the backbone. Fitted by ``scripts/fit_priors.py``."""
+
+from __future__ import annotations
+
+import functools
+import io
+import zlib
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+
+from showtell.core.arrays import Array
+from showtell.vision.clustering import unit
+
+FILE_NAME = "priors.npz"
+
+
+@dataclass(frozen=True, eq=False)
+class Priors:
+    """Statistics of patch features, all float32.
+
+    Attributes:
+        probe: (385,) weights, then the bias, of a logistic "this patch is a person".
+        everyday: cluster centres of all patches, as (n, 384) features and their tints: a
+            background that every object has.
+    """
+
+    probe: Array
+    everyday: tuple[Array, Array]
+    digest: int
+
+    def person(self, patches: Array) -> Array:
+        """For (..., 384) patches, the probability of skin, hair or worn clothes."""
+        return np.asarray(1 / (1 + np.exp(-(patches @ self.probe[:-1] + self.probe[-1]))))
+
+
+@functools.cache
+def load_priors() -> Priors:
+    content = (files(__package__) / FILE_NAME).read_bytes()
+    with np.load(io.BytesIO(content)) as saved:
+        patches, tints = (saved[name].astype(np.float32) for name in ("patches", "tints"))
+        return Priors(saved["probe"], (unit(patches), unit(tints)), zlib.crc32(content))

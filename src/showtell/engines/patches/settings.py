@@ -1,0 +1,98 @@
+"""The default engine's tuned constants."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much one shot is looked at."""
+
+    scene_patches: int
+    other_turns: int
+    from_afar: bool
+    paste_side: int
+
+
+@dataclass(frozen=True)
+class PatchSettings:
+    """All that shapes an object model or a search. Every field is part of the caches' key."""
+
+    # Features
+    tint_share: float = 0.32  # of the cosine between two patches
+    relight: bool = True  # take the lamp's colour and strength out of every picture
+
+    # Encoding a shot
+    least_figure: float = 0.3  # IoU with its box, under which a cut-out has lost the thing
+    far_context: float = 3.5  # leaves the thing about three patches wide, as across a room
+    centres: int = 96  # of each kind of patch
+    clear: float = 0.05  # a patch with less of any view in it is background
+    # A photo may be all there is, but the frames of a clip share the work.
+    photo: Effort = Effort(scene_patches=400, other_turns=3, from_afar=True, paste_side=3)
+    clip: Effort = Effort(scene_patches=256, other_turns=1, from_afar=False, paste_side=2)
+
+    # Object models
+    sharpness: float = 4.5  # the kernel is exp(sharpness * (cosine - 1))
+    ridge: float = 0.6
+    same_thing: float = 0.85  # cosine over which a "background" patch is another copy of the object
+    nearest_negatives: int = 160
+    # background in the object's colours, so that colour alone cannot pass
+    repainted_negatives: int = 64
+    mining_rounds: int = 2  # each makes hard negatives of the head's worst mistakes
+    hardest: int = 192
+    mined_negatives: int = 48
+    prefilter_parts: int = 4  # one direction cannot hold all the sides and parts of a thing
+    prefilter_ridge: float = 3.0
+    on_centres: int = 160
+    beside_centres: int = 96
+    most_shapes: int = 64
+    prototypes: int = 6  # mean shapes, by which the gallery shortlists the object
+    part_shown: int = 5  # times its usual share that a colour may take of what is in view
+    other_lamp: float = 0.03  # the cost of explaining a colour by the light
+    # of its views: then it is like a keyboard, and is never taken for several
+    repeating: float = 0.3
+    most_shortlisted: int = 10
+    shortlist_reach: float = 0.12  # cosine behind the nearest: an object further off cannot win
+
+    # Proposals
+    shortlist: int = 24  # objects whose heads are run on one picture
+    prefilter_level: float = 0.1  # a head stays silent on a patch that its prefilter rates lower
+    faintest: float = 0.08  # response under which a patch is background
+    least_peak: float = 0.16  # a thing seen once, from another side, responds about this much
+    contested: float = 0.75  # of the strongest head's response: weaker heads yield the patch to it
+    body: float = 0.5  # of a blob's peak: the level of its outline
+
+    # Outlines
+    height_quantile: float = 0.85  # of the response in the box looked at: steadier than its peak
+    # of that height; over half, since patch features spill past a thing
+    outline_level: float = 0.65
+    pale_part: float = 0.4  # response over which a broad area is a part, whatever its colour
+    colour_say: float = 0.25  # how far colour may move the outline where the response is in doubt
+
+    # Verification
+    outliners: int = 3  # of a proposal's objects, those that get to draw its outline
+    well_framed: float = 0.5  # IoU of the box looked at and the box found; under it, look again
+    worth_another_crop: float = 0.2  # response
+    worth_parting: float = -1.0  # log odds
+    # log odds: one of several copies is about as like the object as they all are
+    as_alike: float = 1.5
+    largest_copy: float = 0.75  # of the box round them all
+    # proposals come strongest first, so after this many in vain the rest are noise
+    most_misses: int = 5
+    hopeless: float = 0.24  # a weaker proposal's score does not recover
+    same_box: float = 0.5  # IoU
+    same_region: float = 0.6  # shares of a region, and of a box
+    nested: float = 0.8
+
+    # Naming
+    close_call: float = 3.0  # log odds behind the leader within which a rival gets a run-off
+    cues_say: float = 0.2  # votes for one of log odds: with few views the run-off knows too little
+    # quantile: the very thing matches closely somewhere, even from a new side
+    best_matches: float = 0.9
+    # closeness: where a lesson and a correction disagree, the correction holds
+    denial_lead: float = 0.06
+    shape_sharpness: float = 2.0
+    colour_sharpness: float = 1.0
+    run_off_ridge: float = 0.02
+    weigh_colour: bool = True  # whether the colour signature has a say in the score

@@ -1,0 +1,1 @@
+"""Finding: in pictures, in key frames with tracks between them, and over time as events."""

@@ -1,0 +1,254 @@
+"""From a result for every frame to the few events that a robot or a home wants to hear of."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import cv2
+import numpy as np
+
+from showtell.core.arrays import Array, Mask
+from showtell.core.box import Box
+from showtell.core.detection import Detection
+from showtell.core.errors import InputError
+from showtell.core.frame import Frame
+from showtell.finding.result import DEFAULT_LINGER, Result
+from showtell.vision.colour import is_grey
+from showtell.vision.thumbnail import Thumbnail, correlation
+
+_DARK = 20
+"""The level under which all but a clock's digits, or a standby lamp, must lie."""
+_DARK_QUANTILE = 0.98
+_CHANGED = 20
+"""Levels by which a pixel differs when it shows something else, exposure allowed for."""
+_SURROUNDINGS = 1.6
+_COVERED = 0.5
+"""The share of the surroundings that must have changed. A hand that takes the thing does less."""
+_NEW_VIEW = 0.7
+"""The share of the whole picture that changes when the camera is turned."""
+_LONGEST_COVER = 60.0
+"""Seconds after which whatever covers the place is furniture, and the object is not in view."""
+_SETTLING = 1.0
+"""Seconds: how long before its last sighting a place was undisturbed, and how long exposure
+takes to settle after a change to infrared."""
+_STOOD_STILL = 0.5
+_SAME_LOOK = 0.6
+
+
+class ReducedFrame:
+    """One frame, reduced only as far as it is asked about."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        step = max(1, max(frame.pixels.shape) // 64)
+        self._sample = frame.pixels[::step, ::step]
+
+    @cached_property
+    def thumbnail(self) -> Thumbnail:
+        return Thumbnail(self._frame)
+
+    @cached_property
+    def is_grey(self) -> bool:
+        return is_grey(self._sample)
+
+    @property
+    def is_dark(self) -> bool:
+        return bool(np.mean(self._sample < _DARK) >= _DARK_QUANTILE)
+
+
+class Whereabouts:
+    """Follows one name from its appearing to its leaving.
+
+    Attributes:
+        detection: the last sighting, which was at `seen_at`.
+    """
+
+    def __init__(self, detection: Detection, scene: ReducedFrame | None, now: float) -> None:
+        self._earlier: deque[tuple[Thumbnail, Box, bool]] = deque(maxlen=2)
+        self.see(detection, scene, now)
+
+    def see(self, detection: Detection, scene: ReducedFrame | None, now: float) -> None:
+        self.detection, self.seen_at = detection, now
+        self._by_night: Thumbnail | None = None
+        self._grey_since: float | None = None
+        self.interrupt()
+        if scene and not (self._earlier and 0 <= now - self._earlier[-1][0].time < _SETTLING):
+            self._earlier.append((scene.thumbnail, detection.box, scene.is_grey))
+
+    def interrupt(self) -> None:
+        """The place cannot be seen now, so it must be seen empty all over again."""
+        self._empty_since: float | None = None
+        self._covered_since: float | None = None
+
+    def miss(self, scene: ReducedFrame | None, now: float, seen_elsewhere: bool) -> float:
+        """For how many seconds the place has now been seen empty; -1 if it is not."""
+        if scene and self._earlier and not seen_elsewhere and self._may_be_there(scene, now):
+            self._empty_since = None
+            return -1
+        if self._empty_since is None or now < self._empty_since:
+            self._empty_since = now
+        return now - self._empty_since
+
+    def _may_be_there(self, scene: ReducedFrame, now: float) -> bool:
+        before, box, was_grey = self._earlier[0]
+        if box.iou(self.detection.box) < _STOOD_STILL or before.size != scene.thumbnail.size:
+            return False  # It was carried off, or the camera turned away.
+        box = self.detection.box
+        if scene.is_grey and not was_grey:
+            # Neither the engine nor the look by day can be trusted, so the first by night is.
+            self._grey_since = now if self._grey_since is None else self._grey_since
+            if self._by_night is None or now - self._grey_since < _SETTLING:
+                self._by_night = scene.thumbnail
+            before = self._by_night
+            if correlation(before.template(box), scene.thumbnail.template(box)) >= _SAME_LOOK:
+                self._covered_since = None
+                return True
+        if not _is_covered(box, before, scene.thumbnail):
+            self._covered_since = None
+            return False
+        self._covered_since = now if self._covered_since is None else self._covered_since
+        return now - self._covered_since < _LONGEST_COVER
+
+
+def _is_covered(box: Box, before: Thumbnail, now: Thumbnail) -> bool:
+    """Taking a thing away changes its box alone. What hides it changes the surroundings too."""
+    then, current = before.blurred.astype(np.float32), now.blurred.astype(np.float32)
+    if then.shape != current.shape:
+        return False
+    exposure = float(np.median((current[::4, ::4] + 1) / (then[::4, ::4] + 1)))
+    changed = cv2.absdiff(current, then * exposure).max(axis=2) > _CHANGED
+    ring = _filled(box.grown(_SURROUNDINGS), now.size, changed) & ~_filled(box, now.size, changed)
+    return bool(ring.any() and changed[ring].mean() > _COVERED and changed.mean() < _NEW_VIEW)
+
+
+def _filled(box: Box, size: tuple[int, int], like: Array) -> Mask:
+    height, width = like.shape
+    small = box.scaled(width / size[0], height / size[1])
+    return Detection("", 0, small).mask_in((width, height))
+
+
+EventKind: TypeAlias = Literal["appeared", "left", "unavailable", "available"]
+
+_DARK_SECONDS = 1.0
+"""Shorter darkness is a passing coat, or a camera changing over to infrared."""
+
+
+@dataclass(frozen=True)
+class Event:
+    """A change in what a source shows.
+
+    Attributes:
+        source, frame, time: those of the result that settled it.
+        detection: what appeared, or the last sighting of what left; else None.
+        last_seen: the time of that detection.
+    """
+
+    kind: EventKind
+    source: str
+    frame: int
+    time: float
+    detection: Detection | None = None
+    last_seen: float | None = None
+
+    @property
+    def name(self) -> str | None:
+        """The object's name; None when the event is about the source."""
+        return self.detection.name if self.detection else None
+
+
+class Presence:
+    """Which objects are there, by name, given one source's results in order.
+
+    An object has left once its place has been seen empty for `linger` seconds. Time does not
+    count while something covers the place, while the source is dark or dropped, or while a
+    camera that has changed to infrared shows the place unchanged.
+
+    Args:
+        linger: those seconds.
+        zone: ``x0, y0, x1, y1`` in pixels. Only a box whose centre is inside it counts.
+
+    Example:
+        >>> presence, mug = Presence(linger=2), Detection("mug", 0.9, Box(0, 0, 9, 9))
+        >>> for time, found in enumerate([[mug], [], [mug], [], [], []]):
+        ...     for event in presence.update(Result("hall.mp4", time, time, found)):
+        ...         print(event.time, event.name, event.kind)
+        0 mug appeared
+        5 mug left
+    """
+
+    def __init__(
+        self, linger: float = DEFAULT_LINGER, zone: tuple[float, float, float, float] | None = None
+    ) -> None:
+        if not 0 <= linger < math.inf:
+            raise InputError(f"The time to linger must be 0 or more seconds, not {linger}.")
+        if zone is not None and not (len(zone) == 4 and zone[0] < zone[2] and zone[1] < zone[3]):
+            raise InputError(f"A zone is x0,y0,x1,y1, with x0 < x1 and y0 < y1, not {zone}.")
+        self._linger = linger
+        self._zone = None if zone is None else Box(*zone)
+        self._places: dict[str, Whereabouts] = {}
+        self._available = True
+        self._scene: ReducedFrame | None = None
+        self._dark_since: float | None = None
+
+    @property
+    def present(self) -> dict[str, Detection]:
+        """The last sighting of each object that has appeared and not left, by name."""
+        return {name: place.detection for name, place in self._places.items()}
+
+    @property
+    def available(self) -> bool:
+        """False from an "unavailable" event until the next "available"."""
+        return self._available
+
+    @property
+    def is_grey(self) -> bool:
+        """Whether the last picture had no colour, as when a camera has changed to infrared."""
+        return self._scene is not None and self._scene.is_grey
+
+    def update(self, result: Result) -> list[Event]:
+        """What the next result changes. One with an `error` says that the source has dropped."""
+        scene = self._scene = ReducedFrame(result.picture) if result.picture else None
+        if result.error is not None:
+            return self._go_blind(result, at_once=True)
+        if scene and scene.is_dark and not result.detections:
+            return self._go_blind(result, at_once=False)
+        events = [] if self._available else [_event("available", result)]
+        self._available, self._dark_since = True, None
+
+        best: dict[str, Detection] = {}
+        for found in sorted(result.detections, key=lambda found: -found.score):
+            if self._is_in_zone(found):
+                best.setdefault(found.name, found)
+        elsewhere = {found.name for found in result.detections}
+        for name, place in list(self._places.items()):
+            if name in best:
+                place.see(best.pop(name), scene, result.time)
+            elif place.miss(scene, result.time, name in elsewhere) >= self._linger:
+                events.append(_event("left", result, self._places.pop(name)))
+        for name, found in best.items():
+            self._places[name] = Whereabouts(found, scene, result.time)
+            events.append(_event("appeared", result, self._places[name]))
+        return events
+
+    def _is_in_zone(self, found: Detection) -> bool:
+        zone, (x, y) = self._zone, found.box.centre
+        return zone is None or (zone.x0 <= x <= zone.x1 and zone.y0 <= y <= zone.y1)
+
+    def _go_blind(self, result: Result, at_once: bool) -> list[Event]:
+        for place in self._places.values():
+            place.interrupt()
+        if self._dark_since is None:
+            self._dark_since = result.time
+        if self._available and (at_once or result.time - self._dark_since >= _DARK_SECONDS):
+            self._available = False
+            return [_event("unavailable", result)]
+        return []
+
+
+def _event(kind: EventKind, result: Result, place: Whereabouts | None = None) -> Event:
+    sighting = (place.detection, place.seen_at) if place else (None, None)
+    return Event(kind, result.source, result.frame, result.time, *sighting)

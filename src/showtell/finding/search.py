@@ -1,0 +1,71 @@
+"""From a picture to detections."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from showtell.core.detection import Detection
+from showtell.core.errors import InputError
+from showtell.core.frame import Frame
+from showtell.core.job import SILENT, Job
+from showtell.engines.detector_cache import DetectorCache
+from showtell.store.catalogue import list_objects, unknown_object
+from showtell.store.names import checked_name
+
+if TYPE_CHECKING:
+    from showtell.sources.kinds import PictureLike
+
+
+def check_threshold(threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise InputError(f"The threshold must be from 0 to 1, not {threshold}.")
+
+
+class Answer(NamedTuple):
+    """An engine's word on one frame, weak guesses included, and the memory's revision."""
+
+    revision: int | None
+    guesses: list[Detection]
+
+
+class Search:
+    """A threshold and a choice of names, checked once and then applied to any number of frames."""
+
+    def __init__(
+        self,
+        detectors: DetectorCache,
+        threshold: float,
+        only: str | Iterable[str] | None,
+        job: Job = SILENT,
+    ) -> None:
+        check_threshold(threshold)
+        if only is not None:
+            only = [checked_name(name) for name in ([only] if isinstance(only, str) else only)]
+        known = detectors.current(job).names
+        for name in only or ():
+            # An object whose every view is overruled is still listed, though never found.
+            if name not in known and all(name != o.name for o in list_objects(detectors.database)):
+                raise unknown_object(name, sorted(known))
+        if not known:
+            detectors.advise_teaching()
+        self._detectors = detectors
+        self.threshold = threshold
+        self._only = None if only is None else set(only)
+        self._job = job
+
+    def find(self, picture: PictureLike, job: Job | None = None) -> list[Detection]:
+        from showtell.sources.pictures import read_picture
+
+        guesses = self.ask(read_picture(picture), job).guesses
+        return [one for one in guesses if one.score >= self.threshold]
+
+    def ask(self, frame: Frame, job: Job | None = None) -> Answer:
+        """Run the engine. `job` stands in for the search's own, whose hooks are one thread's."""
+        current = self._detectors.current(job or self._job)
+        guesses = current.detector.find(frame) if current.detector else []
+        wanted = [one for one in guesses if self._only is None or one.name in self._only]
+        return Answer(current.revision, wanted)
+
+    def has_changed_since(self, revision: int) -> bool:
+        return self._detectors.has_changed_since(revision, patience=0)

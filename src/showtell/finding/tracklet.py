@@ -1,0 +1,182 @@
+"""One region, followed by optical flow from the key frame in which the engine saw it.
+
+Median flow (Kalal, Mikolajczyk and Matas, "Forward-Backward Error", 2010). Unlike the paper, the
+points lie on the thing's mask, and all that come back are kept, not the better half: a still
+background always comes back best, and would hold the box while the thing moves away.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from showtell.core.arrays import Array, Mask
+from showtell.core.box import Box
+from showtell.core.detection import Detection
+from showtell.finding.mean_shift import ColourModel
+from showtell.vision.thumbnail import Thumbnail, correlation
+
+_POINTS = 20
+_FEWEST_POINTS = 4
+_WINDOW = (11, 11)
+_LEVELS = 3
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03)
+_ROUND_TRIP = 1.0
+"""Pixels of the thumbnail by which a point, followed there and back, may miss its start."""
+_MOST_GROWTH = 1.1
+
+
+def points_on(mask: Mask | None) -> Array:
+    """(n, 2) places to follow, as shares of a box's width and height."""
+    steps = (np.arange(9) + 0.5) / 9
+    grid = np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2)
+    points = grid[np.hypot(*(grid - 0.5).T) < 0.4]  # A box's corners are seldom on the thing.
+    if mask is not None:
+        columns, rows = (grid * mask.shape[::-1]).astype(int).T
+        if mask[rows, columns].sum() >= 2 * _FEWEST_POINTS:
+            points = grid[mask[rows, columns]]
+    return np.asarray(points[np.linspace(0, len(points) - 1, min(_POINTS, len(points)), dtype=int)])
+
+
+def moved_boxes(
+    before: Thumbnail, after: Thumbnail, boxes: Sequence[Box], points: Sequence[Array]
+) -> list[Box | None]:
+    """Where each box went; None where too few of its points could be followed."""
+    if not boxes:
+        return []
+    placed = [
+        box[:2] + own * (box.width, box.height) for box, own in zip(boxes, points, strict=True)
+    ]
+    starts = (np.concatenate(placed) * before.scale - 0.5).astype(np.float32)
+    ends, went = _follow(before, after, starts)
+    returns, came = _follow(after, before, ends)
+    good = went & came & (np.hypot(*(returns - starts).T) < _ROUND_TRIP)
+    moves = (ends - starts) / before.scale
+    splits = np.cumsum([len(own) for own in points])[:-1]
+    return [
+        _moved(box, start[kept], move[kept])
+        for box, start, move, kept in zip(
+            boxes, placed, np.split(moves, splits), np.split(good, splits), strict=True
+        )
+    ]
+
+
+def _follow(before: Thumbnail, after: Thumbnail, starts: Array) -> tuple[Array, Mask]:
+    ends, found, _ = cv2.calcOpticalFlowPyrLK(
+        before.grey, after.grey, starts, starts.copy(), None, None, _WINDOW, _LEVELS, _STOP
+    )
+    return ends, found.ravel() > 0
+
+
+def _moved(box: Box, starts: Array, moves: Array) -> Box | None:
+    if len(starts) < _FEWEST_POINTS:
+        return None
+    # Each point is paired with one far from it, since near pairs say little about growth.
+    half = len(starts) // 2
+    spans = starts[half : 2 * half] - starts[:half]
+    later_spans = spans + moves[half : 2 * half] - moves[:half]
+    growth = _median(np.hypot(*later_spans.T) / np.hypot(*spans.T))
+    growth = min(max(growth, 1 / _MOST_GROWTH), _MOST_GROWTH)
+    across, down = map(_median, (moves - (growth - 1) * (starts - box.centre)).T)
+    return Box(box.x0 + across, box.y0 + down, box.x1 + across, box.y1 + down).grown(growth)
+
+
+def _median(values: Array) -> float:
+    """Of a few numbers, for which NumPy's own takes ten times as long."""
+    ranked = sorted(values.tolist())
+    return float(ranked[len(ranked) // 2] + ranked[(len(ranked) - 1) // 2]) / 2
+
+
+_LATELY = 0.2
+"""Seconds: long enough for a hand to cover a thing, too short for a walk round it to show."""
+_SURE = 0.98
+_STIRRED = 0.85
+_LOST = 0.55
+"""Likenesses to the look of a moment ago. The lowest also holds for the key frame's look."""
+_TURNED = 0.8
+"""The likeness to the key frame's look under which the flow may be sliding off the thing."""
+_UNMOVED = 0.7
+"""The IoU with its first box over which a thing that dwindles is being covered, not turned away."""
+_LEAST_IN_VIEW = 0.3
+
+
+class Tracklet:
+    """Where a detection has got to, and how far that can be trusted.
+
+    With a `colours` it holds on to a thing that turns. Without one it is lost as soon as the thing
+    no longer looks as it did in the key frame.
+
+    Attributes:
+        box: it may reach beyond the picture.
+        stirred: its look has changed quickly, so it may be another thing by now.
+        lost_at: when it could no longer be followed, if that has happened.
+    """
+
+    def __init__(
+        self, detection: Detection, thumbnail: Thumbnail, colours: ColourModel | None = None
+    ) -> None:
+        self.detection = detection
+        self._colours_of_thing = colours
+        self.box = detection.box
+        self.stirred = self._has_moved = False
+        self.lost_at: float | None = None
+        self.points = points_on(detection.mask)
+        self._first_template = thumbnail.template(self.box)
+        self._templates = deque([(thumbnail.time, self._first_template)])
+
+    def in_view(self, size: tuple[int, int]) -> Detection | None:
+        """The detection where it is now, cut off at the picture's edge."""
+        box, mask = self.box.clipped(*size), self.detection.mask
+        if not box.area or box.area < _LEAST_IN_VIEW * self.box.area:
+            return None
+        if mask is not None and box != self.box:
+            x, y = self.box[:2]
+            part = Box(box.x0 - x, box.y0 - y, box.x1 - x, box.y1 - y)
+            part = part.scaled(mask.shape[1] / self.box.width, mask.shape[0] / self.box.height)
+            left, top = int(part.x0), int(part.y0)
+            mask = mask[top : max(top + 1, round(part.y1)), left : max(left + 1, round(part.x1))]
+        return replace(self.detection, box=box, mask=mask)
+
+    def move(self, box: Box | None, thumbnail: Thumbnail) -> None:
+        """Go to where the flow says, if the thing's look bears that out."""
+        while len(self._templates) > 1 and self._templates[1][0] <= thumbnail.time - _LATELY:
+            self._templates.popleft()
+        box = box or self.box
+        template = thumbnail.template(box)
+        lately = correlation(template, self._templates[0][1])
+        if lately < _SURE:
+            # Staying put is the other guess, or whoever walks past would take the box along.
+            unmoved = thumbnail.template(self.box)
+            if (if_unmoved := correlation(unmoved, self._templates[0][1])) > lately:
+                box, template, lately = self.box, unmoved, if_unmoved
+        at_first = correlation(template, self._first_template)
+        is_lost = min(lately, at_first) < _LOST
+        self.stirred |= is_lost or lately < _STIRRED
+        is_adrift = is_lost or (self.stirred and at_first < _TURNED)
+        if is_adrift and (placed := self._turned(box, template, thumbnail)):
+            box, template, is_lost = placed, thumbnail.template(placed), False
+        if is_lost:
+            self.lost_at = thumbnail.time
+        else:
+            self.box = box
+            self._has_moved |= box.iou(self.detection.box) < _UNMOVED
+            self._templates.append((thumbnail.time, template))
+
+    def _turned(self, box: Box, template: Array, thumbnail: Thumbnail) -> Box | None:
+        """Where it is, if it has only turned: its look changes by degrees, and its colours stay."""
+        is_sudden = correlation(template, self._templates[-1][1]) < _LOST
+        if self._colours_of_thing is None or is_sudden:
+            return None
+        return self._colours_of_thing.place(box, thumbnail, whole=not self._has_moved)
+
+
+def carry(tracklets: Sequence[Tracklet], before: Thumbnail, after: Thumbnail) -> None:
+    """Move on all that are not lost."""
+    held = [tracklet for tracklet in tracklets if tracklet.lost_at is None]
+    boxes = moved_boxes(before, after, [t.box for t in held], [t.points for t in held])
+    for tracklet, box in zip(held, boxes, strict=True):
+        tracklet.move(box, after)

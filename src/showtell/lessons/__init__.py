@@ -1,1 +1,0 @@
-"""Frames to views: which part of the footage is the thing being shown."""

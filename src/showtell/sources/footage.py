@@ -1,0 +1,156 @@
+"""From any source to the few frames that a lesson is made of."""
+
+from __future__ import annotations
+
+import logging
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from time import monotonic
+from typing import cast
+
+from showtell.core.errors import InputError
+from showtell.core.footage import Footage, Moment
+from showtell.core.job import SILENT, Job
+from showtell.sources.files import pictures_in
+from showtell.sources.kinds import PictureLike, SourceLike, listed_paths, source_kind, source_label
+from showtell.sources.limits import LONGEST_LESSON_SECONDS
+from showtell.sources.live import LiveSource
+from showtell.sources.opener import open_source
+from showtell.sources.pictures import read_picture
+from showtell.sources.sampler import ClipSampler, Plan, check_duration, spread
+from showtell.sources.source import Source
+from showtell.sources.stills import is_clip
+
+log = logging.getLogger(__name__)
+
+MOMENTS = 16
+"""Enough for every side of a thing, and few enough to learn in seconds."""
+
+_PLAN = Plan(most_runs=4 * MOMENTS)
+"""With the length unknown, half survive each thinning: two or more for each moment."""
+
+PHOTO_SIDE = 1280
+MOST_PHOTOS = 48
+"""Each photo costs a pass of the network; more can be taught as another lesson."""
+
+_FIRST_FRAME_SECONDS = 20.0
+"""A stream shows nothing before a key frame, and cameras send one every few seconds."""
+
+
+def sample_footage(
+    source: SourceLike, *, seconds: float = 5.0, countdown: int = 0, job: Job = SILENT
+) -> Footage:
+    """Moments spread over the whole of a clip, or one for each photo.
+
+    Args:
+        seconds: how long to record a camera or live stream. Anything else is read to its end.
+        countdown: seconds to count before recording, reported as the stage "Get ready".
+
+    Raises:
+        InputError: the source cannot be read, holds nothing, or is too long.
+    """
+    if not 0 < seconds <= LONGEST_LESSON_SECONDS:
+        raise InputError(
+            f"Cannot record for {seconds:g} seconds. "
+            f"Give more than 0 and at most {LONGEST_LESSON_SECONDS}."
+        )
+    source, photos = _as_photos(source)
+    if photos:
+        return _sample_photos(photos, source_label(source), job)
+    with open_source(source, job) as opened:
+        if isinstance(opened, LiveSource):
+            sampler = _record(opened, seconds, countdown, job)
+        else:
+            sampler = _read_clip(opened, job)
+    if not sampler.seen:
+        raise InputError(f"Nothing came from {opened.label}: a lesson needs at least one picture.")
+    clip = sampler.clip()
+    moments = tuple(map(clip.moment, spread(len(clip), MOMENTS)))
+    # Frames that were handed in may know better than their iterable where they are from.
+    return Footage(moments[0].frame.source, moments, sampler.seen > 1, sampler.seen)
+
+
+def _as_photos(source: SourceLike) -> tuple[SourceLike, Sequence[PictureLike]]:
+    """The source, still unread, and its photos; none if it is a clip."""
+    kind = source_kind(source)
+    if kind == "picture":
+        return source, [cast(PictureLike, source)]
+    if kind == "folder":
+        return source, listed_paths(source) or pictures_in(Path(cast(str, source)))
+    if isinstance(source, list | tuple):
+        return source, [] if is_clip(source) else source
+    if isinstance(source, Iterator):
+        for first in source:
+            if isinstance(first, str | os.PathLike):  # Path.glob, in the disk's own order
+                return _as_photos(sorted([first, *source], key=str))
+            return _again(first, source), []
+    return source, []
+
+
+def _again(first: PictureLike, rest: Iterable[PictureLike]) -> Iterator[PictureLike]:
+    yield first
+    yield from rest
+
+
+def _sample_photos(photos: Sequence[PictureLike], label: str, job: Job) -> Footage:
+    chosen = [photos[place] for place in spread(len(photos), MOST_PHOTOS)]
+    if len(chosen) < len(photos):
+        log.warning(
+            "Using %d of the %d photos in %s, spread evenly. Teach the rest as another lesson.",
+            *(len(chosen), len(photos), label),
+        )
+    moments, failures = [], []
+    for photo in job.steps("Reading photos", chosen):
+        try:
+            frame = read_picture(photo, longest_side=PHOTO_SIDE)
+        except InputError as error:
+            failures.append(error)
+        else:
+            moments.append(Moment(replace(frame, source=frame.source or label)))
+    if not moments and len(failures) == 1:
+        raise failures[0]
+    if not moments:
+        raise InputError(f"None of the photos in {label} can be read. {failures[0]}")
+    for failure in failures:
+        log.warning("%s It is left out.", failure)
+    return Footage(label, tuple(moments), False, len(photos))
+
+
+def _read_clip(source: Source, job: Job) -> ClipSampler:
+    limit = (
+        f"a lesson is {LONGEST_LESSON_SECONDS // 60} minutes. "
+        "Trim it to the part that shows the thing."
+    )
+    check_duration(source, LONGEST_LESSON_SECONDS, limit, job)
+    length = source.count_frames(job)
+    sampler = ClipSampler(replace(_PLAN, positions=spread(length, MOMENTS)) if length else _PLAN)
+    sampler.read(source, LONGEST_LESSON_SECONDS, limit, job)
+    return sampler
+
+
+def _record(source: LiveSource, seconds: float, countdown: int, job: Job) -> ClipSampler:
+    if next(source.frames_for(_FIRST_FRAME_SECONDS), None) is None:
+        raise InputError(
+            f"No picture came from {source.label} in {_FIRST_FRAME_SECONDS:g} seconds."
+        )
+    for second in range(countdown):
+        job.report("Get ready", second, countdown)
+        for _ in source.frames_for(1):  # Unlike sleeping, this notices a cancel or a lost camera.
+            pass
+
+    sampler, first, start = ClipSampler(_PLAN), None, monotonic()
+    whole_seconds = math.ceil(seconds)
+    job.report("Recording", 0, whole_seconds)
+    for frame in source.frames_for(seconds):
+        first = first or frame
+        # The lesson starts here, not when the camera was opened.
+        sampler.offer(
+            partial(replace, frame, index=frame.index - first.index, time=frame.time - first.time)
+        )
+        job.report("Recording", min(int(monotonic() - start), whole_seconds - 1), whole_seconds)
+    job.report("Recording", whole_seconds, whole_seconds)
+    return sampler

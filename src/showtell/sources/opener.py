@@ -1,0 +1,92 @@
+"""Opening any source. Each reader is imported when it is needed, with its heavy libraries."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator, Iterable
+from pathlib import Path
+from typing import cast
+
+from showtell.core.errors import InputError
+from showtell.core.frame import Frame, Unreadable
+from showtell.core.job import SILENT, Cancel, Job
+from showtell.sources.files import PICTURE_SUFFIXES, bag_files, pictures_in
+from showtell.sources.kinds import (
+    Bag,
+    PictureLike,
+    SourceLike,
+    camera_number,
+    listed_paths,
+    require_file,
+    source_kind,
+    source_label,
+)
+from showtell.sources.source import Source
+
+
+def open_source(source: SourceLike, job: Job = SILENT) -> Source:
+    """Open a picture, folder, video, bag, camera, stream or iterable of pictures.
+
+    Args:
+        job: hears of slow openings, and can cancel a live source that is waiting for a frame.
+
+    Raises:
+        InputError: it cannot be opened. Iterating raises this too, as when a camera is unplugged.
+    """
+    if isinstance(source, Bag) and not bag_files(source):
+        raise InputError(
+            f"{source_label(source)} is not a ROS bag, so it has no topics. "
+            "A bag is a .bag, .mcap or .db3 file, or a folder with a metadata.yaml."
+        )
+    if (number := camera_number(source)) is not None:
+        from showtell.sources.camera import Camera
+
+        return Camera(number, job)
+
+    kind = source_kind(source)
+    if kind == "stream":
+        from showtell.sources.stream import open_address
+
+        return open_address(str(source), job)
+    if kind == "video":
+        return _open_video(os.fspath(cast(Path, source)), getattr(source, "topic", None))
+
+    from showtell.sources.stills import OnePicture, Pictures
+
+    if kind == "picture":
+        return OnePicture(cast(PictureLike, source))
+    if isinstance(source, str | os.PathLike):
+        return Pictures(pictures_in(Path(source)), kind, source_label(source))
+    pictures = listed_paths(source) or cast(Iterable[PictureLike], source)
+    return Pictures(pictures, kind, source_label(source))
+
+
+def read_frames(
+    source: SourceLike, *, cancel: Cancel | None = None
+) -> Generator[Frame, None, None]:
+    """Any source's frames, unsearched. A camera or stream gives its newest each time.
+
+    Raises:
+        InputError: the source, or one of its files, cannot be read.
+    """
+    with open_source(source, Job(cancel=cancel)) as frames:
+        for frame in frames:
+            if isinstance(frame, Unreadable):
+                raise InputError(frame.error)
+            yield frame
+
+
+def _open_video(path: str, topic: str | None) -> Source:
+    if parts := bag_files(path):
+        require_file(parts[-1])
+        from showtell.sources.bag import BagFile
+
+        return BagFile(path, topic)
+    require_file(path)
+    if Path(path).suffix.lower() in PICTURE_SUFFIXES:
+        from showtell.sources.animation import Animation
+
+        return Animation(path)
+    from showtell.sources.video import VideoFile
+
+    return VideoFile(path)

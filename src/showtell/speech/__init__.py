@@ -1,1 +1,0 @@
-"""From sound to the name that somebody says in it."""

@@ -1,0 +1,233 @@
+"""Saving a lesson, whole or not at all.
+
+Shots are encoded one at a time into a nameless scratch file. Only then does one transaction copy
+them in, so a large import neither fills the RAM nor locks others out while it reads pictures.
+"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from sqlite3 import Connection
+from typing import IO
+
+from showtell.core.box import Box
+from showtell.core.errors import InputError
+from showtell.core.evidence import Role, Shot, View
+from showtell.core.frame import Frame
+from showtell.store import images
+from showtell.store.database import Database
+from showtell.store.names import checked_name, storable, thing_names
+from showtell.store.records import FrameRecord, ShotRecord, ViewRecord
+from showtell.vision.resize import resize_mask, shrink
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A lesson that is now in the file.
+
+    Attributes:
+        views: for each name, how many of the lesson's views show it.
+        total_views: the same, counting earlier lessons too.
+        names: for each name that was given, the one that it is stored under.
+    """
+
+    lesson: int
+    shots: int
+    views: dict[str, int]
+    total_views: dict[str, int]
+    names: dict[str, str]
+
+
+def save_lesson(
+    database: Database,
+    shots: Iterable[Shot],
+    *,
+    kind: str,
+    source: str,
+    engine: str,
+    named: bool | Collection[str] = True,
+    new: Sequence[str] | None = None,
+) -> Saved:
+    """Store shots whose views have names. A shot with nothing but ignored regions is left out.
+
+    Args:
+        engine: recorded if the memory has none yet.
+        named: whether a person gave the names, or which of them.
+        new: for a discovery, the names that only stand in for new objects.
+    """
+    with scratch_file(database) as scratch:
+        packer = ShotPacker(scratch)
+        records = []
+        for shot in shots:
+            if any(view.role != Role.IGNORE for view in shot.views):
+                with database.explaining("write to"):
+                    records.append(packer.shot(shot))
+        if not records:
+            raise InputError(f"{source} marks no object to learn.")
+        views = Counter(v.name for record in records for v in record.views if v.role == Role.IS)
+
+        with database.changing() as connection:
+            insert_images(connection, packer.images(), engine)
+            names = dict.fromkeys(view.name for record in records for view in record.views)
+            stored = {n: n for n in names} if new is None else _numbered(connection, names, new)
+            given = stored if named is True else named or ()
+            objects = {name: object_row(connection, stored[name], name in given) for name in stored}
+            lesson = insert_lesson(connection, kind, source, records, objects)
+            totals = {name: _count_views(connection, objects[name]) for name in views}
+    return Saved(lesson, len(records), dict(views), totals, stored)
+
+
+def insert_images(connection: Connection, data: Iterable[tuple[str, bytes]], engine: str) -> None:
+    """A lesson's pictures and masks. The first ones also settle the memory's engine."""
+    connection.execute("INSERT OR IGNORE INTO settings VALUES ('engine', ?)", (engine,))
+    connection.executemany("INSERT OR IGNORE INTO images VALUES (?, ?)", data)
+
+
+def insert_lesson(
+    connection: Connection,
+    kind: str,
+    source: str,
+    shots: Iterable[ShotRecord],
+    objects: dict[str, int],
+) -> int:
+    """Returns the lesson's id. `objects` has the id for each name that a view bears."""
+    lesson = _insert(
+        connection,
+        "INSERT INTO lessons VALUES (NULL, ?, ?, ?)",
+        (kind, storable(source), datetime.now(UTC).isoformat(timespec="seconds")),
+    )
+    for shot in shots:
+        _insert_shot(connection, lesson, shot, objects)
+    return lesson
+
+
+def _numbered(connection: Connection, names: Iterable[str], new: Sequence[str]) -> dict[str, str]:
+    """Settled inside the transaction, so that discoveries at the same time do not share a name.
+
+    An object that was named since the discovery began gains no views: they become a new thing.
+    """
+    is_named = dict(connection.execute("SELECT name, named FROM objects"))
+    free = thing_names(is_named)
+    stored = {name: next(free) for name in new}
+    for name in names:
+        if name not in stored:
+            stored[name] = next(free) if is_named.get(name, True) else name
+    return stored
+
+
+@contextmanager
+def scratch_file(database: Database) -> Iterator[IO[bytes]]:
+    """Beside the memory, because the system's folder for such files may be held in RAM."""
+    with database.explaining("write to"):
+        scratch = tempfile.TemporaryFile(dir=database.make_folder())  # noqa: SIM115
+    try:
+        yield scratch
+    finally:
+        with suppress(OSError):  # Closing retries a write that a full disk has already refused.
+            scratch.close()
+
+
+class ShotPacker:
+    """Turns shots into records, keeping each distinct image once in the scratch file."""
+
+    def __init__(self, scratch: IO[bytes]) -> None:
+        self._scratch = scratch
+        self._spans: dict[str, tuple[int, int]] = {}
+
+    def shot(self, shot: Shot) -> ShotRecord:
+        frame = shrink(shot.frame, images.LONGEST_SIDE)
+        return ShotRecord(
+            self._frame(frame, images.FRAME_QUALITY),
+            tuple(self._view(view, frame) for view in shot.views),
+            tuple(
+                self._frame(shrink(neighbour, images.LONGEST_SIDE), images.NEIGHBOUR_QUALITY)
+                for neighbour in shot.following
+            ),
+        )
+
+    def images(self) -> Iterator[tuple[str, bytes]]:
+        return ((image, self.read(image)) for image in self._spans)
+
+    def read(self, image: str) -> bytes:
+        start, length = self._spans[image]
+        self._scratch.seek(start)
+        return self._scratch.read(length)
+
+    def _frame(self, frame: Frame, quality: int) -> FrameRecord:
+        image = self.keep(images.encode_pixels(frame.pixels, quality))
+        # SQLite would store NumPy's numbers as blobs.
+        size = int(frame.size[0]), int(frame.size[1])
+        return FrameRecord(image, size, storable(frame.source), int(frame.index), float(frame.time))
+
+    def _view(self, view: View, frame: Frame) -> ViewRecord:
+        mask = None
+        if view.mask is not None:
+            height, width = frame.pixels.shape[:2]
+            mask = self.keep(images.encode_mask(resize_mask(view.mask, width, height)))
+        return ViewRecord(Box(*map(float, view.box)), mask, view.role, checked_name(view.name))
+
+    def keep(self, data: bytes) -> str:
+        image = images.content_hash(data)
+        if image not in self._spans:
+            start = self._scratch.seek(0, os.SEEK_END)
+            self._scratch.write(data)
+            self._scratch.flush()
+            self._spans[image] = start, len(data)
+        return image
+
+
+def _insert_shot(
+    connection: Connection, lesson: int, shot: ShotRecord, objects: dict[str, int]
+) -> None:
+    frame = shot.frame
+    shot_id = _insert(
+        connection,
+        "INSERT INTO shots VALUES (NULL, ?, ?, ?, ?, ?)",
+        (lesson, _frame_id(connection, frame), frame.source, frame.frame_index, frame.time),
+    )
+    for position, frame in enumerate(shot.following, start=1):
+        connection.execute(
+            "INSERT INTO neighbours VALUES (?, ?, ?, ?, ?)",
+            (shot_id, position, _frame_id(connection, frame), frame.frame_index, frame.time),
+        )
+    connection.executemany(
+        "INSERT INTO views VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(shot_id, objects[v.name], str(v.role), *v.box, v.mask) for v in shot.views],
+    )
+
+
+def _frame_id(connection: Connection, frame: FrameRecord) -> int:
+    values = (frame.image, *frame.size)
+    connection.execute("INSERT OR IGNORE INTO frames VALUES (NULL, ?, ?, ?)", values)
+    found = connection.execute(
+        "SELECT id FROM frames WHERE (image, width, height) = (?, ?, ?)", values
+    )
+    return int(found.fetchone()[0])
+
+
+def object_row(connection: Connection, name: str, named: bool) -> int:
+    connection.execute(
+        """INSERT INTO objects VALUES (NULL, ?, ?)
+        ON CONFLICT (name) DO UPDATE SET named = max(named, excluded.named)""",
+        (name, named),
+    )
+    return int(connection.execute("SELECT id FROM objects WHERE name = ?", (name,)).fetchone()[0])
+
+
+def _count_views(connection: Connection, object_id: int) -> int:
+    found = connection.execute(
+        "SELECT count(*) FROM views WHERE object = ? AND role = 'is'", (object_id,)
+    )
+    return int(found.fetchone()[0])
+
+
+def _insert(connection: Connection, statement: str, values: tuple[object, ...]) -> int:
+    row = connection.execute(statement, values).lastrowid
+    assert row is not None
+    return row

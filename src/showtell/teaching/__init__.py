@@ -1,0 +1,1 @@
+"""Teaching: lessons, corrections, coaching and spoken names."""

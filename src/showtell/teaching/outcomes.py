@@ -1,0 +1,47 @@
+"""What saving a lesson or a correction reports."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from showtell.core.box import Box
+
+
+@dataclass(frozen=True)
+class Taught:
+    """A saved lesson about one object.
+
+    Attributes:
+        lesson: its id, by which it can be forgotten.
+        kind: ``wave``, ``orbit`` or ``photos``.
+        views: how many it added.
+        total_views: how many the object has now.
+        resembles: other known objects that it was taken for, likeliest first.
+        sheet: a picture of what was cut out; None only if that file could not be written.
+    """
+
+    name: str
+    lesson: int
+    kind: str
+    views: int
+    total_views: int
+    resembles: list[str]
+    sheet: Path | None
+
+
+@dataclass(frozen=True)
+class Corrected:
+    """A saved correction.
+
+    Attributes:
+        lesson: its id, by which it can be undone.
+        box: the region that it is about.
+        is_: the name that the region has, if that was said.
+        is_not: the name that it has not, if that was said.
+        new: whether `is_` was unknown until now.
+    """
+
+    lesson: int
+    box: Box
+    is_: str | None
+    is_not: str | None
+    new: bool

@@ -1,0 +1,75 @@
+"""A small copy of a frame, and the cheap comparisons that are made on it."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from showtell.core.arrays import Array, Pixels
+from showtell.core.box import Box
+from showtell.core.frame import Frame
+from showtell.vision.resize import resize
+
+_LONGEST_SIDE = 480
+"""Keys that are 60 pixels wide in 1080p still fill one window of the optical flow."""
+_TEMPLATE_SIDE = 16
+"""Coarse, so that a turn or a pixel of drift leaves a thing's look nearly as it was."""
+_NOISE = 12
+"""Levels by which sensor noise and compression change a blurred pixel of a still scene."""
+_FEWEST_CHANGED = 6
+_CUT_DIFFERENCE = 16
+_CUT_LIKENESS = 0.6
+"""A cut changes both the levels and the layout; a lamp or a pan changes mostly one of them."""
+_FLAT = 3.0
+"""Levels of contrast that mean nothing: two blank looks are alike, whatever their noise."""
+
+
+class Thumbnail:
+    """Boxes given to it, and taken from it, are in pixels of the full-size frame."""
+
+    def __init__(self, frame: Frame) -> None:
+        height, width = frame.pixels.shape[:2]
+        step = math.ceil(max(height, width) / _LONGEST_SIDE)  # A whole step is resized fastest.
+        width, height = max(1, width // step), max(1, height // step)
+        # A copy, for the caller may fill the same array with its next frame.
+        self._colour: Pixels = resize(frame.pixels, width, height).copy()
+        self.blurred = cv2.blur(
+            resize(self._colour, max(1, width // 2), max(1, height // 2)), (3, 3)
+        )
+        self.grey: Array = cv2.cvtColor(self._colour, cv2.COLOR_RGB2GRAY)
+        self.size, self.time = frame.size, frame.time
+        self.scale = np.array([width / frame.size[0], height / frame.size[1]])
+
+    def differs_from(self, other: Thumbnail) -> bool:
+        """Whether anything has moved or changed, however small."""
+        changed = cv2.absdiff(self.blurred, other.blurred) > _NOISE
+        return bool(np.count_nonzero(changed) >= _FEWEST_CHANGED)
+
+    def is_cut_from(self, other: Thumbnail) -> bool:
+        """Whether nothing can be followed from the other to this one."""
+        if (self.size, self.grey.shape) != (other.size, other.grey.shape):
+            return True
+        difference = cv2.norm(self.blurred, other.blurred, cv2.NORM_L1) / self.blurred.size
+        if difference < _CUT_DIFFERENCE:
+            return False
+        whole = Box(0, 0, *self.size)
+        return correlation(self.template(whole), other.template(whole)) < _CUT_LIKENESS
+
+    def template(self, box: Box) -> Array:
+        """What the box holds, for `correlation`: a few colours, less their mean brightness."""
+        across, down = self.scale.tolist()
+        size = max(2, round(box.width * across)), max(2, round(box.height * down))
+        (x, y), (height, width) = box.centre, self.grey.shape
+        centre = min(max(x * across - 0.5, 0), width - 1), min(max(y * down - 0.5, 0), height - 1)
+        crop = cv2.getRectSubPix(self._colour, size, centre)
+        template: Array = resize(crop, _TEMPLATE_SIDE, _TEMPLATE_SIDE).astype(np.float32).ravel()
+        template -= template.sum() / template.size
+        return template
+
+
+def correlation(one: Array, other: Array) -> float:
+    """The correlation of two looks: 1 for the same thing, near 0 for unrelated ones."""
+    floor = _FLAT**2 * one.size
+    return float((one @ other + floor) / math.sqrt((one @ one + floor) * (other @ other + floor)))

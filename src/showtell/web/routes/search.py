@@ -1,0 +1,143 @@
+"""Searching footage, correcting what was found, and discovering."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, Field
+
+import showtell
+from showtell.web.jobs import BackgroundJob
+from showtell.web.messages import (
+    Corners,
+    Discovery,
+    FootageRequest,
+    Found,
+    JobReport,
+    NewName,
+    PlaceRequest,
+    Searched,
+    SeenObject,
+    Still,
+    Threshold,
+)
+from showtell.web.routes.files import FILE_AS_BODY
+from showtell.web.state import InStudio
+from showtell.web.uploads import MOST_BYTES
+
+router = APIRouter(tags=["Finding"])
+
+_MOST_STILLS = 96
+
+
+class Finds(BaseModel):
+    detections: list[Found]
+
+
+class SearchRequest(FootageRequest):
+    threshold: Threshold = showtell.DEFAULT_THRESHOLD
+
+
+class CorrectionRequest(PlaceRequest):
+    """What one region of an uploaded picture is, or is not."""
+
+    upload: str
+    is_: NewName | None = Field(None, alias="is", description="Its name, which may be new.")
+    is_not: str | None = Field(None, description="A known name that is wrong for it.")
+    missed: str | None = Field(None, description="In place of both: a known object, overlooked.")
+
+
+class CorrectionReport(BaseModel):
+    lesson: int = Field(description="The id by which it can be undone.")
+    box: Corners
+
+
+@router.post("/find", max_body_size=MOST_BYTES, openapi_extra=FILE_AS_BODY)
+async def find(
+    state: InStudio, request: Request, threshold: Threshold = showtell.DEFAULT_THRESHOLD
+) -> Finds:
+    """The known objects in the picture that is the request's body, best first."""
+    upload = await state.uploads.receive("picture", request.stream())
+    try:
+        with state.uploads.reading([upload]) as [path]:
+            found = await asyncio.to_thread(state.memory.find, path, threshold=threshold)
+    finally:
+        state.uploads.drop(upload)
+    return Finds(detections=Found.each(found))
+
+
+@router.post("/searches", status_code=202)
+def search(state: InStudio, asked: SearchRequest) -> JobReport:
+    """Start searching a clip or photos."""
+
+    def work(job: BackgroundJob) -> Searched:
+        with state.opened(asked, job) as source:
+            results = state.memory.watch(
+                source, threshold=asked.threshold, progress=job.progress, cancel=job.cancelled
+            )
+            with closing(results):
+                return _summary(results, job)
+
+    return state.jobs.start(work)
+
+
+@router.post("/corrections", status_code=201)
+def correct(state: InStudio, remark: CorrectionRequest) -> CorrectionReport:
+    """Say what a region is, or is not. The next search heeds it."""
+    with state.uploads.reading([remark.upload]) as [path]:
+        corrected = state.memory.correct(path, **remark.model_dump(exclude={"upload"}))
+    return CorrectionReport(lesson=corrected.lesson, box=corrected.box)
+
+
+@router.delete("/corrections/{lesson}", status_code=204)
+def undo_correction(state: InStudio, lesson: int) -> None:
+    """Erase one correction."""
+    state.memory.undo_correction(lesson)
+
+
+@router.post("/discoveries", status_code=202)
+def discover(state: InStudio, footage: FootageRequest) -> JobReport:
+    """Start finding things with no help. New ones are saved unnamed: rename or forget each."""
+
+    def work(job: BackgroundJob) -> Discovery:
+        with state.opened(footage, job) as source:
+            found = state.memory.discover(source, progress=job.progress, cancel=job.cancelled)
+        job.warnings += found.unreadable
+        return Discovery(things=found.things)
+
+    return state.jobs.start(work)
+
+
+def _summary(results: Iterable[showtell.Result], job: BackgroundJob) -> Searched:
+    """In bounded memory, however long the clip."""
+    spread: dict[int, Still] = {}
+    best: dict[str, tuple[float, int, showtell.Result]] = {}
+    seen: Counter[str] = Counter()
+    frames, stride = 0, 1
+    for result in results:
+        if result.picture is None:
+            job.warnings.append(result.error or "")
+            continue
+        if frames % stride == 0:
+            spread[frames] = Still.of(result.picture, result.detections)
+        if len(spread) > _MOST_STILLS:
+            stride *= 2
+            spread = {number: one for number, one in spread.items() if number % stride == 0}
+        seen.update({one.name for one in result.detections})
+        for one in result.detections:
+            if one.name not in best or one.score > best[one.name][0]:
+                best[one.name] = one.score, frames, result
+        frames += 1
+    if not frames:
+        raise showtell.InputError(job.warnings[0] if job.warnings else "No picture came.")
+    for _, number, result in best.values():
+        if number not in spread and result.picture:
+            spread[number] = Still.of(result.picture, result.detections)
+    order = sorted(spread)
+    sightings = [
+        SeenObject(name=name, frames=count, best=order.index(best[name][1]))
+        for name, count in seen.most_common()
+    ]
+    return Searched(frames=frames, sightings=sightings, stills=[spread[each] for each in order])

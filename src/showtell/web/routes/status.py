@@ -1,0 +1,51 @@
+"""What the server can do, and how its jobs stand."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+import showtell
+from showtell.web.messages import MOST_PHOTOS, JobReport
+from showtell.web.state import InStudio
+from showtell.web.uploads import MOST_BYTES
+
+router = APIRouter(tags=["Server"])
+
+
+class Status(BaseModel):
+    version: str
+    engine: str
+    camera: str | None = Field(description="The server's own camera or stream, if it has one.")
+    speech: bool = Field(description="Whether it can listen.")
+    most_bytes: int = Field(MOST_BYTES, description="Of one upload.")
+    most_photos: int = Field(MOST_PHOTOS, description="In one job.")
+
+
+@router.get("/status")
+def status(state: InStudio) -> Status:
+    """What this server has, and its limits."""
+    return Status.model_validate(
+        {
+            "version": showtell.__version__,
+            "engine": state.memory.engine,
+            "camera": state.source_camera and state.source_camera.label,
+            "speech": showtell.can_listen(),
+        }
+    )
+
+
+@router.get("/jobs/{job}")
+def job_report(state: InStudio, job: str) -> JobReport:
+    """Its progress, and at the end its result or why it failed."""
+    return state.jobs.report(job)
+
+
+@router.post("/jobs/{job}/enough", status_code=204)
+def end_recording(state: InStudio, job: str) -> None:
+    """Stop recording the server's camera early. The job goes on with what it has."""
+    state.jobs.get(job).enough.set()
+
+
+@router.delete("/jobs/{job}", status_code=204)
+def delete_job(state: InStudio, job: str) -> None:
+    """Cancel it if it is running, and let go of its result."""
+    state.jobs.drop(job)

@@ -1,0 +1,36 @@
+import itertools
+import threading
+
+import pytest
+
+from showtell.core.threads import overlapped
+
+
+@pytest.fixture(autouse=True)
+def _two_workers(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+
+
+def test_results_keep_their_order_when_a_later_one_is_done_first():
+    second_done = threading.Event()
+
+    def work(number):
+        if number == 0:
+            assert second_done.wait(60)
+        second_done.set()
+        return number * 10
+
+    assert list(overlapped(work, range(5))) == [0, 10, 20, 30, 40]
+
+
+def test_endless_source_is_read_only_a_little_ahead():
+    source = itertools.count()
+    assert next(overlapped(str, source)) == "0"
+    assert next(source) == 3
+
+
+def test_error_comes_after_the_results_before_it():
+    results = overlapped(lambda number: 1 / number, [1, 0, 2])
+    assert next(results) == 1
+    with pytest.raises(ZeroDivisionError):
+        next(results)

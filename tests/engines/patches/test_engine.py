@@ -1,0 +1,150 @@
+"""What the default engine promises from one photo, on rendered things."""
+
+import shutil
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from showtell import Box, Memory
+from showtell.demo import backdrops
+from showtell.demo.scenes import Scene
+from showtell.demo.solids import Pose
+from showtell.demo.things import CAN, DUCK, MUG
+from showtell.engines.patches.engine import PatchesEngine
+from showtell.engines.patches.proposals import MOST_TILES, tiles
+from showtell.engines.patches.settings import PatchSettings
+from showtell.models.backbone import load_backbone
+from tests.store.support import delete_caches, sql, write_coco
+
+POSE = Pose(-8, tip=14)
+
+
+def box_of(scene, index=0):
+    return Box(*scene.boxes[index][1])
+
+
+def hits(found, box):
+    return [one.name for one in found if one.box.iou(box) > 0.5]
+
+
+@pytest.fixture(scope="module")
+def memory(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("patches")
+    scene = Scene(backdrops.study()).place(MUG, 170, 260, 170, Pose(0, tip=14))
+    scene.place(CAN, 460, 260, 190, Pose(0, tip=14))
+    labels = [(name, Box(*box), False) for name, box in scene.boxes]
+    with Memory(folder / "memory.db") as memory:
+        memory.import_labels(write_coco(folder / "labels", [(scene.pixels, labels)]))
+        yield memory
+
+
+@pytest.fixture(scope="module")
+def elsewhere():
+    return Scene(backdrops.shelves(480, 360)).place(MUG, 240, 180, 130, POSE)
+
+
+def test_mask_follows_the_thing_and_not_its_box(memory, elsewhere):
+    (found,) = memory.find(elsewhere.pixels)
+    dark, light = (
+        Scene(np.full((360, 480, 3), level, np.uint8)).place(MUG, 240, 180, 130, POSE).pixels
+        for level in (0, 255)
+    )
+    true = (light.astype(int) - dark).max(axis=2) < 100
+    mask, filled = found.mask_in((480, 360)), replace(found, mask=None).mask_in((480, 360))
+    assert found.box.iou(box_of(elsewhere)) > 0.8
+    assert (mask & true).sum() / (mask | true).sum() > max(0.8, true.sum() / filled.sum())
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda pixels: pixels * 0.35,
+        lambda pixels: pixels * (1, 0.85, 0.62),
+        lambda pixels: pixels[::-1, ::-1],
+        lambda pixels: pixels.mean(axis=2, keepdims=True).repeat(3, axis=2),
+    ],
+    ids=["dim", "warm", "upside down", "grey"],
+)
+def test_thing_is_found_in_another_room_whatever_the_light(memory, elsewhere, change):
+    found = memory.find(change(elsewhere.pixels).astype(np.uint8))
+    assert hits(found, box_of(elsewhere)) == [MUG.name]
+
+
+def test_half_hidden_thing_is_found(memory, elsewhere):
+    box = box_of(elsewhere)
+    pixels = elsewhere.pixels.copy()
+    cv2.rectangle(pixels, (100, round(box.centre[1])), (380, 300), (120, 100, 80), cv2.FILLED)
+    assert hits(memory.find(pixels), box._replace(y1=box.centre[1])) == [MUG.name]
+
+
+def test_same_design_in_another_colour_is_another_thing(memory, elsewhere, tmp_path):
+    red = Scene(backdrops.shelves(480, 360)[..., ::-1].copy()).place(MUG, 240, 180, 130, POSE)
+    pixels = red.pixels[..., ::-1].copy()
+    assert memory.find(pixels) == []
+    both = Memory(shutil.copy(memory.path, tmp_path))
+    both.teach("red mug", pixels, box=box_of(red))
+    assert [one.name for one in both.find(pixels[:, ::-1].copy())] == ["red mug"]
+    assert both.find(elsewhere.pixels) == memory.find(elsewhere.pixels)
+
+
+def test_thing_60_pixels_wide_is_found_in_full_hd(memory):
+    scene = Scene(backdrops.shelves(1920, 1080)).place(MUG, 1300, 420, 44, POSE)
+    scene.place(DUCK, 500, 400, 200, POSE)
+    assert box_of(scene).width <= 60
+    assert hits(memory.find(scene.pixels), box_of(scene)) == [MUG.name]
+
+
+@pytest.mark.parametrize("columns", [2, 4])
+def test_four_touching_copies_give_four_boxes(memory, columns):
+    width, height = box_of(Scene(backdrops.study()).place(CAN, 200, 200, 130, POSE))[2:]
+    width, height = 2 * (width - 200) - 2, 2 * (height - 200) - 2
+    scene = Scene(backdrops.shelves(640, 480))
+    for place in range(4):
+        row, column = divmod(place, columns)
+        scene.place(CAN, 170 + column * width, 160 + row * height, 130, POSE)
+    found = memory.find(scene.pixels)
+    assert [hits(found, box_of(scene, place)) for place in range(4)] == [[CAN.name]] * 4
+    assert len(found) == 4
+
+
+def test_one_symmetric_thing_is_not_taken_for_two(memory):
+    half = Scene(backdrops.shelves(480, 360)).place(CAN, 228, 180, 190, POSE).pixels[:, :240]
+    assert [one.name for one in memory.find(np.hstack([half, half[:, ::-1]]))] == [CAN.name]
+
+
+def test_portraits_are_only_a_cache(memory, elsewhere, tmp_path):
+    path = shutil.copy(memory.path, tmp_path)
+    delete_caches(path)
+    assert Memory(path).find(elsewhere.pixels) == memory.find(elsewhere.pixels)
+    sql(path, "DELETE FROM cached_studies")
+    assert Memory(path).find(elsewhere.pixels) == memory.find(elsewhere.pixels)
+    assert sql(path, "SELECT key FROM cached_studies") == []
+
+
+def test_forget_erases_the_portrait_of_a_thing_that_shared_its_picture(memory, tmp_path):
+    path = shutil.copy(memory.path, tmp_path)
+    assert len(sql(path, "SELECT key FROM cached_portraits")) == 2
+    Memory(path).forget(CAN.name)
+    assert sql(path, "SELECT key FROM cached_portraits") == []
+
+
+@given(st.integers(1, 8192), st.integers(1, 8192))
+def test_tiles_are_few_and_leave_no_gap(width, height):
+    parts = tiles(width, height)
+    assert len(parts) <= MOST_TILES
+    if parts:
+        seen = np.zeros((height // 8, width // 8), bool)
+        for part in parts:
+            assert 0 <= part.x0 < part.x1 <= width and 0 <= part.y0 < part.y1 <= height
+            seen[part.y0 // 8 : part.y1 // 8, part.x0 // 8 : part.x1 // 8] = True
+        assert seen.all()
+
+
+def test_other_settings_never_share_a_cache():
+    settings = PatchSettings(), PatchSettings(), PatchSettings(ridge=0.7)
+    same, again, other = (PatchesEngine(load_backbone(), one).version for one in settings)
+    assert same == again != other

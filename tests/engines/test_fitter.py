@@ -1,0 +1,181 @@
+"""Answers come from the evidence alone, and the caches only save time."""
+
+import io
+import itertools
+import zlib
+
+import numpy as np
+import pytest
+
+from showtell import Frame, Memory
+from showtell.core.evidence import Role, Shot, View
+from showtell.store.database import Database
+from showtell.store.snapshot import take_snapshot
+from tests.store.support import (
+    BLUE,
+    GREEN,
+    LEFT,
+    RED,
+    RIGHT,
+    delete_caches,
+    install_engine,
+    locked,
+    picture,
+    save,
+    shot,
+    sql,
+)
+
+SCENE = picture(RED, BLUE, seed=99)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "memory.db"
+
+
+@pytest.fixture
+def engine(monkeypatch):
+    return install_engine(monkeypatch)
+
+
+@pytest.fixture
+def memory(path, engine):
+    with Memory(path) as memory:
+        yield memory
+
+
+@pytest.fixture
+def answer(memory, engine):
+    """What a memory of two objects finds. The engine's notes start afresh."""
+    memory.teach("mug", [picture(RED, seed=seed) for seed in range(3)])
+    memory.teach("ball", picture(BLUE))
+    engine.encoded.clear()
+    engine.fitted.clear()
+    found = memory.find(SCENE)
+    assert len(found) == 2
+    return found
+
+
+def test_first_find_after_teaching_only_reads_the_cached_model(answer, path, engine):
+    sql(path, "DELETE FROM cached_studies")
+    assert Memory(path).find(SCENE) == answer
+    assert engine.encoded == engine.fitted == []
+
+
+def test_teaching_studies_only_the_new_lesson(answer, path, engine):
+    Memory(path).teach("leaf", picture(GREEN))
+    assert (len(engine.encoded), len(engine.fitted)) == (1, 1)
+
+
+def test_deleting_the_caches_changes_no_answer(answer, path, engine):
+    model = engine.models[-1]
+    delete_caches(path)
+    assert Memory(path).find(SCENE) == answer
+    assert engine.models[-1] == model
+    assert len(engine.encoded) == 4
+
+
+def test_new_engine_version_replaces_the_old_caches(answer, path, engine):
+    engine.version = "2"
+    assert Memory(path).find(SCENE) == answer
+    assert len(engine.encoded) == len(sql(path, "SELECT key FROM cached_studies")) == 4
+
+
+@pytest.mark.parametrize("damage", ["x''", "'text'", "substr(arrays, 1, 40)", "7"])
+def test_damaged_cache_entry_repairs_itself(answer, path, engine, damage):
+    sql(path, f"UPDATE cached_models SET arrays = {damage}")
+    sql(path, f"UPDATE cached_studies SET arrays = {damage} WHERE rowid = 1")
+    assert Memory(path).find(SCENE) == Memory(path).find(SCENE) == answer
+    assert (len(engine.encoded), len(engine.fitted)) == (1, 1)
+
+
+def test_pickled_cache_entry_is_never_loaded(answer, path, engine):
+    buffer = io.BytesIO()
+    np.savez(buffer, rows=np.array([{"needs": "pickle"}]))
+    data = buffer.getvalue()
+    sql(path, "UPDATE cached_models SET checksum = ?, arrays = ?", zlib.crc32(data), data)
+    assert Memory(path).find(SCENE) == answer
+
+
+def test_find_works_while_another_writer_holds_the_lock(answer, path, engine):
+    delete_caches(path)
+    with locked(path, "IMMEDIATE"):
+        assert Memory(path).find(SCENE) == answer
+    assert len(engine.encoded) == 4
+
+
+def test_running_detector_keeps_answering_during_a_long_commit(answer, memory, path):
+    with locked(path, "EXCLUSIVE"):
+        assert memory.find(SCENE) == answer
+
+
+def test_neither_teaching_order_nor_names_reach_the_engine(tmp_path):
+    # The first two share a view, so only their other views can settle their order.
+    lessons = [[(RED, 0), (RED, 1)], [(RED, 0), (GREEN, 2)], [(BLUE, 3)]]
+    seen = set()
+    for trial, order in enumerate(itertools.permutations(range(3))):
+        path, names = tmp_path / f"{trial}.db", ["abc"[place] for place in order]
+        for lesson in order:
+            save(path, [shot(names[lesson], *each) for each in lessons[lesson]])
+        snapshot = take_snapshot(Database(path))
+        seen.add((snapshot.whole.fingerprint, tuple(map(names.index, snapshot.names))))
+        fingerprints = [annotated.fingerprint for annotated in snapshot.frames]
+        assert fingerprints == sorted(fingerprints)
+        appearances = [number for annotated in snapshot.frames for number in annotated.objects]
+        assert list(dict.fromkeys(appearances)) == [0, 1, 2]
+    assert len(seen) == 1
+
+
+def test_engine_sees_nothing_that_the_cache_key_leaves_out(memory, path, engine):
+    save(path, [shot("mug")])
+    memory.find(SCENE)
+    (seen,) = engine.encoded
+    assert {(f.source, f.index, f.time) for f in (seen.frame, *seen.following)} == {("", 0, 0)}
+    assert (seen.views[0].name, len(seen.following)) == ("", 2)
+
+
+def test_lessons_on_one_picture_pool_their_views_and_repeats_count_once(memory, path, engine):
+    frame = Frame.of(SCENE)
+    crowd = View(RIGHT, None, Role.IGNORE, "crowd")
+    for views in ([View(RIGHT, name="ball"), crowd], *[[View(LEFT, name="mug")]] * 2):
+        save(path, [Shot(frame, tuple(views))])
+    assert {found.box: found.name for found in memory.find(SCENE)} == {LEFT: "mug", RIGHT: "ball"}
+    ((encoding,),) = engine.fitted
+    assert (encoding.objects, encoding.roles) == ((0, -1, 1), (Role.IS, Role.IGNORE, Role.IS))
+
+
+@pytest.mark.parametrize("stage", ["encode", "fit"])
+def test_work_under_way_does_not_bring_back_what_is_forgotten(path, engine, monkeypatch, stage):
+    both = (View(LEFT, name="mug"), View(RIGHT, name="ball"))
+    save(path, [Shot(Frame.of(SCENE), both)])
+    work = getattr(engine, stage)
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(engine, stage, work)
+        result = work(*arguments)
+        Memory(path).forget("mug")
+        return result
+
+    monkeypatch.setattr(engine, stage, overtaken)
+    Memory(path).set_engine("patches")
+    assert sql(path, "SELECT key FROM cached_studies UNION SELECT key FROM cached_models") == []
+
+
+def test_find_survives_losing_the_pictures_it_was_about_to_study(memory, path):
+    save(path, [shot("mug", RED), shot("ball", BLUE)])
+
+    def forget_once(stage, done, total):
+        if len(memory.objects()) == 2:
+            Memory(path).forget("mug")
+
+    (result,) = memory.watch(SCENE, progress=forget_once)
+    assert [found.name for found in result.detections] == ["ball"]
+
+
+def test_running_detector_notices_a_memory_that_was_deleted_and_made_again(memory, path):
+    save(path, [shot("mug")])
+    assert memory.find(SCENE)[0].name == "mug"
+    path.unlink()
+    save(path, [shot("cup")])
+    assert memory.find(SCENE)[0].name == "cup"

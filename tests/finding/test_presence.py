@@ -1,0 +1,91 @@
+"""Appeared, left and unavailable, from rendered clips."""
+
+import numpy as np
+import pytest
+
+from showtell import InputError, Presence, Result
+from tests.finding.stage import ROOM, WIDTH, film, infrared, room, scene
+
+MUG = "mug", 140, 90
+
+
+@pytest.fixture
+def events(memory):
+    def events(seconds, draw, **options):
+        presence = Presence(**{"linger": 2} | options)
+        with memory.follow() as follower:
+            results = (follower.push(frame, frame.time, wait=True) for frame in film(seconds, draw))
+            return [(e.kind, e.name, e.time) for r in results for e in presence.update(r)]
+
+    return events
+
+
+def at(time):
+    return pytest.approx(time + 0.25, abs=0.3)
+
+
+def test_thing_that_is_taken_away_has_left_after_the_linger(events):
+    assert events(6, lambda t: scene(MUG) if 1 <= t < 3 else scene()) == [
+        ("appeared", "mug", at(1)),
+        ("left", "mug", at(5)),
+    ]
+
+
+def test_someone_who_stops_in_front_of_it_for_longer_than_the_linger_is_no_left(events):
+    def draw(t):
+        return scene(MUG, coat=np.interp(t, [1, 2, 7, 8], [-120, 104, 104, WIDTH]))
+
+    assert events(11, draw) == [("appeared", "mug", 0)]
+
+
+def test_thing_that_is_gone_when_they_move_on_has_left(events):
+    def draw(t):
+        return scene(*[MUG][: t < 4], coat=np.interp(t, [1, 2, 6, 6.5], [-120, 104, 104, WIDTH]))
+
+    assert events(9, draw)[1:] == [("left", "mug", at(8.1))]
+
+
+def test_thing_that_the_camera_turns_away_from_has_left(events):
+    wide = scene(MUG, backdrop=room(width=2 * WIDTH))
+    found = events(6, lambda t: wide[:, round(np.interp(t, [1, 3], [0, WIDTH])) :][:, :WIDTH])
+    assert found[1:] == [("left", "mug", at(4))]
+
+
+def test_dark_is_unavailable_and_nothing_leaves_meanwhile(events):
+    assert events(9, lambda t: scene(MUG) // (30 if 1 <= t < 6 else 1)) == [
+        ("appeared", "mug", 0),
+        ("unavailable", None, at(2)),
+        ("available", None, at(6)),
+    ]
+
+
+def test_change_to_infrared_is_no_left_but_taking_it_by_night_is(events):
+    def draw(t):
+        return scene(MUG) if t < 1 else infrared(scene(MUG) if t < 7 else scene())
+
+    assert events(10, draw) == [("appeared", "mug", 0), ("left", "mug", at(9))]
+
+
+def test_only_what_is_in_the_zone_counts(events):
+    found = events(7, lambda t: scene(("mug", 40 * t, 90), ("ball", 9, 9)), zone=(64, 60, 144, 240))
+    assert found == [("appeared", "mug", at(1)), ("left", "mug", at(5))]
+
+
+def test_dropped_source_is_unavailable_once_and_its_time_does_not_count(memory):
+    presence = Presence(linger=2)
+    with memory.follow() as follower:
+        results = [
+            follower.push(scene(MUG), 0, wait=True),
+            follower.push(ROOM, 1, wait=True),
+            *[Result("door", 2, 2, [], error="No picture.")] * 2,
+            *(follower.push(ROOM, time, wait=True) for time in (50, 51, 52)),
+        ]
+    kinds = [[event.kind for event in presence.update(result)] for result in results]
+    assert kinds == [["appeared"], [], ["unavailable"], [], ["available"], [], ["left"]]
+    assert (presence.present, presence.available) == ({}, True)
+
+
+@pytest.mark.parametrize("wrong", [{"linger": -1}, {"linger": np.nan}, {"zone": (9, 0, 1, 5)}])
+def test_senseless_linger_or_zone_is_refused(wrong):
+    with pytest.raises(InputError):
+        Presence(**wrong)
