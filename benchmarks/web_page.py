@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 from showtell.demo import scenes
 from showtell.demo.things import MUG
-from tests.web.chromium import chromium
-from tests.web.support import serving, write_y4m
+from testbed.chromium import chromium
+from testbed.web import serving, write_y4m
 
 CAMERA_RATE = 30
 SECONDS = 10

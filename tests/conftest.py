@@ -1,9 +1,12 @@
-"""Settings for every test."""
+"""Settings for every test, and an empty memory whose engine knows things by their colour."""
 
 import signal
 
 import pytest
 from hypothesis import settings
+
+from showtell import Memory
+from testbed.colours import install_engine
 
 # The same examples on every run, and no failure from a busy machine.
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
@@ -16,3 +19,19 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(autouse=True)
 def _keep_off_the_developers_own_memory(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("SHOWTELL_MEMORY", str(tmp_path_factory.mktemp("default") / "memory.db"))
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "memory.db"
+
+
+@pytest.fixture
+def engine(monkeypatch):
+    return install_engine(monkeypatch)
+
+
+@pytest.fixture
+def memory(path, engine):
+    with Memory(path) as memory:
+        yield memory

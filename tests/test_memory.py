@@ -18,29 +18,8 @@ from showtell import (
     UnknownObjectError,
 )
 from showtell.engines import registry
-from tests.store.support import (
-    BLUE,
-    GREEN,
-    LEFT,
-    RED,
-    RIGHT,
-    install_engine,
-    picture,
-    save,
-    shot,
-    write_coco,
-)
-
-
-@pytest.fixture
-def engine(monkeypatch):
-    return install_engine(monkeypatch)
-
-
-@pytest.fixture
-def memory(tmp_path, engine):
-    with Memory(tmp_path / "memory.db") as memory:
-        yield memory
+from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, install_engine, picture, write_coco
+from testbed.memories import save, shot
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Changes to a memory, and all that it holds. The tests' tiny engine keeps each one cheap."""
+"""Changes to a memory, and all that it holds. The tiny engine keeps each one cheap."""
 
 import os
 import shutil
@@ -11,14 +11,14 @@ import pytest
 from showtell import Memory
 from showtell.store.database import Database
 from showtell.store.snapshot import take_snapshot
-from tests.store import support
-from tests.store.support import BLUE, LEFT, RED, RIGHT, picture
+from testbed.colours import BLUE, LEFT, RED, RIGHT, install_engine, picture, write_coco
+from testbed.memories import sql, stored_shots
 
 KINDS = "teach", "import", "correct", "forget"
 
 
 def use_tiny_engine() -> pytest.MonkeyPatch:
-    support.install_engine(patch := pytest.MonkeyPatch())
+    install_engine(patch := pytest.MonkeyPatch())
     return patch
 
 
@@ -31,7 +31,7 @@ def change(kind: str, number: int, path: Path) -> Callable[[Memory], object]:
         boxes = [(f"left {number}", LEFT, False), (f"right {number}", RIGHT, False)]
         pictures = [(picture(RED, BLUE, 100 * number + n), boxes) for n in range(6)]
         shutil.rmtree(folder := path.with_name("labels"), ignore_errors=True)
-        labels = support.write_coco(folder, pictures)
+        labels = write_coco(folder, pictures)
         return lambda memory: memory.import_labels(labels)
     if kind == "correct":
         wrong = picture(RED, BLUE, 100 * number)
@@ -44,9 +44,9 @@ def contents(path: Path) -> object:
     """Names, lessons, views and pictures, once the file has passed every check."""
     memory = Memory(path)
     objects = memory.objects()
-    assert support.sql(path, "PRAGMA integrity_check") == [("ok",)]
-    assert support.sql(path, "PRAGMA foreign_key_check") == []
-    support.stored_shots(path)  # Compares each picture with its hash.
+    assert sql(path, "PRAGMA integrity_check") == [("ok",)]
+    assert sql(path, "PRAGMA foreign_key_check") == []
+    stored_shots(path)  # Compares each picture with its hash.
     assert memory.find(picture(RED))
     views = [memory.views(one.name) for one in objects]
     return objects, views, take_snapshot(Database(path)).whole.fingerprint

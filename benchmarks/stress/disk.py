@@ -12,7 +12,8 @@ from pathlib import Path
 
 from benchmarks.stress.changes import KINDS, change, contents, use_tiny_engine
 from showtell import Memory, StoreError
-from tests.store.support import BLUE, RED, delete_caches, picture, sql
+from testbed.colours import BLUE, RED, picture
+from testbed.memories import delete_caches, sql
 
 _MOUNT = 'mount -t tmpfs -o size=2m tmpfs "$0" && exec "$@"'
 

@@ -12,7 +12,7 @@ from benchmarks.stress.program import showtell
 from showtell import Box
 from showtell.demo import scenes
 from showtell.demo.things import MUG
-from tests.store.support import LEFT, RED, picture, write_coco
+from testbed.colours import LEFT, RED, picture, write_coco
 
 _FRAMES, _PICTURES, _THUMBNAILS, _MEGAPIXELS = 60, 5, 500, 4
 _JOBS = {

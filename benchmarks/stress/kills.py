@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.stress.changes import KINDS, change, contents, fork, use_tiny_engine
 from showtell import Memory
-from tests.store.support import BLUE, RED, picture
+from testbed.colours import BLUE, RED, picture
 
 _MOST_OBJECTS = 5
 

@@ -12,9 +12,9 @@ import av
 import numpy as np
 
 from benchmarks.stress.program import showtell
-from tests.sources.bags import raw, write_bag
-from tests.sources.clips import card, write_video
-from tests.store.support import LEFT, RED, picture, write_coco
+from testbed.bags import raw, write_bag
+from testbed.clips import card, write_video
+from testbed.colours import LEFT, RED, picture, write_coco
 
 
 def run(folder: Path) -> Iterator[str]:

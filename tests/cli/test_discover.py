@@ -6,7 +6,7 @@ import pytest
 
 from showtell.demo import backdrops, scenes
 from showtell.demo.things import MUG
-from tests.servers import mjpeg_camera
+from testbed.servers import mjpeg_camera
 
 WALL = backdrops.shelves(160, 288)[20:148].copy()
 

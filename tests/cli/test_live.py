@@ -7,7 +7,7 @@ import pytest
 
 from showtell.demo import scenes
 from showtell.demo.things import MUG
-from tests.servers import mjpeg_camera
+from testbed.servers import mjpeg_camera
 
 
 @pytest.fixture

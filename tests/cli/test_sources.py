@@ -7,13 +7,12 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from showtell.cli.app import app
-from tests.sources.bags import raw, write_bag
-from tests.store.support import BLUE, RED, install_engine, picture
+from testbed.bags import raw, write_bag
+from testbed.colours import BLUE, RED, picture
 
 
 @pytest.fixture
-def run(monkeypatch):
-    install_engine(monkeypatch)
+def run(engine):
     return lambda *words, **env: CliRunner().invoke(app, list(map(str, words)), env=env)
 
 

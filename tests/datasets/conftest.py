@@ -3,12 +3,10 @@
 import pytest
 
 from showtell import Memory
-from tests.store.support import install_engine
 
 
 @pytest.fixture
-def open_memory(tmp_path, monkeypatch):
-    install_engine(monkeypatch)
+def open_memory(tmp_path, engine):
     return lambda name: Memory(tmp_path / "memories" / f"{name}.db")
 
 

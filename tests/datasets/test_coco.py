@@ -11,7 +11,7 @@ from showtell.core.errors import InputError
 from showtell.core.evidence import Role
 from showtell.datasets.coco import read_coco, read_coco_truth
 from showtell.datasets.label_files import MOST_BYTES
-from tests.sources.clips import card, write_photo
+from testbed.clips import card, write_photo
 
 
 def document(image=None, annotation=None, category=None):

@@ -11,18 +11,8 @@ from pycocotools.coco import COCO
 
 from showtell import Box, CancelledError, Frame, InputError, UnknownObjectError
 from showtell.core.evidence import Role, Shot, View
-from tests.store.support import (
-    BLUE,
-    GREEN,
-    LEFT,
-    RED,
-    RIGHT,
-    mask_of,
-    picture,
-    save,
-    shot,
-    stored_shots,
-)
+from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, mask_of, picture
+from testbed.memories import save, shot, stored_shots
 
 NAMES = ["blue mug", "no", "007", "../clé 杯\n=1: #'\""]
 RING = mask_of(LEFT) & ~mask_of(Box(14, 14, 20, 30))

@@ -15,19 +15,8 @@ from PIL import Image
 from showtell import InputError, LessonError, StoreError
 from showtell.core.job import SILENT
 from showtell.datasets import archives
-from tests.store.support import (
-    BLUE,
-    GREEN,
-    LEFT,
-    RED,
-    RIGHT,
-    picture,
-    save,
-    shot,
-    sql,
-    stored_shots,
-    write_coco,
-)
+from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, picture, write_coco
+from testbed.memories import save, shot, sql, stored_shots
 
 
 def encoded(pixels):

@@ -8,8 +8,8 @@ from pycocotools import mask as reference
 
 from showtell.datasets.coco import read_coco
 from showtell.datasets.masks import Outline, run_lengths
+from testbed.clips import card, write_photo
 from tests.datasets.test_coco import document, json_values, read, write
-from tests.sources.clips import card, write_photo
 
 TRIANGLE = [[10, 20, 40, 20, 10, 35]]
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from showtell.core.errors import InputError
 from showtell.core.job import SILENT
 from showtell.datasets.material import read_material
-from tests.sources.clips import card, write_photo
+from testbed.clips import card, write_photo
 
 ROW = "1 0.25 0.5 0.25 0.25\n"
 BOX = (12, 24, 36, 40)

@@ -13,10 +13,10 @@ from showtell import Box
 from showtell.core.evidence import Shot, View
 from showtell.demo.scenes import Scene, write_clip
 from showtell.engines import registry
+from testbed.colours import write_coco
+from testbed.web import serving
 from tests.docs.pages import PAGES, ROOT, blocks, for_each, text_of
 from tests.finding.stage import HueEngine, box_at, room, scene
-from tests.store.support import write_coco
-from tests.web.support import serving
 
 DOCUMENTED_ADDRESS = "127.0.0.1:7468"
 NOT_OURS = "rfdetr"  # trains someone else's model

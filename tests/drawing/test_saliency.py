@@ -10,7 +10,7 @@ from showtell import Box, Detection, Frame
 from showtell.cli.app import app
 from showtell.drawing.boxes import colour_of
 from showtell.drawing.saliency import CAPTION_HEIGHT, draw_stages
-from tests.sources.clips import write_video
+from testbed.clips import write_video
 
 
 def red_block():

@@ -11,38 +11,10 @@ from showtell import Frame, Memory
 from showtell.core.evidence import Role, Shot, View
 from showtell.store.database import Database
 from showtell.store.snapshot import take_snapshot
-from tests.store.support import (
-    BLUE,
-    GREEN,
-    LEFT,
-    RED,
-    RIGHT,
-    delete_caches,
-    install_engine,
-    locked,
-    picture,
-    save,
-    shot,
-    sql,
-)
+from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, picture
+from testbed.memories import delete_caches, locked, save, shot, sql
 
 SCENE = picture(RED, BLUE, seed=99)
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "memory.db"
-
-
-@pytest.fixture
-def engine(monkeypatch):
-    return install_engine(monkeypatch)
-
-
-@pytest.fixture
-def memory(path, engine):
-    with Memory(path) as memory:
-        yield memory
 
 
 @pytest.fixture

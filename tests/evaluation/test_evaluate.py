@@ -10,18 +10,8 @@ from typer.testing import CliRunner
 from showtell import CancelledError, Counts, InputError, Memory, UnknownObjectError
 from showtell.cli.app import app
 from showtell.evaluation.report.illustrations import KEPT_PER_CAUSE
-from tests.store.support import (
-    BLUE,
-    GREEN,
-    LEFT,
-    RED,
-    RIGHT,
-    install_engine,
-    picture,
-    save,
-    shot,
-    write_coco,
-)
+from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, picture, write_coco
+from testbed.memories import save, shot
 
 DULL_RED = (170, 60, 60)
 
@@ -41,12 +31,10 @@ class Page(HTMLParser):
 
 
 @pytest.fixture
-def memory(tmp_path, monkeypatch):
-    install_engine(monkeypatch)
+def memory(memory, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    save(tmp_path / "memory.db", [shot("mug", RED), shot("café", BLUE, seed=1)])
-    with Memory(tmp_path / "memory.db") as memory:
-        yield memory
+    save(memory.path, [shot("mug", RED), shot("café", BLUE, seed=1)])
+    return memory
 
 
 @pytest.fixture

@@ -1,9 +1,8 @@
 import pytest
 
-from showtell import Memory
 from showtell.engines import registry
+from testbed.colours import ColourSegmenter, picture
 from tests.finding.stage import COLOURS, HueEngine
-from tests.store.support import ColourSegmenter, picture
 
 
 @pytest.fixture
@@ -16,10 +15,9 @@ def engine(monkeypatch):
 
 
 @pytest.fixture
-def memory(tmp_path, engine):
+def memory(memory, engine):
     """It knows the mug and the ball, but not the keys."""
-    with Memory(tmp_path / "memory.db") as memory:
-        for name in "mug", "ball":
-            memory.teach(name, picture(COLOURS[name]))
-        engine.asked.clear()
-        yield memory
+    for name in "mug", "ball":
+        memory.teach(name, picture(COLOURS[name]))
+    engine.asked.clear()
+    return memory

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from showtell import Box, Detection, Frame
-from tests.store.support import BLUE, GREEN, RED, ColourEngine
+from testbed.colours import BLUE, GREEN, RED, ColourEngine
 
 RATE, WIDTH, HEIGHT, SIDE = 20, 320, 240, 48
 COLOURS = {"mug": RED, "ball": BLUE, "keys": GREEN}

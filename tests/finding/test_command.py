@@ -1,13 +1,11 @@
 """``find`` on footage: tracks, events, folders of videos, and streams that drop."""
 
-import io
 import json
 import os
 import subprocess
 import sys
 import threading
-from contextlib import closing, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -16,8 +14,9 @@ from typer.testing import CliRunner
 
 from showtell import InputError, Presence
 from showtell.cli.app import app
+from testbed.clips import write_video
+from testbed.servers import mjpeg_camera
 from tests.finding.stage import RATE, film, scene
-from tests.sources.clips import write_video
 
 MUG = "mug", 140, 60
 
@@ -125,24 +124,9 @@ def test_what_a_cluster_cannot_do_is_refused_before_one_starts(find, words):
 def camera(monkeypatch):
     """An MJPEG camera that shows the mug, and hangs up when `drop` is set."""
     monkeypatch.delenv("http_proxy", raising=False)
-    Image.fromarray(scene(MUG)).save(jpeg := io.BytesIO(), "JPEG")
-    part = b"--frame\r\nContent-Type: image/jpeg\r\n\r\n" + jpeg.getvalue() + b"\r\n"
     drop = threading.Event()
-
-    class Camera(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
-            self.end_headers()
-            with suppress(ConnectionError):
-                while not drop.wait(1 / RATE):
-                    self.wfile.write(part)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Camera) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/live", drop
-        drop.set()
-        server.shutdown()
+    with mjpeg_camera([scene(MUG)], RATE, drop) as address:
+        yield address, drop
 
 
 def test_stream_that_drops_is_unavailable_until_it_is_back(memory, camera):

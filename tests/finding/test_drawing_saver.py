@@ -12,7 +12,7 @@ from showtell.drawing.boxes import colour_of
 from showtell.finding.drawing_saver import DrawingSaver
 from showtell.finding.result import Result
 from showtell.sources.pictures import read_picture
-from tests.sources.clips import card, frames_of, is_card, write_photo, write_video
+from testbed.clips import card, frames_of, is_card, write_photo, write_video
 
 MUG = Detection("mug", 0.9, Box(0, 0, 96, 64))
 

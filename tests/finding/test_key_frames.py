@@ -10,9 +10,9 @@ from PIL import Image
 
 from showtell import Memory
 from showtell.finding import watch
+from testbed.clips import write_video
+from testbed.colours import picture
 from tests.finding.stage import COLOURS, RATE, WIDTH, box_at, film, room, scene
-from tests.sources.clips import write_video
-from tests.store.support import picture
 
 MUG = "mug", 140, 60
 

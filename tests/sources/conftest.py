@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from showtell.sources import stream
-from tests.sources.clips import card
+from testbed.clips import card
 
 
 @pytest.fixture(autouse=True)

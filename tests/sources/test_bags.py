@@ -8,8 +8,8 @@ import pytest
 import showtell
 from showtell import Bag, InputError
 from showtell.sources.footage import sample_footage
-from tests.sources.bags import ROS1, ROS2, compressed, raw, write_bag
-from tests.sources.clips import card, frames_of, is_card, noise, write_video
+from testbed.bags import ROS1, ROS2, compressed, raw, write_bag
+from testbed.clips import card, frames_of, is_card, noise, write_video
 
 
 @pytest.mark.parametrize("message", [raw, compressed])

@@ -10,7 +10,7 @@ from showtell.core.errors import CancelledError, InputError
 from showtell.core.job import Job
 from showtell.sources import camera
 from showtell.sources.opener import open_source
-from tests.sources.clips import card, is_card
+from testbed.clips import card, is_card
 
 
 def test_dark_first_frames_are_dropped(webcam):

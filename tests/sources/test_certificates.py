@@ -6,8 +6,8 @@ import pytest
 from showtell.core.errors import InputError
 from showtell.sources import certificates
 from showtell.sources.opener import open_source
-from tests.servers import make_certificate
-from tests.sources.clips import frames_of, is_card, noise, write_video
+from testbed.clips import frames_of, is_card, noise, write_video
+from testbed.servers import make_certificate
 from tests.sources.conftest import serving
 
 PLAYLIST = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:0.5,\n{}\n#EXT-X-ENDLIST\n"

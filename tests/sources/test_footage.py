@@ -11,7 +11,7 @@ from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.sources.footage import sample_footage
 from showtell.sources.opener import open_source
-from tests.sources.clips import card, cut, is_card, noise, write_photo, write_video
+from testbed.clips import card, cut, is_card, noise, write_photo, write_video
 
 
 def indices(frames):

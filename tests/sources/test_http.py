@@ -7,7 +7,7 @@ from showtell.core.errors import CancelledError, InputError
 from showtell.core.job import Job
 from showtell.sources import stream
 from showtell.sources.opener import open_source
-from tests.sources.clips import card, frames_of, is_card, noise, write_photo, write_video
+from testbed.clips import card, frames_of, is_card, noise, write_photo, write_video
 
 
 @pytest.mark.parametrize(

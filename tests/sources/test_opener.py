@@ -11,7 +11,7 @@ from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
 from showtell.sources.kinds import input_files, source_kind, source_label
 from showtell.sources.opener import open_source
-from tests.sources.clips import card, cut, frames_of, is_card, noise, write_photo, write_video
+from testbed.clips import card, cut, frames_of, is_card, noise, write_photo, write_video
 
 SOURCES = {
     "picture file": ("picture", lambda folder, web: write_photo(folder / "a.jpg", card())),

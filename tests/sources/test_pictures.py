@@ -7,7 +7,7 @@ from PIL import Image
 
 from showtell.core.errors import InputError
 from showtell.sources.pictures import read_picture
-from tests.sources.clips import card, cut, is_card, noise, write_photo, write_png_header
+from testbed.clips import card, cut, is_card, noise, write_photo, write_png_header
 
 pillow_heif.register_heif_opener()
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageCms
 
 from showtell.sources.pictures import read_picture
-from tests.sources.clips import card, is_card
+from testbed.clips import card, is_card
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 SWAPPED = SRGB.replace(b"rXYZ", b"swap").replace(b"bXYZ", b"rXYZ").replace(b"swap", b"bXYZ")

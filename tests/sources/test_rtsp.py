@@ -14,8 +14,8 @@ from showtell.core.errors import InputError
 from showtell.sources import certificates
 from showtell.sources.footage import sample_footage
 from showtell.sources.opener import open_source
-from tests.servers import free_port, make_certificate, require
-from tests.sources.clips import card, is_card
+from testbed.clips import card, is_card
+from testbed.servers import free_port, make_certificate, require
 
 PASSWORD = "hunter2@home"
 

@@ -6,7 +6,7 @@ import pytest
 
 from showtell.core.errors import InputError
 from showtell.sources.opener import open_source
-from tests.sources.clips import card, cut, frames_of, is_card, noise, write_video
+from testbed.clips import card, cut, frames_of, is_card, noise, write_video
 
 
 @pytest.mark.parametrize("mirrored", [False, True])

@@ -8,7 +8,8 @@ from showtell import Box, CancelledError, Frame, InputError, LessonError, Unknow
 from showtell.core.evidence import Role, Shot, View
 from showtell.store.database import Database
 from showtell.store.snapshot import take_snapshot
-from tests.store.support import BLUE, GREEN, LEFT, RED, RIGHT, picture, save, shot, sql
+from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, picture
+from testbed.memories import save, shot, sql
 
 DESK = picture(RED, BLUE, seed=50)
 ON_LEFT, ON_RIGHT = LEFT.centre, RIGHT.centre

@@ -11,7 +11,8 @@ import showtell
 from showtell import Memory, ShowtellError, StoreError
 from showtell.store import edits, images
 from showtell.store.database import Database
-from tests.store.support import BLUE, RED, delete_caches, picture, sql, stored_shots
+from testbed.colours import BLUE, RED, picture
+from testbed.memories import delete_caches, sql, stored_shots
 
 PAGE = 4096
 ROUNDS = 100

@@ -9,7 +9,8 @@ from showtell import Frame, Memory, NameTakenError, ObjectInfo, UnknownObjectErr
 from showtell.core.evidence import Role, Shot, View
 from showtell.store.database import Database
 from showtell.store.snapshot import take_snapshot
-from tests.store.support import BLUE, GREEN, LEFT, RED, RIGHT, picture, save, shot, sql
+from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, picture
+from testbed.memories import save, shot, sql
 
 SECRET = "grandmother's ring"
 

@@ -11,7 +11,8 @@ import pytest
 
 from showtell import Memory, StoreError, UnknownObjectError
 from showtell.store import database
-from tests.store.support import BLUE, RED, locked, picture, read_only_copy, save, shot, sql
+from testbed.colours import BLUE, RED, picture
+from testbed.memories import locked, read_only_copy, save, shot, sql
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and links")
 

@@ -9,7 +9,7 @@ import pytest
 
 from showtell import Box, Memory, ObjectInfo
 from showtell.core.evidence import Role
-from tests.store.support import save, shot, sql, stored_shots
+from testbed.memories import save, shot, sql, stored_shots
 
 HERE = Path(__file__).parent
 DUCK = "caneton doré 🦆"

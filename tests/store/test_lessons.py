@@ -13,7 +13,8 @@ from PIL import Image, JpegImagePlugin
 from showtell import Box, Frame, InputError, Memory, ObjectInfo, StoreError
 from showtell.core.evidence import Role, Shot, View
 from showtell.store import database
-from tests.store.support import BLUE, LEFT, RIGHT, locked, picture, save, shot, sql, stored_shots
+from testbed.colours import BLUE, LEFT, RIGHT, picture
+from testbed.memories import locked, save, shot, sql, stored_shots
 
 quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 

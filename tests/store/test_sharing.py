@@ -8,12 +8,14 @@ from pathlib import Path
 import pytest
 
 from showtell import Memory
-from tests.store.support import BLUE, locked, picture, save, shot, sql, stored_shots
+from testbed.colours import BLUE, picture
+from testbed.memories import locked, save, shot, sql, stored_shots
 
 PRELUDE = """
 import sys, pytest, showtell
 from pathlib import Path
-from tests.store.support import *
+from testbed.colours import *
+from testbed.memories import *
 install_engine(pytest.MonkeyPatch())
 path = Path(sys.argv[1])
 memory = showtell.Memory(path)

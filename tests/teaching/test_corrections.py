@@ -15,7 +15,7 @@ from showtell.demo import backdrops
 from showtell.demo.scenes import Scene
 from showtell.demo.solids import Pose
 from showtell.demo.things import CACTUS, CAN, DUCK, MUG
-from tests.store.support import write_coco
+from testbed.colours import write_coco
 
 
 def staged(room, *places):

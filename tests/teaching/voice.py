@@ -11,7 +11,7 @@ import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
 
-from tests.servers import require
+from testbed.servers import require
 
 RATE = 22_050
 _VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"

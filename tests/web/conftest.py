@@ -5,7 +5,7 @@ import pytest
 from showtell.demo import backdrops, scenes
 from showtell.demo.solids import Pose
 from showtell.demo.things import CAN, MUG
-from tests.web.support import serving
+from testbed.web import serving
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from showtell import Box, CancelledError
 from showtell.demo import scenes
 from showtell.demo.things import MUG
 from showtell.web import expiring_cache, jobs
-from tests.web.support import PATIENCE, jpeg, until
+from testbed.web import PATIENCE, jpeg, until
 
 
 def outline_box(frame):

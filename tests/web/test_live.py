@@ -7,8 +7,8 @@ import pytest
 import showtell
 from showtell.demo.things import MUG
 from showtell.web import pictures
+from testbed.web import PATIENCE, jpeg, serving, until
 from tests.sources.conftest import webcam  # noqa: F401 (a fixture)
-from tests.web.support import PATIENCE, jpeg, serving, until
 
 DARKNESS = jpeg(np.zeros((48, 64, 3), np.uint8))
 

@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 from showtell import Box
 from showtell.demo import scenes
 from showtell.demo.things import DUCK, MUG
+from testbed.chromium import chromium
+from testbed.web import halved, serving, write_y4m
 from tests.teaching.voice import RATE, spoken, write_wav
-from tests.web.chromium import chromium
-from tests.web.support import halved, serving, write_y4m
 
 SMALL = {"viewport": {"width": 390, "height": 700}, "reduced_motion": "reduce"}
 MARKUP = '<img src=x onerror="throw 1"> & co'

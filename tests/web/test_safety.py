@@ -16,8 +16,8 @@ import showtell
 from showtell.cli.app import app
 from showtell.web import uploads
 from showtell.web.access import Access
+from testbed.web import PATIENCE, serving, until
 from tests.cli.conftest import Program
-from tests.web.support import PATIENCE, serving, until
 
 PAGE = Path(showtell.__file__).parent / "web" / "page"
 UPGRADE = {

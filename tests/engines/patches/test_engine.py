@@ -18,7 +18,8 @@ from showtell.engines.patches.engine import PatchesEngine
 from showtell.engines.patches.proposals import MOST_TILES, tiles
 from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import load_backbone
-from tests.store.support import delete_caches, sql, write_coco
+from testbed.colours import write_coco
+from testbed.memories import delete_caches, sql
 
 POSE = Pose(-8, tip=14)
 

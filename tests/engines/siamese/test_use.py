@@ -18,7 +18,8 @@ from showtell.engines.proposer import Proposal
 from showtell.engines.saliency_proposer import proposals_in
 from showtell.engines.siamese.crops import PATCH
 from showtell.engines.siamese.proposer import examples_of
-from tests.store.support import BLUE, RED, delete_caches, write_coco
+from testbed.colours import BLUE, RED, write_coco
+from testbed.memories import delete_caches
 
 
 def table(turn):

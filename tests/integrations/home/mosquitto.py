@@ -9,7 +9,7 @@ from jinja2 import Template
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from tests.servers import free_port, make_certificate, require
+from testbed.servers import free_port, make_certificate, require
 
 PASSWORD = "hunter2@home/#1"
 

@@ -16,8 +16,8 @@ from showtell.cli.app import app
 from showtell.integrations.ros import node as node_module
 from showtell.integrations.ros.messages import DETECTIONS, TYPES
 from showtell.integrations.ros.node import Node
-from tests.sources.bags import ROS2, compressed, raw
-from tests.store.support import BLUE, RED, picture
+from testbed.bags import ROS2, compressed, raw
+from testbed.colours import BLUE, RED, picture
 
 
 def wire(message):

@@ -10,20 +10,18 @@ from scipy.stats import entropy
 from showtell import Memory
 from showtell.evaluation.report import scatter
 from showtell.evaluation.report.tsne import gradient, neighbour_odds, tsne
-from tests.evaluation.test_evaluate import Page
-from tests.store.support import (
+from testbed.colours import (
     BLUE,
     LEFT,
     RED,
     RIGHT,
     ColourDetector,
-    install_engine,
     mean_colour,
     picture,
-    save,
-    shot,
     write_coco,
 )
+from testbed.memories import save, shot
+from tests.evaluation.test_evaluate import Page
 
 NASTY = "<script>alert(1)</script>"
 
@@ -62,9 +60,8 @@ def test_identical_boxes_get_finite_places():
 
 
 @pytest.fixture
-def report(tmp_path, monkeypatch):
+def report(tmp_path, engine):
     """Evaluates six pictures, each of two things and a crowd. Gives the page and its tooltips."""
-    install_engine(monkeypatch)
     save(tmp_path / "memory.db", [shot("mug", RED), shot(NASTY, BLUE, seed=1)])
     boxes = [("mug", LEFT, False), (NASTY, RIGHT, False), ("mug", RIGHT, True)]
     truth = write_coco(tmp_path / "test", [(picture(RED, BLUE), boxes)] * 6)
@@ -84,7 +81,7 @@ class EmbeddingDetector(ColourDetector):
 
 @pytest.fixture
 def embedding(monkeypatch):
-    monkeypatch.setattr("tests.store.support.ColourDetector", EmbeddingDetector)
+    monkeypatch.setattr("testbed.colours.ColourDetector", EmbeddingDetector)
 
 
 @pytest.mark.usefixtures("embedding")

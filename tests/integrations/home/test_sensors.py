@@ -10,9 +10,10 @@ from showtell.integrations.home import sensors as sensors_module
 from showtell.integrations.home.broker import Address
 from showtell.integrations.home.device import Device
 from showtell.integrations.home.sensors import Sensors
-from tests.integrations.mosquitto import PASSWORD, Home, until
-from tests.servers import free_port
-from tests.store.support import BLUE, LEFT, RED, RIGHT, picture, save, shot
+from testbed.colours import BLUE, LEFT, RED, RIGHT, picture
+from testbed.memories import save, shot
+from testbed.servers import free_port
+from tests.integrations.home.mosquitto import PASSWORD, Home, until
 
 STREAM = "rtsp://me:hunter2@camera.invalid/live"
 TABLE = {"table": Box(0, 0, 32, 48)}

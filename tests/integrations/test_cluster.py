@@ -10,10 +10,10 @@ import pytest
 from PIL import Image
 
 from showtell import Memory
+from testbed.clips import write_video
+from testbed.colours import write_coco
+from testbed.servers import require
 from tests.finding.stage import RATE, box_at, film, scene
-from tests.servers import require
-from tests.sources.clips import write_video
-from tests.store.support import write_coco
 
 FIND = ["find", "archive", "--recursive", "--threshold", "0", "--json", "--memory", "memory.db"]
 

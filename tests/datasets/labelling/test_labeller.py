@@ -10,8 +10,9 @@ import yaml
 from PIL import Image
 from pycocotools.coco import COCO
 
-from showtell import Box, Detection, Frame, InputError, Memory
-from tests.store.support import BLUE, ColourDetector, install_engine, save, shot
+from showtell import Box, Detection, Frame, InputError
+from testbed.colours import BLUE, ColourDetector
+from testbed.memories import save, shot
 
 FRAMES = 136
 CHOSEN = list(range(0, FRAMES, 15))
@@ -57,10 +58,9 @@ def script(monkeypatch):
 
 
 @pytest.fixture
-def memory(tmp_path, monkeypatch, script):
-    install_engine(monkeypatch)
-    save(tmp_path / "memory.db", [shot("mug"), shot("cup", BLUE)])
-    return Memory(tmp_path / "memory.db")
+def memory(memory, script):
+    save(memory.path, [shot("mug"), shot("cup", BLUE)])
+    return memory
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""What the tests' own servers need: a program, a port on loopback and perhaps a certificate."""
+"""What a local server needs: a program, a port on loopback and perhaps a certificate."""
 
 import io
 import os
@@ -28,9 +28,12 @@ def free_port():
 
 
 @contextmanager
-def mjpeg_camera(pictures, rate):
-    """The address, with a password, of a camera on loopback that shows the pictures for ever."""
-    parts, finished = [], threading.Event()
+def mjpeg_camera(pictures, rate, dropped=None):
+    """The address, with a password, of a camera on loopback that shows the pictures for ever.
+
+    It hangs up on every viewer while the event `dropped` is set.
+    """
+    parts, dropped = [], dropped or threading.Event()
     for pixels in pictures:
         Image.fromarray(pixels).save(jpeg := io.BytesIO(), "JPEG")
         parts.append(b"--frame\r\nContent-Type: image/jpeg\r\n\r\n" + jpeg.getvalue() + b"\r\n")
@@ -42,7 +45,7 @@ def mjpeg_camera(pictures, rate):
             self.end_headers()
             frames = cycle(parts)
             with suppress(ConnectionError):
-                while not finished.wait(1 / rate):
+                while not dropped.wait(1 / rate):
                     self.wfile.write(next(frames))
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Camera) as server:
@@ -50,7 +53,7 @@ def mjpeg_camera(pictures, rate):
         try:
             yield f"http://me:secret@127.0.0.1:{server.server_port}/live"
         finally:
-            finished.set()
+            dropped.set()
             server.shutdown()
 
 

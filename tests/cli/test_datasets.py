@@ -9,7 +9,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from showtell.cli.app import app
-from tests.store.support import BLUE, RED, picture, save, shot
+from testbed.colours import BLUE, RED, picture
+from testbed.memories import save, shot
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.servers import require
-from tests.web.support import PATIENCE
+from testbed.servers import require
+from testbed.web import PATIENCE
 
 
 @contextmanager

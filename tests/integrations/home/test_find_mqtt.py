@@ -9,13 +9,13 @@ import pytest
 from typer.testing import CliRunner
 
 from showtell.cli.app import app
-from tests.integrations.mosquitto import until
-from tests.sources.clips import card
+from testbed.clips import card
+from tests.integrations.home.mosquitto import until
 from tests.sources.conftest import serving
 
 PROGRAM = """
 import pytest
-from tests.store.support import install_engine
+from testbed.colours import install_engine
 from showtell.cli import main
 from showtell.integrations.home import sensors
 install_engine(pytest.MonkeyPatch())
@@ -33,7 +33,7 @@ def test_sensor_is_unavailable_while_the_stream_is_down_and_once_the_process_is_
         addresses = {"CAMERA": f"http://me:hunter2@{camera.host}/live", "BROKER": broker.address}
         process = subprocess.Popen(
             [sys.executable, "-c", PROGRAM, *words.split()],
-            cwd=Path(__file__).parents[2],
+            cwd=Path(__file__).parents[3],
             env=os.environ | addresses | {"no_proxy": "127.0.0.1"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

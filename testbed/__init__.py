@@ -1,0 +1,1 @@
+"""What the tests and the benchmarks share: stand-ins, generated footage and local servers."""
