@@ -27,8 +27,7 @@ from showtell.finding.spreadsheet import CSV_HEADER, csv_lines
 from showtell.memory import Memory
 from showtell.models.devices import use_device
 from showtell.sources.kinds import Bag
-from showtell.store.catalogue import LessonInfo, ObjectInfo
-from showtell.store.views import ViewInfo
+from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo
 from showtell.teaching.lesson import Lesson
 from showtell.teaching.outcomes import Corrected, Taught
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Generator, Iterable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
+from showtell.core.closable import Closable
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.job import Cancel, Job, Progress
 from showtell.datasets.outcomes import DEFAULT_INTERVAL
@@ -14,9 +16,8 @@ from showtell.engines.detector_cache import DetectorCache
 from showtell.finding.result import Result
 from showtell.finding.search import Search
 from showtell.store import catalogue, edits
-from showtell.store.catalogue import LessonInfo, ObjectInfo
+from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo, list_views
 from showtell.store.database import Database, memory_path
-from showtell.store.views import ViewInfo, list_views
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from showtell.teaching.outcomes import Corrected, Taught
 
 
-class Memory:
+class Memory(Closable):
     """The objects taught so far, in one file. Threads may share it, and processes the file.
 
     Long calls take two hooks: ``progress(stage, done, total)``, and ``cancel()``, which stops the
@@ -55,12 +56,6 @@ class Memory:
         self._detectors = DetectorCache(
             self._database, engine, None if model is None else Path(model)
         )
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         return f"Memory({str(self.path)!r})"
@@ -97,10 +92,11 @@ class Memory:
         cancel: Cancel | None = None,
     ) -> Taught:
         """`prepare` a lesson and `save` it. A name that is already known gains views."""
-        from showtell.teaching.teach import teach
+        from showtell.teaching.teach import prepare, teach
 
         job = Job(progress, cancel)
-        return teach(self._detectors, name, source, box, point, seconds, countdown, job)
+        prepared = partial(prepare, self._detectors, source, box, point, seconds, countdown, job)
+        return teach(self._detectors, name, prepared, job)
 
     def prepare(
         self,
@@ -372,10 +368,7 @@ class Memory:
 
     def forget(self, name: str, lesson: int | None = None, *, view: int | None = None) -> None:
         """Erase an object for good, or only what one lesson says about it, or one view."""
-        if view is None:
-            edits.forget(self._database, name, lesson)
-        else:
-            edits.forget_view(self._database, name, view, lesson)
+        edits.forget(self._database, name, lesson, view)
         self._detectors.invalidate()
 
     def forget_unnamed(self) -> list[str]:

@@ -1,6 +1,5 @@
 """The ``demo`` command."""
 
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -35,7 +34,7 @@ def demo(
     Renders three things being waved, teaches them to a scratch memory and finds them in another
     room. Your own memory is not touched.
     """
-    target = save or _unused_name()
+    target = save or options.unused_path("showtell-demo", ".jpg")
     if target.suffix.lower() not in SUFFIXES:
         raise typer.BadParameter(f"it must end in {' or '.join(SUFFIXES)}.", param_hint="--save")
     if target.exists():
@@ -62,8 +61,3 @@ def demo(
     PictureNarrator().tell(showtell.Result(heading, 0, 0, found))
     poster.compose(lessons, scene, found).save(target, quality=90)
     say(f"See the picture: {target}")
-
-
-def _unused_name() -> Path:
-    names = (f"showtell-demo{f'-{n}' if n > 1 else ''}.jpg" for n in count(1))
-    return next(path for path in map(Path, names) if not path.exists())

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from itertools import chain, count
 from pathlib import Path
 from typing import Annotated
 
@@ -61,7 +59,7 @@ def evaluate(
     if no_report and report:
         raise typer.BadParameter("Give --report or --no-report, not both.")
     if not no_report:
-        report = report or _free_name()
+        report = report or options.unused_path(_REPORT, ".html")
     with showtell.Memory(memory_path, engine=engine, model=model) as memory, ProgressBar() as bar:
         evaluation = memory.evaluate(
             truth, threshold=threshold, given_boxes=given_boxes, report=report, progress=bar
@@ -78,11 +76,6 @@ def evaluate(
         advise(f"Saved {report}")
     if evaluation.unreadable:
         raise typer.Exit(1)
-
-
-def _free_name() -> Path:
-    names = chain([f"{_REPORT}.html"], (f"{_REPORT}-{number}.html" for number in count(2)))
-    return Path(next(name for name in names if not os.path.lexists(name)))
 
 
 def _tell(evaluation: showtell.Evaluation) -> None:

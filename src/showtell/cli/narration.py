@@ -134,15 +134,11 @@ class EventNarrator(Narrator):
 
 
 def _described(found: showtell.Detection, masks: bool) -> dict[str, object]:
-    record = {"name": found.name, "score": round(found.score, 4), "box": _whole(found.box)}
+    box = [round(edge) for edge in found.box]  # So that it can slice an array.
+    record = {"name": found.name, "score": round(found.score, 4), "box": box}
     if found.track is not None:
         record["track"] = found.track
     return record | {"segmentation": showtell.polygons(found)} if masks else record
-
-
-def _whole(box: showtell.Box) -> list[int]:
-    """In whole pixels, so that it can slice an array."""
-    return [round(edge) for edge in box]
 
 
 def _clock(seconds: float) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import os
+from itertools import chain, count
 from pathlib import Path
 from typing import Annotated
 
@@ -28,11 +29,11 @@ def check_finite(number: float | None) -> float | None:
     return number
 
 
-def apply_threads(count: int | None) -> int | None:
+def apply_threads(most: int | None) -> int | None:
     """As the option is parsed, so that a command need do nothing with it."""
-    if count is not None:
-        showtell.limit_threads(count)
-    return count
+    if most is not None:
+        showtell.limit_threads(most)
+    return most
 
 
 def apply_device(name: str | None) -> str | None:
@@ -46,6 +47,12 @@ def apply_device(name: str | None) -> str | None:
 def check_stages(stages: bool, save: Path | None) -> None:
     if stages and not save:
         raise typer.BadParameter("--stages goes with --save, which says where to draw them.")
+
+
+def unused_path(stem: str, suffix: str) -> Path:
+    """a.jpg, or else a-2.jpg, a-3.jpg and so on."""
+    names = chain([stem + suffix], (f"{stem}-{number}{suffix}" for number in count(2)))
+    return Path(next(name for name in names if not os.path.lexists(name)))
 
 
 def from_environment(text: str) -> str:

@@ -5,19 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 from showtell.core.errors import CancelledError
-from showtell.core.threads import overlapped
+from showtell.core.threads import Item, Outcome, overlapped
 
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 """Called with what is being done, how many steps are finished, and of how many (if known)."""
 
 Cancel: TypeAlias = Callable[[], bool]
 """Asked between steps; true stops the call with `CancelledError`."""
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)

@@ -84,4 +84,4 @@ def _unpack_project(
     for name in list(filter(_NOTHING.fullmatch, samples)):
         log.info('The class "%s" is left out: showtell needs none for an empty picture.', name)
         del samples[name]
-    return Albums({name: [files[n] for n in sorted(files)] for name, files in samples.items()})
+    return {name: [files[n] for n in sorted(files)] for name, files in samples.items()}

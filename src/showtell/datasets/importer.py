@@ -72,9 +72,7 @@ class _Gathering:
         """The lessons, and those of their names that no person gave."""
         if isinstance(material, Database):
             return self._intake.copy(material, self._job)
-        shots = list(
-            self._picked(material) if isinstance(material, Albums) else self._read(material)
-        )
+        shots = list(self._picked(material) if isinstance(material, dict) else self._read(material))
         if not shots and not self.known:
             why = self.refused[0] if self.refused else "It holds no photos of an object."
             raise LessonError(f"Could not import {self._path}. {why}")
@@ -89,7 +87,7 @@ class _Gathering:
         self._job.report("Reading the pictures", material.count, material.count)
 
     def _picked(self, albums: Albums) -> Iterator[ShotRecord]:
-        for name, photos in albums.photos.items():
+        for name, photos in albums.items():
             try:
                 shots = self._shots_of(checked_name(name), photos)
             except (InputError, LessonError) as error:

@@ -38,7 +38,7 @@ def read_material(path: Path, unpacked: Path, job: Job) -> Material:
         unpacked.mkdir()
         with explained(path):
             project = unpack(path, unpacked, job)
-        return project or _read_folder(_unwrapped(unpacked))
+        return _read_folder(_unwrapped(unpacked)) if project is None else project
     with explained(path):
         if suffix in PICTURE_SUFFIXES | VIDEO_SUFFIXES:
             raise InputError("it has no labels. Use teach, with the thing's name.")

@@ -4,13 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from showtell.finding.result import Result
-
-if TYPE_CHECKING:
-    pass
-
 
 DEFAULT_INTERVAL = 0.5
 """Seconds between the frames of a data set: closer ones cost time and teach little more."""

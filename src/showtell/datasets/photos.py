@@ -5,11 +5,13 @@ from __future__ import annotations
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
+from natsort import natsorted
 from PIL import ImageOps
 
 from showtell.core.arrays import Mask
@@ -34,11 +36,8 @@ _NOT_NAMES = (*_SPLITS, "images", "labels", "annotations", "jpegimages", "dcim")
 _CAMERA_NAME = re.compile(r".*[0-9]{4}.*|(img|image|photo|pic|picture|frame)[ _(-]*[0-9]+\)?", re.I)
 
 
-@dataclass(frozen=True)
-class Albums:
-    """For each name, photos in which the thing is still to be found."""
-
-    photos: Mapping[str, list[Path]]
+Albums: TypeAlias = dict[str, list[Path]]
+"""For each name, photos in which the thing is still to be found."""
 
 
 @dataclass(frozen=True)
@@ -63,17 +62,15 @@ class CutOuts:
 
 def read_photos(folder: Path, files: list[Path]) -> Albums | CutOuts:
     """Whichever the folder is. Raises `InputError` rather than take a file's number for a name."""
-    from natsort import natsorted
-
     real_folder = folder.resolve()
     files = [file for file in files if is_inside(file, real_folder)]
     pictures = natsorted((file for file in files if is_picture_name(file.name)), key=str)
     if not pictures:
         raise InputError("it holds no label file and no pictures.")
     if _SAMPLES.search(real_folder.name):
-        return Albums({_name(real_folder.name): pictures})
+        return {_name(real_folder.name): pictures}
 
-    albums: dict[str, list[Path]] = defaultdict(list)
+    albums: Albums = defaultdict(list)
     loose: list[Path] = []
     for picture in pictures:
         parents = picture.relative_to(folder).parent.parts
@@ -88,7 +85,7 @@ def read_photos(folder: Path, files: list[Path]) -> Albums | CutOuts:
     if albums:
         if loose:
             log.warning("Pictures left out for being in no object's folder: %d.", len(loose))
-        return Albums(dict(albums))
+        return dict(albums)
     if numbered := [file for file in loose if _CAMERA_NAME.fullmatch(file.stem)]:
         raise InputError(
             f"a picture such as {numbered[0].name} is not named after its object. For photos of "

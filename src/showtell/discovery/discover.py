@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from showtell.core.errors import InputError, ShowtellError
 from showtell.core.frame import Frame, Unreadable
@@ -20,9 +19,10 @@ from showtell.discovery.outcomes import Discovered, Thing
 from showtell.discovery.pipeline import Findings, Known, discover_in
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.fitter import Fitter
-from showtell.engines.proposer import RegionProposer
 from showtell.engines.protocol import Trainable
+from showtell.engines.saliency_proposer import SaliencyProposer
 from showtell.finding.result import Result
+from showtell.sources.kinds import SourceLike
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.sampler import MOMENT_SIDE, SEARCH_STRIDE, SampledClip
@@ -32,9 +32,6 @@ from showtell.store.lessons import save_lesson
 from showtell.store.snapshot import take_snapshot
 from showtell.teaching.sheets import make_overview
 from showtell.teaching.teach import follow_up
-
-if TYPE_CHECKING:
-    from showtell.sources.kinds import SourceLike
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +103,7 @@ class _Session:
         self._detectors, self._on_result, self._job = detectors, on_result, job
         self._engine = detectors.engine
         self._parts = detectors.parts(self._engine)
-        self.proposer = (self._parts.proposer or _weight_free_proposer)()
+        self.proposer = (self._parts.proposer or SaliencyProposer)()
         self.is_heard = on_result is not None
         self._new: list[str] = []
         self._frames_with: Counter[str] = Counter()
@@ -217,9 +214,3 @@ class _Session:
         except ShowtellError as error:
             log.warning("The things are saved, though their contact sheet was not made. %s", error)
             return None
-
-
-def _weight_free_proposer() -> RegionProposer:
-    from showtell.engines.saliency_proposer import SaliencyProposer
-
-    return SaliencyProposer()

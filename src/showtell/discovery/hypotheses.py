@@ -63,7 +63,8 @@ def recognise(
     while True:
         stage = job.steps("Comparing with known objects", waiting)
         guessed = {
-            number: [_guess(clip, seen, detector) for seen in views[number]] for number in stage
+            number: [detector.name_box(clip.frame(seen.place), seen.box) for seen in views[number]]
+            for number in stage
         }
         claims, settled = _claims(guessed), len(known)
         for number, name in claims:
@@ -79,10 +80,6 @@ def recognise(
         if not waiting or not free or len(known) == settled:
             return known
         detector = fitter.detector(free)
-
-
-def _guess(clip: SampledClip, seen: Proposal, detector: Detector) -> Detection:
-    return detector.name_box(clip.frame(seen.place), seen.box)
 
 
 def _claims(guessed: dict[int, list[Detection]]) -> list[tuple[int, str]]:

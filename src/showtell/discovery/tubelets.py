@@ -22,14 +22,11 @@ LEAST_LIKENESS = 0.6  # cosine of two descriptors under which nearness is a coin
 LATE = 1.5  # usual steps between frames: a slow camera's next frame still follows on
 
 
-def link(
-    proposals: Sequence[Proposal], times: Sequence[float], longest_gap: float = LONGEST_GAP
-) -> list[Tubelet]:
+def link(proposals: Sequence[Proposal], times: Sequence[float]) -> list[Tubelet]:
     """Put every proposal in exactly one tubelet. They come in the order in which they began.
 
     Args:
         times: in seconds, of each place in the sampled clip.
-        longest_gap: seconds unseen after which a tubelet has ended, if frames come that often.
 
     Example:
         >>> seen = [Proposal(0, Box(0, 0, 9, 9)), Proposal(1, Box(2, 0, 11, 9)),
@@ -37,8 +34,8 @@ def link(
         >>> [len(tubelet) for tubelet in link(seen, [0.0, 0.3])]
         [2, 1]
     """
-    if len(times) > 1:
-        longest_gap = max(longest_gap, LATE * float(np.median(np.diff(times))))
+    usual_step = float(np.median(np.diff(times))) if len(times) > 1 else 0.0
+    longest_gap = max(LONGEST_GAP, LATE * usual_step)
     by_place: dict[int, list[Proposal]] = {}
     for proposal in proposals:
         by_place.setdefault(proposal.place, []).append(proposal)
@@ -86,4 +83,4 @@ def _carried_on(tubelet: Tubelet, time: float, times: Sequence[float]) -> Box:
     step = times[last.place] - times[before.place]
     steps = (time - times[last.place]) / step if step > 0 else 0.0
     across, down = np.subtract(last.box.centre, before.box.centre) * steps
-    return Box(last.box.x0 + across, last.box.y0 + down, last.box.x1 + across, last.box.y1 + down)
+    return last.box.moved(across, down)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from showtell.engines.proposer import RegionProposer
     from showtell.engines.protocol import Engine
     from showtell.engines.segmenter import Segmenter
-    from showtell.engines.words.voter import Voter
+    from showtell.engines.words.detector import Voter
     from showtell.models.backbone import Backbone
 
 DEFAULT_ENGINE = "patches"

@@ -6,21 +6,24 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
 
+from av import FFmpegError
+from PIL import Image
+
+from showtell.core.closable import Closable
 from showtell.core.errors import InputError
+from showtell.drawing.boxes import draw
+from showtell.drawing.saliency import draw_stages
+from showtell.drawing.video import VideoWriter
 from showtell.finding.destinations import Destination, plan_destinations
 from showtell.finding.result import Result
 from showtell.sources.kinds import SourceLike, source_label
-
-if TYPE_CHECKING:
-    from showtell.drawing.video import VideoWriter
 
 _QUALITY = 92
 """Of JPEG and WebP. Pillow's own 75 smears small coloured text."""
 
 
-class DrawingSaver:
+class DrawingSaver(Closable):
     """Draws results and writes them out, never over an input.
 
     Call `begin` with each source, then `add` with each of its results. Leaving the ``with``
@@ -51,7 +54,7 @@ class DrawingSaver:
         stages: bool = False,
     ) -> None:
         self.written: list[Path] = []
-        self._stages = stages
+        self._draw = draw_stages if stages else draw
         self._waiting = plan_destinations(Path(target), sources)
         self.existing = [p for one in self._waiting for p in one.paths if os.path.isfile(p)]  # noqa: PTH113
         if self.existing and not replace:
@@ -74,21 +77,12 @@ class DrawingSaver:
 
     def add(self, result: Result) -> None:
         """Draw and write one result. One that has no picture, being an error, is passed over."""
-        from PIL import Image
-
-        if self._stages:
-            from showtell.drawing.saliency import draw_stages as draw
-        else:
-            from showtell.drawing.boxes import draw
-
         if self._current is None:
             raise ValueError("Call begin(source) before adding its results.")
         if result.picture is None:
             return
-        pixels = draw(result.picture, result.detections)
+        pixels = self._draw(result.picture, result.detections)
         if path := self._current.video:
-            from showtell.drawing.video import VideoWriter
-
             with _explained(path):
                 if self._video is None:
                     path.parent.mkdir(parents=True, exist_ok=True)
@@ -113,12 +107,6 @@ class DrawingSaver:
             with _explained(self.written[-1]):
                 video.close()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
 
 def _is_same(one: SourceLike, other: SourceLike) -> bool:
     if isinstance(one, str | int | os.PathLike) and isinstance(other, str | int | os.PathLike):
@@ -130,11 +118,7 @@ def _is_same(one: SourceLike, other: SourceLike) -> bool:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
-        from av import FFmpegError
-
-        if not isinstance(error, OSError | FFmpegError):
-            raise
+    except (OSError, FFmpegError) as error:
         raise InputError(
             f"Could not write {path}: {error.strerror or error}. Free some space or save elsewhere."
         ) from None

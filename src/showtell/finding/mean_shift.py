@@ -66,9 +66,8 @@ class ColourModel:
                 return None
             scale = near.width / self._box.width
             scale += _RESIZING * (math.sqrt(blob.area / first.area) - scale)
-            x0, y0, x1, y1 = self._box.scaled(scale, scale)
             across, down = blob.x - scale * first.x, blob.y - scale * first.y
-            box = Box(x0 + across, y0 + down, x1 + across, y1 + down)
+            box = self._box.scaled(scale, scale).moved(across, down)
         if blob is None or (whole and blob.area < _WHOLE * first.area):
             return None
         return box if blob.contrast >= _KEPT * first.contrast else None

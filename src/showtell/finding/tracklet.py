@@ -82,7 +82,7 @@ def _moved(box: Box, starts: Array, moves: Array) -> Box | None:
     growth = _median(np.hypot(*later_spans.T) / np.hypot(*spans.T))
     growth = min(max(growth, 1 / _MOST_GROWTH), _MOST_GROWTH)
     across, down = map(_median, (moves - (growth - 1) * (starts - box.centre)).T)
-    return Box(box.x0 + across, box.y0 + down, box.x1 + across, box.y1 + down).grown(growth)
+    return box.moved(across, down).grown(growth)
 
 
 def _median(values: Array) -> float:
@@ -134,8 +134,7 @@ class Tracklet:
         if not box.area or box.area < _LEAST_IN_VIEW * self.box.area:
             return None
         if mask is not None and box != self.box:
-            x, y = self.box[:2]
-            part = Box(box.x0 - x, box.y0 - y, box.x1 - x, box.y1 - y)
+            part = box.moved(-self.box.x0, -self.box.y0)
             part = part.scaled(mask.shape[1] / self.box.width, mask.shape[0] / self.box.height)
             left, top = int(part.x0), int(part.y0)
             mask = mask[top : max(top + 1, round(part.y1)), left : max(left + 1, round(part.x1))]

@@ -10,14 +10,14 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Self
 
+from showtell.core.closable import Closable
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import SILENT, Job
 from showtell.core.threads import overlapped
 from showtell.finding.result import Result
-from showtell.finding.search import Search
+from showtell.finding.search import Answer, Search
 from showtell.finding.tracker import Tracker
 from showtell.sources.files import is_picture_name
 from showtell.sources.folders import source_parts
@@ -27,15 +27,11 @@ from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
 from showtell.sources.source import Source, read_ahead
 
-if TYPE_CHECKING:
-    from showtell.finding.search import Answer, Search
-
-
 _MEMORY_CHECK_SECONDS = 0.5
 """How often a still scene, which calls for no key frame, asks whether the memory has changed."""
 
 
-class Follower:
+class Follower(Closable):
     """Takes one camera's frames in order, and says at once what is in each.
 
     The engine searches key frames on a thread of its own, and tracking carries its boxes to the
@@ -101,12 +97,6 @@ class Follower:
         """Stop the engine's thread, once it has done the frame in hand."""
         self._closed.set()
         self._engine.shutdown()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def _absorb(self, answer: Answer) -> None:
         is_new = answer.revision != self._revision

@@ -9,8 +9,8 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import Self
 
+from showtell.core.closable import Closable
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import Job
@@ -21,7 +21,7 @@ ASSUMED_RATE = 30
 """Frames a second, for frames that carry no times."""
 
 
-class Source(ABC):
+class Source(Closable, ABC):
     """Open footage. Use it in a ``with`` block, and iterate over it once.
 
     Attributes:
@@ -59,15 +59,6 @@ class Source(ABC):
     def measure_duration(self, job: Job) -> float | None:
         """`duration`, or what can be had without decoding where the header states none."""
         return self.duration
-
-    def close(self) -> None:  # noqa: B027 (most sources hold nothing open)
-        """Let go of the file, camera or connection."""
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
 
 _MOST_FRAMES = 32

@@ -8,23 +8,24 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
+from tempfile import TemporaryFile
 from typing import Any
 
 import av
 from av.container import InputContainer
+from av.video.frame import VideoFrame
 
 from showtell.core.errors import InputError
 from showtell.core.job import Job
 from showtell.core.threads import thread_limit
 from showtell.sources.addresses import SCHEMES, masked, split_address
 from showtell.sources.certificates import Trust, trust_for
-from showtell.sources.http import PlaylistPart, after_redirects
+from showtell.sources.http import FAILURES, PlaylistPart, after_redirects, fetch
 from showtell.sources.live import Capture, LiveSource
-from showtell.sources.remote_video import RemoteVideo
 from showtell.sources.source import Source
-from showtell.sources.video import Uprighter, video_stream
+from showtell.sources.video import Uprighter, Video, video_stream
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ def open_address(address: str, job: Job) -> Source:
     job.report("Connecting", 0, None)
     container = _connect(address, label)
     if _has_an_end(container):
-        return RemoteVideo(container, address, STALL_SECONDS, job)
+        return RemoteVideo(container, address, job)
     return Stream(container, address, job)
 
 
@@ -110,6 +111,56 @@ class Stream(LiveSource):
                 with suppress(av.InvalidDataError):  # As when joining between key frames.
                     for decoded in packet.decode():
                         yield partial(uprighter.frame, decoded)
+
+
+_CHUNK_BYTES = 1 << 20
+
+
+class RemoteVideo(Video):
+    """A video file on a web server. It is decoded as it arrives, where that can be done.
+
+    Most MP4s keep their index at the end, and a simple server cannot go back from there to the
+    frames. Such a file is downloaded first.
+    """
+
+    def __init__(self, container: InputContainer, address: str, job: Job) -> None:
+        super().__init__(container, masked(address))
+        self._address, self._job = address, job
+        self._downloads = ExitStack()
+
+    def count_frames(self, job: Job) -> None:
+        """Unknown: counting would download it twice."""
+
+    def close(self) -> None:
+        with self._downloads:
+            super().close()
+
+    def _decode(self) -> Iterator[VideoFrame]:
+        any_decoded = False
+        for decoded in super()._decode():
+            any_decoded = True
+            yield decoded
+        if not any_decoded and "mp4" in self._container.format.name:
+            self._container.close()
+            self._read_from(self._download())
+            yield from super()._decode()
+
+    def _download(self) -> InputContainer:
+        trust = trust_for(self._address, STALL_SECONDS)
+        try:
+            file = self._downloads.enter_context(TemporaryFile())  # noqa: SIM115
+            with fetch(self._address, trust, STALL_SECONDS) as response:
+                while chunk := response.read(_CHUNK_BYTES):
+                    file.write(chunk)
+                    self._job.report("Downloading", file.tell() // _CHUNK_BYTES, None)
+            file.seek(0)
+            return av.open(file, "r", "mp4", metadata_errors="replace")
+        except (*FAILURES, av.FFmpegError) as error:
+            # Not the error's own text, which may quote the address.
+            reason = getattr(error, "strerror", None) or type(error).__name__
+        raise InputError(
+            f"Could not download {self.label} ({reason}). Save it to disk and give that file."
+        )
 
 
 def _has_an_end(container: InputContainer) -> bool:

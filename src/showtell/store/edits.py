@@ -8,11 +8,11 @@ from sqlite3 import Connection
 
 from showtell.core.errors import NameTakenError
 from showtell.store import catalogue
+from showtell.store.catalogue import find_view
 from showtell.store.database import Database
 from showtell.store.names import checked_name
 from showtell.store.networks import erase_networks_that_saw
 from showtell.store.sheets import erase_overview, erase_sheets
-from showtell.store.views import find_view
 
 # In order: each may leave rows that only the next can see are unused.
 _SWEEP = (
@@ -51,25 +51,20 @@ def rename(database: Database, old: str, new: str, *, merge: bool) -> None:
     erase_sheets(database, renamed)  # Their titles show the old name.
 
 
-def forget(database: Database, name: str, lesson: int | None = None) -> None:
-    """Erase an object's views, or those of one lesson, and all that only they needed."""
+def forget(
+    database: Database, name: str, lesson: int | None = None, view: int | None = None
+) -> None:
+    """Erase an object's views, or those of one lesson, or one, and all that only they needed."""
+    if view is not None:
+        find_view(database, name, view, lesson)
     with database.reading() as connection:  # A refusal must not create the file.
         catalogue.view_ids(connection, name, lesson)
     with _erasing(database) as (connection, owners):
         forgotten = catalogue.object_id(connection, name)
-        _erase_views(connection, catalogue.view_ids(connection, name, lesson))
+        views = catalogue.view_ids(connection, name, lesson) if view is None else [view]
+        _erase_views(connection, views)
         _erase_views(connection, _idle_corrections(connection, forgotten))
         owners.add(forgotten)
-
-
-def forget_view(database: Database, name: str, view: int, lesson: int | None = None) -> None:
-    """Erase one view of an object, and all that only it needed."""
-    find_view(database, name, view, lesson)
-    with _erasing(database) as (connection, owners):
-        owner = catalogue.object_id(connection, name)
-        _erase_views(connection, [view])
-        _erase_views(connection, _idle_corrections(connection, owner))
-        owners.add(owner)
 
 
 def undo_correction(database: Database, lesson: int | None) -> catalogue.LessonInfo:

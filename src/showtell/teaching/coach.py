@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, deque
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
 
-from showtell.core.arrays import Array, Mask
+from showtell.core.arrays import Mask
 from showtell.core.footage import NEIGHBOURS, Moment
 from showtell.core.frame import Frame
 from showtell.vision import interest
@@ -28,12 +28,6 @@ UNCHANGED = 0.93  # correlation with its earlier self
 _SPREAD_TO_MIDDLE = 1.0  # the middle of a moving region, in standard deviations of its pixels
 
 
-@dataclass(frozen=True)
-class _Sample:
-    time: float
-    pixels: Array
-
-
 class Coach:
     """Is shown a camera's frames as they come, and says what would make a better lesson.
 
@@ -44,7 +38,7 @@ class Coach:
         self._recent: deque[Frame] = deque(maxlen=2 * NEIGHBOURS - 1)
         self._looked = -np.inf
         self._verdicts: deque[Advice] = deque(maxlen=LOOKS_POLLED)
-        self._samples: deque[_Sample] = deque(maxlen=round(TURN_SECONDS / LOOK_EVERY))
+        self._samples: deque[Frame] = deque(maxlen=round(TURN_SECONDS / LOOK_EVERY))
         self._advice: Advice = "good"
 
     def advise(self, frame: Frame) -> Advice:
@@ -91,5 +85,5 @@ class Coach:
         reach = _SPREAD_TO_MIDDLE * where.std(axis=0)
         top, left = np.maximum(where.mean(axis=0) - reach, 0).astype(int)
         bottom, right = (where.mean(axis=0) + reach + 1).astype(int)
-        self._samples.append(_Sample(frame.time, frame.pixels[top:bottom, left:right]))
+        self._samples.append(replace(frame, pixels=frame.pixels[top:bottom, left:right]))
         return same

@@ -12,11 +12,11 @@ from showtell.drawing.boxes import jpeg_of
 from showtell.drawing.contact_sheet import COLUMNS, MOST_TILES, contact_sheet, cut_out, overview
 from showtell.sources.sampler import spread
 from showtell.store import catalogue
+from showtell.store.catalogue import find_view
 from showtell.store.database import Database
 from showtell.store.names import checked_name
 from showtell.store.records import ErasedError, StoredShot, decode_shot, read_shots
 from showtell.store.sheets import erase_overview, erase_sheets, write_overview, write_sheet
-from showtell.store.views import find_view
 
 _QUALITY = 90
 

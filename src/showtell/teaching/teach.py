@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from showtell.core.detection import DEFAULT_THRESHOLD
 from showtell.core.errors import CancelledError, LessonError
@@ -16,14 +15,13 @@ from showtell.core.evidence import Role
 from showtell.core.job import Job
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.fitter import check_can_learn
+from showtell.sources.footage import sample_footage
+from showtell.sources.kinds import SourceLike
 from showtell.store.lessons import save_lesson
 from showtell.store.names import checked_name
 from showtell.teaching.lesson import Lesson, checked_hint, refuse_both
 from showtell.teaching.outcomes import Taught
 from showtell.teaching.sheets import make_sheet
-
-if TYPE_CHECKING:
-    from showtell.sources.kinds import SourceLike
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +38,6 @@ def prepare(
     countdown: int,
     job: Job,
 ) -> Lesson:
-    from showtell.sources.footage import sample_footage
-
     refuse_both(box, point)  # Before anyone is asked to wave.
     parts = detectors.parts(detectors.engine)
     footage = sample_footage(source, seconds=seconds, countdown=countdown, job=job)
@@ -50,20 +46,11 @@ def prepare(
     return Lesson(*segmenter.pick(hint), footage, segmenter)
 
 
-def teach(
-    detectors: DetectorCache,
-    name: str,
-    source: SourceLike,
-    box: tuple[float, float, float, float] | None,
-    point: tuple[float, float] | None,
-    seconds: float,
-    countdown: int,
-    job: Job,
-) -> Taught:
+def teach(detectors: DetectorCache, name: str, prepared: Callable[[], Lesson], job: Job) -> Taught:
     name = checked_name(name)
     ready_engine(detectors)
     try:
-        lesson = prepare(detectors, source, box, point, seconds, countdown, job)
+        lesson = prepared()
     except LessonError as error:
         raise LessonError(f'Could not teach "{name}": {error} Nothing was saved.') from error
     return save(detectors, name, lesson, job)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,19 +21,20 @@ from showtell.core.job import Job
 from showtell.datasets.exporter import chosen_names
 from showtell.datasets.labelling.decisions import Decision, decide
 from showtell.datasets.labelling.propagation import FrameEvidence, Propagator
-from showtell.datasets.labelling.review import write_review
 from showtell.datasets.masks import polygons
 from showtell.datasets.outcomes import Labelled, LabelledFrame
 from showtell.datasets.writer import DataSet, Label, Sample, new_data_set
-from showtell.drawing.boxes import jpeg_of
+from showtell.drawing.boxes import draw, jpeg_of
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.protocol import Detector
 from showtell.finding.result import Result
 from showtell.finding.search import check_threshold
+from showtell.finding.spreadsheet import csv_line
 from showtell.sources.folders import source_parts
 from showtell.sources.kinds import SourceLike, source_kind, source_label
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
+from showtell.sources.pictures import read_picture
 from showtell.vision.resize import resize
 
 _CELLS = (64, 48)
@@ -129,7 +130,7 @@ def label(
             for part, own in parts.items()
         }
         moved = data_set.finish(names, samples)
-        review = write_review(
+        review = _write_review(
             data_set, {moved[t.file]: (t.result, t.full_size, decisions[t.file]) for t in taken}
         )
     _advise(names, samples)
@@ -242,6 +243,30 @@ def _sample(taken: _Taken, found: Sequence[Detection]) -> Sample:
             labels.append(Label(one.name, one.box, segmentation=polygons(one), area=area))
     details = {"frame": taken.result.frame, "time": round(taken.result.time, 3)}
     return Sample(taken.file, taken.written_size, labels, details)
+
+
+_REVIEW_COLUMNS = ("picture", "source", "frame", "time", "name", "doubt")
+
+
+def _write_review(
+    data_set: DataSet, frames: Mapping[Path, tuple[Result, tuple[int, int], Decision]]
+) -> Path:
+    """List and draw the doubts, from each written picture's origin, full size and decision."""
+    lines = [csv_line(_REVIEW_COLUMNS)]
+    for file, (result, size, decision) in frames.items():
+        if not decision.doubts:
+            continue
+        inner = file.relative_to(data_set.folder).as_posix()
+        place = inner, result.source, result.frame, round(result.time, 3)
+        lines += [csv_line((*place, one.detection.name, one.reason)) for one in decision.doubts]
+        doubted = [doubt.detection for doubt in decision.doubts]
+        boxes = [label for label in decision.labels if label not in doubted]
+        boxes += [replace(one, name=f"{one.name}?") for one in dict.fromkeys(doubted)]
+        drawing = draw(replace(read_picture(file), size=size), boxes)
+        data_set.write(Path("review", file.name), jpeg_of(drawing))
+    # Without the byte order mark, Excel would garble accents.
+    text = "".join(f"{line}\r\n" for line in lines)
+    return data_set.write(Path("review.csv"), text.encode("utf-8-sig", "backslashreplace"))
 
 
 def _advise(names: Sequence[str], samples: dict[str, list[Sample]]) -> None:

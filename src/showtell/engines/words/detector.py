@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,18 +14,21 @@ from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.frame import Frame
 from showtell.engines.words import scoring
+from showtell.engines.words.bayes import BayesVoter
 from showtell.engines.words.components import Component, regions
 from showtell.engines.words.encoder import box_mask, samplings
 from showtell.engines.words.examples import phrase_of
 from showtell.engines.words.features import Features, Sampling, sample, working_copy
 from showtell.engines.words.hybrid import CONFIDENT, PLAIN, confidence
+from showtell.engines.words.jointboost import BoostedVoter
 from showtell.engines.words.pairs import Phrase
 from showtell.engines.words.settings import WordSettings
 from showtell.engines.words.vocabulary import Vocabulary
-from showtell.engines.words.voter import Voter
 from showtell.vision.colour import colour_signature, is_grey
 from showtell.vision.matching import suppress
 from showtell.vision.regions import box_round
+
+Voter: TypeAlias = BayesVoter | BoostedVoter
 
 PROMISING = 0.1  # a score: a weaker region is not worth redrawing
 SURE = 0.95  # a score: Equation 4 only says that no other *known* object fits

@@ -10,14 +10,13 @@ from showtell.core.arrays import Arrays
 from showtell.core.evidence import Shot
 from showtell.core.job import Job
 from showtell.engines.protocol import Encoding
-from showtell.engines.words.detector import WordDetector
+from showtell.engines.words.detector import Voter, WordDetector
 from showtell.engines.words.encoder import encode_shot, samplings
 from showtell.engines.words.examples import Gathering
 from showtell.engines.words.features import Sampling
 from showtell.engines.words.hybrid import saliency
 from showtell.engines.words.scoring import profile
 from showtell.engines.words.settings import WordSettings
-from showtell.engines.words.voter import Voter
 from showtell.vision import colour
 
 REVISION = 1  # raise it whenever the same evidence would give other arrays

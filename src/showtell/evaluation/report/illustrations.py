@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import math
 from base64 import b64encode
 from bisect import bisect_right
@@ -14,6 +13,7 @@ from PIL import Image
 
 from showtell.core.box import Box
 from showtell.core.frame import Frame
+from showtell.drawing.boxes import jpeg_of
 from showtell.evaluation.figures import Evaluation
 from showtell.evaluation.mistakes import Cause, Mistake
 from showtell.evaluation.report.markup import named, ratio, tag
@@ -84,9 +84,7 @@ def _jpeg(frame: Frame, crop: Box) -> bytes:
     region = frame.to_pixels(crop).clipped(*picture.size)
     zoom = min(_WIDTH / crop.width, _HEIGHT / crop.height)
     size = max(1, round(crop.width * zoom)), max(1, round(crop.height * zoom))
-    file = io.BytesIO()
-    picture.resize(size, box=region).save(file, "JPEG", quality=80)
-    return file.getvalue()
+    return jpeg_of(picture.resize(size, box=region), 80)
 
 
 _EXPLANATIONS = {
