@@ -251,7 +251,7 @@ def test_changing_engine_needs_no_teaching_and_a_cancelled_change_is_none(memory
     memory.set_engine("other")
     assert (len(other.encoded), len(other.fitted)) == (1, 1)
     assert names(memory.find(picture(RED))) == ["mug"]
-    assert (memory.engine, len(other.models), len(other.fitted)) == ("other", 2, 1)
+    assert (memory.engine, len(other.fitted)) == ("other", 1)
 
 
 def test_importing_and_listing_load_no_heavy_library(memory):

@@ -1,5 +1,6 @@
 """Each page's Python, run in order in a folder that has the files that it names."""
 
+import re
 import shutil
 from contextlib import ExitStack
 
@@ -15,7 +16,7 @@ from showtell.demo.scenes import Scene, write_clip
 from showtell.engines import registry
 from testbed.colours import write_coco
 from testbed.web import serving
-from tests.docs.pages import PAGES, ROOT, blocks, for_each, text_of
+from tests.docs.pages import PAGES, ROOT, blocks, for_each, prose
 from tests.finding.stage import HueEngine, box_at, room, scene
 
 DOCUMENTED_ADDRESS = "127.0.0.1:7468"
@@ -92,8 +93,30 @@ def test_readmes_example_finds_what_it_taught(workplace, capsys):
     assert capsys.readouterr().out.startswith("blue mug 0.9 Box(")
 
 
+def undocumented(page):
+    """Public names that it never shows as code. `find --csv` is not the method, nor is a word."""
+    code = "\n".join([*re.findall(r"`([^`]+)`", prose(page)), *blocks(page, "python")])
+    patterns = {}
+    for name in showtell.__all__:
+        if callable(value := getattr(showtell, name)):
+            bare = rf"{name}\b" if isinstance(value, type) else rf"{name}\("
+            patterns[name] = rf"showtell\.{name}\b|{bare}"
+    for name, value in vars(showtell.Memory).items():
+        if not name.startswith("_"):
+            bare = rf"^{name}$" if isinstance(value, property) else rf"{name}\("
+            patterns[f"memory.{name}"] = rf"memory\.{name}\b|{bare}"
+    return {
+        n for n, shown in patterns.items() if not re.search(rf"(?<![\w.])({shown})", code, re.M)
+    }
+
+
 def test_library_page_has_every_public_class_and_function():
-    page = text_of(ROOT / "docs" / "library.md")
-    public = [name for name in showtell.__all__ if callable(getattr(showtell, name))]
-    public += [name for name in vars(showtell.Memory) if not name.startswith("_")]
-    assert [name for name in public if name not in page] == []
+    assert undocumented(ROOT / "docs" / "library.md") == set()
+
+
+def test_only_code_counts_as_documenting_a_name(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("To find(it) in a Box: `find --csv`, `a.find(x)`, `LessonError`, `teach(a)`.")
+    missing = undocumented(page)
+    assert missing >= {"memory.find", "Box", "Lesson"}
+    assert missing.isdisjoint({"LessonError", "memory.teach"})

@@ -9,8 +9,6 @@ import pytest
 
 from showtell import Frame, Memory
 from showtell.core.evidence import Role, Shot, View
-from showtell.store.database import Database
-from showtell.store.snapshot import take_snapshot
 from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, picture
 from testbed.memories import delete_caches, locked, save, shot, sql
 
@@ -35,7 +33,7 @@ def test_first_find_after_teaching_only_reads_the_cached_model(answer, path, eng
     assert engine.encoded == engine.fitted == []
 
 
-def test_teaching_studies_only_the_new_lesson(answer, path, engine):
+def test_teaching_encodes_only_the_new_lesson(answer, path, engine):
     Memory(path).teach("leaf", picture(GREEN))
     assert (len(engine.encoded), len(engine.fitted)) == (1, 1)
 
@@ -51,7 +49,10 @@ def test_deleting_the_caches_changes_no_answer(answer, path, engine):
 def test_new_engine_version_replaces_the_old_caches(answer, path, engine):
     engine.version = "2"
     assert Memory(path).find(SCENE) == answer
-    assert len(engine.encoded) == len(sql(path, "SELECT key FROM cached_studies")) == 4
+    assert len(engine.encoded) == 4
+    engine.version = "1"
+    assert Memory(path).find(SCENE) == answer
+    assert len(engine.encoded) == 8
 
 
 @pytest.mark.parametrize("damage", ["x''", "'text'", "substr(arrays, 1, 40)", "7"])
@@ -82,7 +83,7 @@ def test_running_detector_keeps_answering_during_a_long_commit(answer, memory, p
         assert memory.find(SCENE) == answer
 
 
-def test_neither_teaching_order_nor_names_reach_the_engine(tmp_path):
+def test_neither_teaching_order_nor_names_reach_the_engine(tmp_path, engine):
     # The first two share a view, so only their other views can settle their order.
     lessons = [[(RED, 0), (RED, 1)], [(RED, 0), (GREEN, 2)], [(BLUE, 3)]]
     seen = set()
@@ -90,12 +91,10 @@ def test_neither_teaching_order_nor_names_reach_the_engine(tmp_path):
         path, names = tmp_path / f"{trial}.db", ["abc"[place] for place in order]
         for lesson in order:
             save(path, [shot(names[lesson], *each) for each in lessons[lesson]])
-        snapshot = take_snapshot(Database(path))
-        seen.add((snapshot.whole.fingerprint, tuple(map(names.index, snapshot.names))))
-        fingerprints = [annotated.fingerprint for annotated in snapshot.frames]
-        assert fingerprints == sorted(fingerprints)
-        appearances = [number for annotated in snapshot.frames for number in annotated.objects]
-        assert list(dict.fromkeys(appearances)) == [0, 1, 2]
+        found = Memory(path).find(SCENE)
+        answer = [(names.index(one.name), one.score, one.box) for one in found]
+        assert len(answer) == 2
+        seen.add(repr((engine.models[-1], answer)))
     assert len(seen) == 1
 
 
@@ -114,27 +113,30 @@ def test_lessons_on_one_picture_pool_their_views_and_repeats_count_once(memory, 
         save(path, [Shot(frame, tuple(views))])
     assert {found.box: found.name for found in memory.find(SCENE)} == {LEFT: "mug", RIGHT: "ball"}
     ((encoding,),) = engine.fitted
-    assert (encoding.objects, encoding.roles) == ((0, -1, 1), (Role.IS, Role.IGNORE, Role.IS))
+    views = sorted(zip(encoding.objects, encoding.roles, strict=True))
+    assert views == [(-1, Role.IGNORE), (0, Role.IS), (1, Role.IS)]
 
 
 @pytest.mark.parametrize("stage", ["encode", "fit"])
 def test_work_under_way_does_not_bring_back_what_is_forgotten(path, engine, monkeypatch, stage):
     both = (View(LEFT, name="mug"), View(RIGHT, name="ball"))
     save(path, [Shot(Frame.of(SCENE), both)])
-    work = getattr(engine, stage)
+    work, made = getattr(engine, stage), []
 
     def overtaken(*arguments):
         monkeypatch.setattr(engine, stage, work)
         result = work(*arguments)
+        made.extend(array.tobytes() for array in result.values())
         Memory(path).forget("mug")
         return result
 
     monkeypatch.setattr(engine, stage, overtaken)
     Memory(path).set_engine("patches")
-    assert sql(path, "SELECT key FROM cached_studies UNION SELECT key FROM cached_models") == []
+    (of_the_mug,) = made
+    assert of_the_mug not in path.read_bytes()
 
 
-def test_find_survives_losing_the_pictures_it_was_about_to_study(memory, path):
+def test_find_survives_losing_the_pictures_it_was_about_to_encode(memory, path):
     save(path, [shot("mug", RED), shot("ball", BLUE)])
 
     def forget_once(stage, done, total):

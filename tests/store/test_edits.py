@@ -85,7 +85,7 @@ def test_forget_erases_even_when_the_file_cannot_be_rewritten(memory, path, monk
     assert "No space left" in caplog.text
 
 
-def test_forgetting_is_as_if_never_taught_even_in_shared_pictures(memory, path, tmp_path):
+def test_forgetting_is_as_if_never_taught_even_in_shared_pictures(memory, path, engine, tmp_path):
     def labelled(seed, *views):
         return Shot(Frame.of(picture(RED, BLUE, seed)), views)
 
@@ -94,12 +94,14 @@ def test_forgetting_is_as_if_never_taught_even_in_shared_pictures(memory, path, 
     save(path, [labelled(0, mug, ball), labelled(1, mug, crowd), labelled(2, ball)])
     save(path, [labelled(2, mug), labelled(3, not_mug)])
     memory.find(picture(RED))
+    encodings = [encoding.arrays["colours"].tobytes() for encoding in engine.fitted[-1]]
+    assert [each in path.read_bytes() for each in encodings] == [True] * 4
     memory.forget("mug")
+    assert not any(each in path.read_bytes() for each in encodings)
 
     never = tmp_path / "never.db"
     save(never, [labelled(0, ball), labelled(2, ball)])
     assert evidence(path) == evidence(never)
-    assert sql(path, "SELECT * FROM cached_studies") == []
     assert memory.find(picture(RED, BLUE)) == Memory(never).find(picture(RED, BLUE))
 
 

@@ -117,20 +117,28 @@ def test_one_symmetric_thing_is_not_taken_for_two(memory):
     assert [one.name for one in memory.find(np.hstack([half, half[:, ::-1]]))] == [CAN.name]
 
 
-def test_portraits_are_only_a_cache(memory, elsewhere, tmp_path):
-    path = shutil.copy(memory.path, tmp_path)
+def test_object_models_are_only_a_cache(memory, elsewhere, tmp_path, monkeypatch):
+    path, answer = shutil.copy(memory.path, tmp_path), memory.find(elsewhere.pixels)
     delete_caches(path)
-    assert Memory(path).find(elsewhere.pixels) == memory.find(elsewhere.pixels)
+    assert Memory(path).find(elsewhere.pixels) == answer
     sql(path, "DELETE FROM cached_studies")
-    assert Memory(path).find(elsewhere.pixels) == memory.find(elsewhere.pixels)
-    assert sql(path, "SELECT key FROM cached_studies") == []
+    monkeypatch.setattr(PatchesEngine, "encode", lambda *_: pytest.fail("The models suffice."))
+    assert Memory(path).find(elsewhere.pixels) == answer
 
 
-def test_forget_erases_the_portrait_of_a_thing_that_shared_its_picture(memory, tmp_path):
-    path = shutil.copy(memory.path, tmp_path)
-    assert len(sql(path, "SELECT key FROM cached_portraits")) == 2
+def test_forget_erases_the_model_of_a_thing_that_shared_its_picture(memory, tmp_path):
+    path = shutil.copy(memory.path, tmp_path / "copy.db")
+    models = [model for (model,) in sql(path, "SELECT arrays FROM cached_portraits")]
+    # From the second half, past the header, and short enough that most lie within one page.
+    pieces = [[one[len(one) * n // 20 :][:32] for n in range(10, 20)] for one in models]
+
+    def traces():
+        data = path.read_bytes()
+        return [any(piece in data for piece in own if len(set(piece)) > 8) for own in pieces]
+
+    assert traces() == [True, True]
     Memory(path).forget(CAN.name)
-    assert sql(path, "SELECT key FROM cached_portraits") == []
+    assert traces() == [False, False]
 
 
 @given(st.integers(1, 8192), st.integers(1, 8192))
