@@ -1,6 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# The version of every package, for any Python and platform. `LOCK=` takes the newest instead.
+LOCK ?= constraints.txt
+INSTALL := $(BIN)/pip install $(LOCK:%=--constraint %)
+INSTALL_PROJECT := $(INSTALL) $(LOCK:%=--build-constraint %) --editable
+
+# A test a core is quicker than every core on one test.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
 # The trials' footage belongs to others, so it lives outside the repository.
 SHARED ?= ../shared
 
@@ -18,14 +26,16 @@ FLOOR_speed      := video.speedup=4 video.box_f1=0.93 stills.speedup=0.4 stills.
 # Servers that .ci/run has installed for the tests.
 export PATH := $(PATH):$(CURDIR)/.tools/mediamtx/bin
 
-.PHONY: help demo test lint format stress trials trial-2012 trial-2017 trial-labelling bench \
-	paper-2012 paper-2017 parts robustness scale speed speed-2012 speed-discover speed-page
+.PHONY: help demo quick test lint format lock stress trials trial-2012 trial-2017 trial-labelling \
+	bench paper-2012 paper-2017 parts robustness scale speed speed-2012 speed-discover speed-page
 
 help:
 	@echo "make demo            teach three rendered things and find them: build/demo.jpg"
-	@echo "make test            make lint, then pytest"
+	@echo "make quick           the tests that are quick and need no PyTorch or speech model"
+	@echo "make test            make lint, then every test"
 	@echo "make lint            ruff, mypy and the import layers"
 	@echo "make format          let ruff fix what it can"
+	@echo "make lock            fit constraints.txt to pyproject.toml; UPGRADE=1 takes new releases"
 	@echo "make stress          kills, a full disk, sharing, limits and growth: docs/reliability.md"
 	@echo "make speed-page      count the boxes a second that reach the web page"
 	@echo
@@ -45,9 +55,12 @@ help:
 demo: .venv/installed
 	$(BIN)/showtell demo --save build/demo.jpg --yes
 
-# A test a core is quicker than every core on one test.
+# The siamese engine's tests, and some doctests, import PyTorch as soon as they are collected.
+quick: .venv/installed-test
+	$(PYTEST) -m "not slow and not torch" --ignore tests/engines/siamese tests
+
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -59,7 +72,13 @@ format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-stress: .venv/installed-dev
+lock: | .venv/pip-ready
+	$(INSTALL) uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --group installers --universal \
+		--python-version 3.11 --no-annotate --custom-compile-command "make lock" --quiet \
+		--output-file constraints.txt $(if $(UPGRADE),--upgrade)
+
+stress: .venv/installed-test
 	$(BIN)/python -m benchmarks.stress
 
 trials: .venv/installed
@@ -110,16 +129,25 @@ paper-2017: .venv/installed-dev
 speed-2012: .venv/installed
 	$(BIN)/python -m benchmarks.paper_2012.speed "$(SHARED)"
 
-speed-page: .venv/installed-dev
+speed-page: .venv/installed-test
 	$(BIN)/python -m benchmarks.web_page
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --editable .
+# Only pip 25.3 and later can hold the build backend to the lock.
+.venv/pip-ready: $(LOCK) | $(BIN)/pip
+	$(INSTALL) "pip>=25.3"
 	@touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --editable ".[dev]"
+.venv/installed: pyproject.toml .venv/pip-ready
+	$(INSTALL_PROJECT) .
+	@touch $@
+
+.venv/installed-test: pyproject.toml .venv/pip-ready
+	$(INSTALL_PROJECT) ".[test]"
 	@touch $@ .venv/installed
+
+.venv/installed-dev: pyproject.toml .venv/pip-ready
+	$(INSTALL_PROJECT) ".[dev]"
+	@touch $@ .venv/installed-test .venv/installed

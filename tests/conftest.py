@@ -1,6 +1,7 @@
 """Settings for every test, and an empty memory whose engine knows things by their colour."""
 
 import signal
+import sys
 
 import pytest
 from hypothesis import settings
@@ -14,6 +15,13 @@ settings.load_profile("repeatable")
 
 # A shell's background job ignores Ctrl-C, and so would the programs that tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _keep_pytorch_to_the_tests_that_are_marked(pytestconfig):
+    yield
+    if "not torch" in pytestconfig.option.markexpr:
+        assert "torch" not in sys.modules, "A test imported PyTorch. Mark it with `torch`."
 
 
 @pytest.fixture(autouse=True)

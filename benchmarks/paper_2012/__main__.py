@@ -22,4 +22,5 @@ def main() -> None:
     print(f"\nThe figures are in {options.output}.")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -24,4 +24,5 @@ def main() -> None:
     print(f"\nFigure 4 is {options.output / 'tsne.png'}.")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -10,7 +10,8 @@ ORDEALS = {
     each.__name__.rpartition(".")[2]: each for each in (kills, disk, sharing, limits, growth)
 }
 
-for name in sys.argv[1:] or ORDEALS:
-    with TemporaryDirectory(prefix="showtell-stress-") as folder:
-        for line in ORDEALS[name].run(Path(folder)):
-            print(f"{name}: {line}", flush=True)
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ORDEALS:
+        with TemporaryDirectory(prefix="showtell-stress-") as folder:
+            for line in ORDEALS[name].run(Path(folder)):
+                print(f"{name}: {line}", flush=True)

@@ -8,7 +8,10 @@ import pytest
 
 from benchmarks.stress.disk import can_mount
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and tmpfs")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="needs fork and tmpfs"),
+]
 
 
 def ordeal(name, folder, size):

@@ -1,12 +1,15 @@
 import re
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from showtell import Box
 from showtell.demo import scenes
 from showtell.demo.solids import Pose
 from showtell.demo.things import MUG
+
+pytestmark = pytest.mark.slow
 
 
 def test_demo_finds_what_it_taught_and_touches_nothing_of_the_users(fresh):

@@ -8,6 +8,8 @@ from showtell.demo import backdrops, scenes
 from showtell.demo.things import MUG
 from testbed.servers import mjpeg_camera
 
+pytestmark = pytest.mark.slow
+
 WALL = backdrops.shelves(160, 288)[20:148].copy()
 
 

@@ -11,6 +11,8 @@ from PIL import Image
 
 from showtell import Box
 
+pytestmark = pytest.mark.slow
+
 
 def names(line):
     return sorted(found["name"] for found in line["detections"])

@@ -9,6 +9,8 @@ from showtell.demo import scenes
 from showtell.demo.things import MUG
 from testbed.servers import mjpeg_camera
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def address(monkeypatch):

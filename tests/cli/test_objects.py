@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+pytestmark = pytest.mark.slow
+
 
 def test_list_of_no_memory_is_empty_and_creates_none(fresh):
     done = fresh("list", "--json")

@@ -7,6 +7,8 @@ from PIL import Image
 from showtell import Box
 from showtell.demo import backdrops, scenes
 
+pytestmark = pytest.mark.slow
+
 
 def test_teach_says_what_it_learned_and_where_to_see_it(classroom):
     _, mug, _ = classroom

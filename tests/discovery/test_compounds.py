@@ -1,6 +1,7 @@
 """A proposer that cuts two touching things as one must not spoil either."""
 
 import numpy as np
+import pytest
 
 from showtell import Box, Frame
 from showtell.core.job import SILENT
@@ -15,6 +16,8 @@ from showtell.engines.proposer import Proposal
 from showtell.sources.sampler import HeldMoment, PackedFrame, SampledClip
 from showtell.store.database import Database
 from showtell.store.snapshot import take_snapshot
+
+pytestmark = pytest.mark.slow
 
 
 class Scripted:

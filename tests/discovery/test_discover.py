@@ -10,6 +10,8 @@ from showtell import Box
 from showtell.discovery import stretches
 from showtell.engines.patches.engine import PatchesEngine
 
+pytestmark = pytest.mark.slow
+
 
 def names_on(scene, detections):
     """The name given to each true box, from left to right."""

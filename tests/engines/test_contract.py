@@ -41,7 +41,13 @@ def later():
     return {thing.name: staged(thing, 330, 250, 0) for thing in THINGS}
 
 
-@pytest.fixture(scope="module", params=showtell.ENGINES)
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(name, marks=[pytest.mark.torch] * (name == "siamese"))
+        for name in showtell.ENGINES
+    ],
+)
 def engine(request):
     return load_engine(request.param).engine
 

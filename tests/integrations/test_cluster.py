@@ -15,6 +15,8 @@ from testbed.colours import write_coco
 from testbed.servers import require
 from tests.finding.stage import RATE, box_at, film, scene
 
+pytestmark = pytest.mark.slow
+
 FIND = ["find", "archive", "--recursive", "--threshold", "0", "--json", "--memory", "memory.db"]
 
 

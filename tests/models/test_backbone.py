@@ -19,6 +19,7 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "cache"
 
 
+@pytest.mark.torch
 @pytest.mark.parametrize(("int8", "least"), [(True, 0.97), (False, 0.999)])
 def test_graph_sees_what_the_published_model_sees(int8, least):
     import torch

@@ -17,6 +17,8 @@ from showtell.sources.opener import open_source
 from testbed.clips import card, is_card
 from testbed.servers import free_port, make_certificate, require
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "hunter2@home"
 
 

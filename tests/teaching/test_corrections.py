@@ -17,6 +17,8 @@ from showtell.demo.solids import Pose
 from showtell.demo.things import CACTUS, CAN, DUCK, MUG
 from testbed.colours import write_coco
 
+pytestmark = pytest.mark.slow
+
 
 def staged(room, *places):
     scene = Scene(room)

@@ -45,6 +45,7 @@ def test_name_is_taken_from_the_sentence_and_chatter_gives_none(said, name):
     assert name_in(said) == name
 
 
+@pytest.mark.torch
 def test_teach_takes_the_name_from_the_clips_own_sound(tmp_path, silent_wave):
     clip = with_sound(silent_wave, spoken("This is a blue mug"), tmp_path / "said.mp4")
     words = ["teach", "--listen", str(clip), "--json", "--engine", "cooccurrence"]
@@ -53,6 +54,7 @@ def test_teach_takes_the_name_from_the_clips_own_sound(tmp_path, silent_wave):
     assert [each.name for each in showtell.Memory().objects()] == ["blue mug"]
 
 
+@pytest.mark.torch
 def test_clip_without_speech_teaches_nothing(tmp_path, silent_wave):
     hiss = np.random.default_rng(0).normal(0, 0.05, 2 * RATE)
     for clip in silent_wave, with_sound(silent_wave, hiss, tmp_path / "hiss.mp4"):
@@ -68,6 +70,7 @@ def test_listen_wants_one_video_and_no_name(words):
     assert "one video file" in result.stderr
 
 
+@pytest.mark.torch
 def test_playlist_is_not_followed_to_other_sound(tmp_path):
     write_wav(tmp_path / "private.wav", np.full(RATE, 0.1))
     (tmp_path / "list.wav").write_text("ffconcat version 1.0\nfile private.wav\n")
@@ -81,6 +84,7 @@ def test_without_the_extra_the_error_says_how_to_get_it(monkeypatch):
         showtell.listen("a.mp4")
 
 
+@pytest.mark.torch
 def test_folder_without_whisper_is_refused_by_name(tmp_path, monkeypatch):
     monkeypatch.setenv("SHOWTELL_WHISPER", str(tmp_path))
     with pytest.raises(showtell.ModelError, match=tmp_path.name):

@@ -4,6 +4,7 @@ import re
 from urllib.parse import urlsplit
 
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -13,6 +14,8 @@ from showtell.demo.things import DUCK, MUG
 from testbed.chromium import chromium
 from testbed.web import halved, serving, write_y4m
 from tests.teaching.voice import RATE, spoken, write_wav
+
+pytestmark = pytest.mark.slow
 
 SMALL = {"viewport": {"width": 390, "height": 700}, "reduced_motion": "reduce"}
 MARKUP = '<img src=x onerror="throw 1"> & co'
@@ -33,6 +36,7 @@ def say_until_heard(page, name):
     raise AssertionError(page.locator("#heard").inner_text())
 
 
+@pytest.mark.torch
 def test_waved_and_spoken_thing_is_boxed_corrected_renamed_and_remembered(tmp_path):
     wave = [halved(scene) for scene in scenes.wave(DUCK, 30)]
     camera = write_y4m(tmp_path / "wave.y4m", wave, rate=6)

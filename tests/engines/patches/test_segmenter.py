@@ -14,6 +14,8 @@ from showtell.demo.scenes import Scene
 from showtell.demo.solids import Pose
 from showtell.demo.things import CAN, DUCK, MUG
 
+pytestmark = pytest.mark.slow
+
 WAVES = Path(__file__).parents[4] / "shared/data/wave/teach"
 FRAMES = 8
 SWING = np.linspace(-1, 1, FRAMES)
