@@ -10,6 +10,7 @@ from showtell.core.threads import overlapped
 from showtell.engines.patches.priors import load_priors
 from showtell.models import weights
 from showtell.models.backbone import Backbone, grid_for, load_backbone
+from showtell.models.weights import DINOV2
 from showtell.vision.resize import resize
 
 
@@ -27,7 +28,7 @@ def test_graph_sees_what_the_published_model_sees(int8, least):
     from transformers import Dinov2Config, Dinov2Model
 
     config = Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518)
-    folder = weights.weights_from_hub().parent
+    folder = weights.weights_from_hub(DINOV2).parent
     published = Dinov2Model.from_pretrained(folder, config=config).eval()
     assert load_file(folder / weights.FILE_NAME)["layernorm.bias"].equal(published.layernorm.bias)
     pixels = resize(data.coffee(), 16 * 14, 11 * 14)
@@ -60,26 +61,24 @@ def test_grid_never_has_far_more_patches_than_asked_for(size):
 
 
 def test_model_is_read_from_a_named_folder_and_a_damaged_cache_is_rebuilt(cache):
-    folder = weights.weights_from_hub().parent
-    graph, positions = weights.converted_network(folder)
+    folder = weights.weights_from_hub(DINOV2).parent
+    first = weights.converted(DINOV2, folder, True)
     [kept] = cache.iterdir()
     damaged = bytearray(kept.read_bytes())
     damaged[len(damaged) // 2] ^= 0xFF
     kept.write_bytes(damaged)
-    again, same_positions = weights.converted_network(folder)
-    assert again == graph
-    np.testing.assert_array_equal(same_positions, positions)
+    np.testing.assert_equal(weights.converted(DINOV2, folder, True), first)
 
 
 def test_folder_without_the_model_says_how_to_get_it(cache, tmp_path):
     with pytest.raises(ModelError, match=r"no model.safetensors in .* Download https://"):
-        weights.converted_network(tmp_path)
+        weights.converted(DINOV2, tmp_path, True)
 
 
 def test_other_weights_are_refused(cache, tmp_path):
     (tmp_path / weights.FILE_NAME).write_bytes(b"cut off")
     with pytest.raises(ModelError, match="damaged, or is another model"):
-        weights.converted_network(tmp_path)
+        weights.converted(DINOV2, tmp_path, True)
 
 
 def run_python(code):
@@ -89,7 +88,7 @@ def run_python(code):
 def test_no_network_and_no_folder_says_how_to_get_the_model(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
-    done = run_python("from showtell.models.weights import *; weights_from_hub()")
+    done = run_python("from showtell.models.weights import *; weights_from_hub(DINOV2)")
     assert "ModelError: Could not fetch" in done.stderr
     assert "--model or SHOWTELL_MODEL" in done.stderr
 

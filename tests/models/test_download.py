@@ -1,5 +1,6 @@
 import hashlib
 import random
+from dataclasses import replace
 
 import huggingface_hub
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from showtell import ModelError
 from showtell.models import weights
+from showtell.models.weights import DINOV2
 
 
 def test_damaged_download_is_refused_and_then_fetched_again(tmp_path, monkeypatch):
@@ -21,24 +23,25 @@ def test_damaged_download_is_refused_and_then_fetched_again(tmp_path, monkeypatc
     def cached(*_, **__):
         return str(file) if file.exists() else None
 
-    monkeypatch.setattr(weights, "SHA256", hashlib.sha256(b"weights").hexdigest())
+    checkpoint = replace(DINOV2, sha256=hashlib.sha256(b"weights").hexdigest())
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", cached)
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
     with pytest.raises(ModelError, match="damaged"):
-        weights.converted_network(None)
-    assert weights.weights_from_hub().read_bytes() == b"weights"
+        weights.converted(checkpoint, None, True)
+    assert weights.weights_from_hub(checkpoint).read_bytes() == b"weights"
 
 
 def test_converted_model_is_right_or_built_again_whichever_byte_is_damaged(tmp_path, monkeypatch):
-    graph, positions = random.Random(0).randbytes(9000), np.arange(1200.0).reshape(2, 2, -1)
-    monkeypatch.setattr(weights, "_convert", lambda *_: (graph, positions))
+    graph = np.frombuffer(random.Random(0).randbytes(9000), np.uint8)
+    arrays = {"graph": graph, "positions": np.arange(1200.0).reshape(2, 2, -1)}
+    monkeypatch.setattr(weights, "_convert", lambda *_: arrays)
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
     (tmp_path / weights.FILE_NAME).touch()
-    weights.converted_network(tmp_path)
+    weights.converted(DINOV2, tmp_path, True)
     [kept] = (tmp_path / "cache").iterdir()
     whole = kept.read_bytes()
-    for place in [*range(200), *range(len(whole) - 140, len(whole))]:
+    for place in [*range(200), *range(len(whole) - 200, len(whole))]:
         kept.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
-        again = weights.converted_network(tmp_path)
-        assert again[0] == graph and np.array_equal(again[1], positions)
+        again = weights.converted(DINOV2, tmp_path, True)
+        np.testing.assert_equal(again, arrays)

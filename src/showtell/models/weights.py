@@ -1,107 +1,153 @@
-"""The DINOv2-small weights, from a named folder or once from the hub, and their cached graph."""
+"""Pretrained weights, from a named folder or once from the hub, and their cached ONNX graphs."""
 
 from __future__ import annotations
 
 import contextlib
 import hashlib
 import logging
+import os
 import tempfile
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import platformdirs
 
-from showtell.core.arrays import Array
+from showtell.core.arrays import Arrays
 from showtell.core.errors import ModelError
-
-REPOSITORY = "facebook/dinov2-small"
-REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-FILE_NAME = "model.safetensors"
-SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
-
-HOW_TO_GET = (
-    f"Download https://huggingface.co/{REPOSITORY}/resolve/{REVISION}/{FILE_NAME} (88 MB) "
-    "on any machine, put it in a folder, and name that folder with --model or SHOWTELL_MODEL."
-)
 
 log = logging.getLogger(__name__)
 
-
-def weights_in(folder: Path) -> Path:
-    """The weights file in a user's folder. The file itself may be named instead."""
-    path = folder if folder.is_file() else folder / FILE_NAME
-    if not path.is_file():
-        raise ModelError(f"There is no {FILE_NAME} in {folder}. {HOW_TO_GET}")
-    return path
+FILE_NAME = "model.safetensors"
 
 
-def is_intact(path: Path) -> bool:
-    """Whether these are the very weights that the shipped probe and statistics were fitted on."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == SHA256
+@dataclass(frozen=True)
+class Checkpoint:
+    """One pinned file of the hub.
 
+    Attributes:
+        local_name: what it is called in a user's folder.
+        converter: the module whose ``convert(weights, int8)`` builds its graphs.
+    """
 
-def weights_from_hub() -> Path:
-    """The hub cache's copy, downloaded (with a progress bar) only if absent or damaged."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    title: str
+    repository: str
+    revision: str
+    sha256: str
+    megabytes: int
+    local_name: str
+    converter: str
 
-    cached = try_to_load_from_cache(REPOSITORY, FILE_NAME, revision=REVISION)
-    if isinstance(cached, str) and is_intact(Path(cached)):
-        return Path(cached)
-    log.info("Fetching the DINOv2-small model (88 MB). This happens once.")
-    try:
-        return Path(
-            hf_hub_download(
-                REPOSITORY,
-                FILE_NAME,
-                revision=REVISION,
-                force_download=isinstance(cached, str),
-                token=False,
-            )
+    def version(self, int8: bool) -> str:
+        """Changes with the weights and with the graph."""
+        sources = (Path(__file__).with_name(f"{name}.py") for name in ("graph", self.converter))
+        code = hashlib.sha256("".join(file.read_text("utf-8") for file in sources).encode())
+        precision = "int8" if int8 else "float32"
+        return f"{self.converter}-{precision}-{self.revision[:8]}{code.hexdigest()[:8]}"
+
+    @property
+    def how_to_get(self) -> str:
+        address = f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{FILE_NAME}"
+        return (
+            f"Download {address} "
+            f"({self.megabytes} MB) on any machine, put it in a folder as {self.local_name}, "
+            "and name that folder with --model or SHOWTELL_MODEL."
         )
-    except Exception as error:  # the hub's client raises its HTTP library's errors as well
-        raise ModelError(
-            f"Could not fetch the DINOv2-small model ({type(error).__name__}). "
-            f"Connect to the internet and try again, or do it by hand: {HOW_TO_GET}"
-        ) from error
 
 
-def network_version(int8: bool) -> str:
-    """Changes with the weights and with the graph."""
-    return f"dinov2-small-{REVISION[:8]}-{'int8' if int8 else 'float32'}-1"
+DINOV2 = Checkpoint(
+    "DINOv2-small",
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    88,
+    FILE_NAME,
+    "dinov2_graph",
+)
+SAM = Checkpoint(
+    "SAM 2.1-tiny",
+    "facebook/sam2.1-hiera-tiny",
+    "de431c4043854a71d8101e17995dfe596bf101a5",
+    "48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
+    156,
+    "sam.safetensors",
+    "sam_graph",
+)
 
 
-def converted_network(folder: Path | None, int8: bool = True) -> tuple[bytes, Array]:
-    """The ONNX graph, and the (37, 37, 384) table of position embeddings."""
-    named = weights_in(folder) if folder else None
-    cache = platformdirs.user_cache_path("showtell") / f"{network_version(int8)}.npz"
+def model_folder(folder: Path | None) -> Path | None:
+    """That one, else SHOWTELL_MODEL's; None for the hub."""
+    named = folder or os.environ.get("SHOWTELL_MODEL")
+    return Path(named).expanduser() if named else None
+
+
+def converted(checkpoint: Checkpoint, folder: Path | None, int8: bool) -> Arrays:
+    """What its converter makes, kept in the user's cache folder so that it is built once."""
+    named = _weights_in(checkpoint, folder) if folder else None
+    cache = platformdirs.user_cache_path("showtell") / f"{checkpoint.version(int8)}.npz"
     # The archive's checksums catch a damaged cache, which is then built again. zipfile and NumPy
     # have many ways to refuse it.
     with contextlib.suppress(Exception), cache.open("rb") as file, np.load(file) as saved:
         if not saved.zip.testzip():  # NumPy may stop reading before a checksum is compared.
-            return saved["graph"].tobytes(), saved["positions"]
-    graph, positions = _convert(named or weights_from_hub(), int8)
+            return {str(name): saved[name] for name in saved["names"]}
+    arrays = _convert(checkpoint, named or weights_from_hub(checkpoint), int8)
     with contextlib.suppress(OSError):  # a read-only home only costs converting at each start
-        _keep(cache, graph, positions)
-    return graph, positions
+        _keep(cache, arrays)
+    return arrays
 
 
-def _convert(path: Path, int8: bool) -> tuple[bytes, Array]:
+def weights_from_hub(checkpoint: Checkpoint) -> Path:
+    """The hub cache's copy, downloaded (with a progress bar) only if absent or damaged."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    place, revision = (checkpoint.repository, FILE_NAME), checkpoint.revision
+    cached = try_to_load_from_cache(*place, revision=revision)
+    if isinstance(cached, str) and _is_intact(checkpoint, Path(cached)):
+        return Path(cached)
+    title = checkpoint.title
+    log.info("Fetching the %s model (%d MB). This happens once.", title, checkpoint.megabytes)
+    try:
+        again = isinstance(cached, str)
+        return Path(hf_hub_download(*place, revision=revision, force_download=again, token=False))
+    except Exception as error:  # the hub's client raises its HTTP library's errors as well
+        raise ModelError(
+            f"Could not fetch the {title} model ({type(error).__name__}). "
+            f"Connect to the internet and try again, or do it by hand: {checkpoint.how_to_get}"
+        ) from error
+
+
+def _weights_in(checkpoint: Checkpoint, folder: Path) -> Path:
+    """The backbone's file may be named in place of its folder."""
+    if folder.is_file() and checkpoint is DINOV2:
+        return folder
+    path = (folder.parent if folder.is_file() else folder) / checkpoint.local_name
+    if not path.is_file():
+        raise ModelError(f"There is no {path.name} in {path.parent}. {checkpoint.how_to_get}")
+    return path
+
+
+def _is_intact(checkpoint: Checkpoint, path: Path) -> bool:
+    """Whether these are the very weights that all that ships was fitted on and tested with."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == checkpoint.sha256
+
+
+def _convert(checkpoint: Checkpoint, path: Path, int8: bool) -> Arrays:
     from safetensors.numpy import load_file
 
-    from showtell.models.graph import build_graph
-
-    if not is_intact(path):
-        raise ModelError(f"{path} is damaged, or is another model. {HOW_TO_GET}")
-    tensors = load_file(path)
-    positions = tensors["embeddings.position_embeddings"][0, 1:]
-    side = round(len(positions) ** 0.5)
-    return build_graph(tensors, int8).SerializeToString(), positions.reshape(side, side, -1)
+    if not _is_intact(checkpoint, path):
+        raise ModelError(f"{path} is damaged, or is another model. {checkpoint.how_to_get}")
+    converter = import_module(f"{__package__}.{checkpoint.converter}")
+    return dict(converter.convert(load_file(path), int8))
 
 
-def _keep(cache: Path, graph: bytes, positions: Array) -> None:
+def _keep(cache: Path, arrays: Arrays) -> None:
+    """In place of any earlier version's."""
     cache.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache.parent) as scratch:
         draft = Path(scratch) / cache.name
-        np.savez(draft, graph=np.frombuffer(graph, np.uint8), positions=positions)
+        np.savez(draft, allow_pickle=False, names=list(arrays), **arrays)
+        for old in cache.parent.glob(f"{cache.name.rpartition('-')[0]}-*.npz"):
+            old.unlink(missing_ok=True)
         draft.replace(cache)
