@@ -1,4 +1,4 @@
-"""A trial's clips as lessons, and their studies."""
+"""A trial's clips as lessons, and their encodings."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ def read_lessons(trial: Path) -> dict[str, Lesson]:
     return lessons
 
 
-def studies_of(lessons: dict[str, Lesson], settings: WordSettings) -> list[Encoding]:
+def encodings_of(lessons: dict[str, Lesson], settings: WordSettings) -> list[Encoding]:
     return [
         Encoding(encode_shot(shot, settings), (owner,), (Role.IS,))
         for owner, lesson in enumerate(lessons.values())

@@ -19,7 +19,7 @@ from showtell.sources.pictures import read_picture
 from showtell.teaching.lesson import Lesson
 from showtell.vision.regions import coverage
 
-from .lessons import studies_of
+from .lessons import encodings_of
 
 EXPERIMENTS = (
     ("5a SURF alone", BayesVoter, WordSettings(1024, hybrid=False)),
@@ -51,7 +51,7 @@ def run(trial: Path, lessons: dict[str, Lesson], output: Path) -> None:
         truths[f"blanked_{file}"] = truths[file]
         pictures[f"blanked_{file}"] = _blanked(pictures[file], truths[file])
     encodings = {
-        kind: studies_of(lessons, WordSettings(keypoints=kind)) for kind in ("surf", "sift")
+        kind: encodings_of(lessons, WordSettings(keypoints=kind)) for kind in ("surf", "sift")
     }
 
     heads = " | ".join(f"{subset}.{figure} at {threshold}" for subset, figure, threshold in COLUMNS)

@@ -12,10 +12,10 @@ from showtell.core.arrays import Array
 from showtell.core.evidence import Shot
 from showtell.core.footage import Moment
 from showtell.engines.pixel_cues import CLEAR_CHANGE
-from showtell.engines.words.encoder import DRIFT, box_mask, tracked_features
+from showtell.engines.words.encoder import box_mask, tracked_features
 from showtell.engines.words.examples import phrase_of
-from showtell.engines.words.features import Features, Sampling, embed, sample, working_copy
-from showtell.engines.words.settings import WordSettings
+from showtell.engines.words.features import Features, embed, sample, working_copy
+from showtell.engines.words.settings import Sampling, WordSettings
 from showtell.engines.words.vocabulary import Vocabulary
 from showtell.teaching.lesson import Lesson
 from showtell.vision.motion import frame_difference
@@ -23,6 +23,7 @@ from showtell.vision.regions import dilated
 from showtell.vision.resize import resize_mask
 
 LENGTHS = (1, 2, 3, 4)
+SETTINGS = WordSettings()
 
 
 def run(trial: Path, lessons: dict[str, Lesson], output: Path) -> None:
@@ -67,11 +68,11 @@ def _rates(labelled: list[tuple[Moment, Shot, Box]], sampling: Sampling) -> dict
 
     def described(shot: Shot) -> list[Features]:
         frames = (shot.frame, *shot.following)[: max(LENGTHS)]
-        return [sample(working_copy(frame.pixels), sampling, "surf") for frame in frames]
+        return [sample(working_copy(frame.pixels), sampling, SETTINGS) for frame in frames]
 
     tracks = [described(shot) for _, shot, _ in labelled]
     descriptors = np.concatenate([track[0].graph.descriptors for track in tracks])
-    vocabulary = Vocabulary.grow(embed(descriptors, sampling), WordSettings.words)
+    vocabulary = Vocabulary.grow(embed(descriptors, sampling, SETTINGS), SETTINGS.words)
     kept, totals = defaultdict(lambda: np.zeros((len(LENGTHS), 2))), np.zeros(2)
     for (moment, shot, box), track in zip(labelled, tracks, strict=True):
         height, width = track[0].shape
@@ -82,12 +83,15 @@ def _rates(labelled: list[tuple[Moment, Shot, Box]], sampling: Sampling) -> dict
             "lesson's mask": resize_mask(shot.views[0].mask, width, height),
         }
         for name, region in regions.items():
-            inside = [seen.within(dilated(region, n * DRIFT)) for n, seen in enumerate(track)]
+            inside = [
+                seen.within(dilated(region, n * SETTINGS.drift)) for n, seen in enumerate(track)
+            ]
             phrases = [
-                phrase_of(seen.graph.among(chosen), sampling, vocabulary)
+                phrase_of(seen.graph.among(chosen), sampling, vocabulary, SETTINGS)
                 for seen, chosen in zip(track, inside, strict=True)
             ]
             for row, k in enumerate(LENGTHS):
-                survivors = on_object[inside[0]][tracked_features(phrases[:k])]
+                tracked = tracked_features(phrases[:k], SETTINGS.track_levels_up)
+                survivors = on_object[inside[0]][tracked]
                 kept[name][row] += np.bincount(survivors, minlength=2)
     return {name: counts / totals for name, counts in kept.items()}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import torch
 
-from . import clusters, naming
-from .footage import Clip
+from . import accuracy, tsne_plot
+from .samples import Clip
 
 
 def main() -> None:
@@ -19,8 +19,8 @@ def main() -> None:
     data = options.shared / "data"
     options.output.mkdir(parents=True, exist_ok=True)
     clip = Clip(data / "tabletop/video.mp4")
-    clusters.run(data, clip, options.output / "tsne.png")
-    naming.run(data, clip, range(options.seeds))
+    tsne_plot.run(data, clip, options.output / "tsne.png")
+    accuracy.run(data, clip, range(options.seeds))
     print(f"\nFigure 4 is {options.output / 'tsne.png'}.")
 
 

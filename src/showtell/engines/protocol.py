@@ -6,6 +6,7 @@ import hashlib
 import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
 from typing import Protocol, runtime_checkable
 
@@ -91,7 +92,8 @@ class Trainable(Engine, Protocol):
         """The model, from a network that may have been trained on other encodings."""
 
 
-def version_of(settings: object, *stages: ModuleType) -> str:
-    """A digest of an engine's frozen settings, and of the modules that make its arrays."""
-    parts = repr(settings), *map(inspect.getsource, stages)
+def version_of(settings: object, *stages: ModuleType | Path) -> str:
+    """A digest of an engine's frozen settings, and of the modules or files that make its arrays."""
+    files = (one if isinstance(one, Path) else Path(inspect.getfile(one)) for one in stages)
+    parts = repr(settings), *(file.read_text("utf-8") for file in files)
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]

@@ -75,8 +75,10 @@ def _siamese(_: Path | None) -> EngineParts:
     from showtell.engines.motion_segmenter import MotionSegmenter
     from showtell.engines.siamese.engine import SiameseEngine
     from showtell.engines.siamese.proposer import SiameseProposer
+    from showtell.engines.siamese.settings import SiameseSettings
 
-    return EngineParts(SiameseEngine(), MotionSegmenter, SiameseProposer)
+    settings = SiameseSettings()
+    return EngineParts(SiameseEngine(settings), MotionSegmenter, lambda: SiameseProposer(settings))
 
 
 _LOADERS: dict[str, Callable[[Path | None], EngineParts]] = {

@@ -9,10 +9,13 @@ from torch import nn
 from showtell import Box, CancelledError
 from showtell.core.job import SILENT, Job
 from showtell.engines.siamese.augmentation import Warp
-from showtell.engines.siamese.crops import CONTEXT, PATCH, RIM, Cutter, without_rims
+from showtell.engines.siamese.crops import PATCH, RIM, Cutter, without_rims
 from showtell.engines.siamese.network import AT_ONCE, embed, is_network, untrained
 from showtell.engines.siamese.pairs import Examples, draw_batch
+from showtell.engines.siamese.settings import SiameseSettings
 from showtell.engines.siamese.training import contrastive_loss, forward, train, trainable
+
+SETTINGS = SiameseSettings()
 
 
 def noise(*shape, seed=0):
@@ -90,7 +93,7 @@ def test_each_of_the_six_augmentations_moves_a_dot_as_it_should(warp, lands):
 
 def test_training_draws_all_six_augmentations():
     random = np.random.default_rng(0)
-    draws = np.array([Warp.drawn(random) for _ in range(20)], float)
+    draws = np.array([Warp.drawn(random, SETTINGS) for _ in range(20)], float)
     assert (draws.std(axis=0) > 0.02).all()
 
 
@@ -98,16 +101,17 @@ def test_training_draws_all_six_augmentations():
 def test_box_of_any_size_and_shape_fills_the_middle_of_its_crop(box):
     pixels = np.zeros((300, 400, 3), np.uint8)
     pixels[box.y0 : box.y1, box.x0 : box.x1] = 255
-    crop = Cutter(pixels).crops([box])[0]
-    assert crop.mean() / 255 == pytest.approx(CONTEXT**-2, abs=0.03)
+    cutter = Cutter(pixels, SETTINGS.context)
+    crop = cutter.crops([box])[0]
+    assert crop.mean() / 255 == pytest.approx(SETTINGS.context**-2, abs=0.03)
     assert np.abs(crop.astype(int) - crop[::-1, ::-1]).mean() < 3
-    np.testing.assert_allclose(Cutter(pixels).patches([box])[0, RIM:-RIM, RIM:-RIM], crop, atol=8)
+    np.testing.assert_allclose(cutter.patches([box])[0, RIM:-RIM, RIM:-RIM], crop, atol=8)
 
 
 def test_pairs_are_positive_within_a_tubelet_and_negative_only_between_those_apart():
     groups = [np.full((5, PATCH, PATCH, 3), number, np.uint8) for number in range(3)]
     apart = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], bool)
-    batch = draw_batch(Examples.of(groups, apart), np.ones(0), np.random.default_rng(0))
+    batch = draw_batch(Examples.of(groups, apart), np.ones(0), np.random.default_rng(0), SETTINGS)
     owners = batch.patches[:, 0, 0, 0]
     same, different = (owners[np.argwhere(pairs)] for pairs in (batch.same, batch.different))
     assert {tuple(pair) for pair in same.tolist()} == {(0, 0), (1, 1), (2, 2)}
@@ -133,19 +137,20 @@ def test_training_separates_unseen_patches_that_an_untrained_network_mixes(examp
         return cdist(one, other).mean() / cdist(one, one).mean()
 
     assert separation(untrained(0)) < 1.5
-    assert separation(train(examples, 80, SILENT)) > 3
+    assert separation(train(examples, 80, SETTINGS, SILENT)) > 3
 
 
 def test_same_seed_gives_the_same_network_also_where_gradients_are_switched_off(examples):
-    first, other = (train(examples, 2, SILENT, seed=seed) for seed in (0, 1))
+    first, other = (train(examples, 2, SiameseSettings(seed=seed), SILENT) for seed in (0, 1))
     with torch.inference_mode():
-        again = train(examples, 2, SILENT, seed=0)
+        again = train(examples, 2, SiameseSettings(seed=0), SILENT)
     assert all(np.array_equal(first[name], again[name]) for name in first)
     assert not np.array_equal(first["dense.weight"], other["dense.weight"])
 
 
 def test_training_reports_each_step_and_can_be_cancelled(examples):
     heard = []
+    job = Job(lambda *report: heard.append(report), lambda: len(heard) == 3)
     with pytest.raises(CancelledError):
-        train(examples, 50, Job(lambda *report: heard.append(report), lambda: len(heard) == 3))
+        train(examples, 50, SETTINGS, job)
     assert heard == [("Training the network", done, 50) for done in range(3)]

@@ -1,8 +1,10 @@
 """The siamese engine through the library: with PyTorch, and where it is not installed."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -17,7 +19,9 @@ from showtell.discovery.tubelets import link
 from showtell.engines.proposer import Proposal
 from showtell.engines.saliency_proposer import proposals_in
 from showtell.engines.siamese.crops import PATCH
+from showtell.engines.siamese.engine import SiameseEngine
 from showtell.engines.siamese.proposer import examples_of
+from showtell.engines.siamese.settings import SiameseSettings
 from testbed.colours import BLUE, RED, write_coco
 from testbed.memories import delete_caches
 
@@ -105,6 +109,22 @@ def test_without_the_extra_a_kept_network_takes_a_new_thing_and_warns(path, tmp_
     assert "trained before the last change" in caplog.text
 
 
+@pytest.mark.usefixtures("no_torch")
+def test_without_the_extra_a_network_of_an_older_version_still_runs(path):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        (version,) = connection.execute("SELECT version FROM trained_networks").fetchone()
+        older = "1 " + version.partition(" ")[2]
+        connection.execute("UPDATE trained_networks SET version = ?", (older,))
+    delete_caches(path)
+    with Memory(path) as memory:
+        assert sorted(names_at(memory, table(3))) == [["thing-1"], ["thing-2"]]
+
+
+def test_a_tuned_constant_keys_the_caches():
+    usual, other = (SiameseEngine(SiameseSettings(zoom=zoom)) for zoom in (1.2, 1.3))
+    assert usual.version != other.version
+
+
 def test_forgetting_erases_the_network_that_learned_the_thing(path, no_torch):
     with Memory(path) as memory:
         memory.forget("thing-2")
@@ -138,5 +158,5 @@ def test_thing_that_is_seen_again_is_not_taught_to_differ_from_itself():
     """Red; red later; red beside the first; and blue later still."""
     tubelets = [[Proposal(place, Box(0, 0, 9, 9))] for place in (0, 5, 0, 9)]
     patches = [np.full((1, PATCH, PATCH, 3), colour, np.uint8) for colour in (RED, RED, RED, BLUE)]
-    apart = np.argwhere(np.triu(examples_of(tubelets, patches).apart))
+    apart = np.argwhere(np.triu(examples_of(tubelets, patches, SiameseSettings()).apart))
     assert apart.tolist() == [[0, 2], [0, 3], [1, 3], [2, 3]]

@@ -18,9 +18,8 @@ from showtell.engines.protocol import Encoding
 from showtell.engines.words import detector as detector_module
 from showtell.engines.words.bayes import BayesVoter
 from showtell.engines.words.engine import WordEngine
-from showtell.engines.words.features import Sampling
 from showtell.engines.words.jointboost import BoostedVoter
-from showtell.engines.words.settings import WordSettings
+from showtell.engines.words.settings import Sampling, WordSettings
 
 VOTERS = [BayesVoter, BoostedVoter]
 CARD = cv2.resize(data.astronaut(), (130, 130), interpolation=cv2.INTER_AREA)
@@ -117,6 +116,11 @@ def test_settings_come_from_the_environment_and_key_the_caches(monkeypatch):
     monkeypatch.setenv("SHOWTELL_WORDS", "many")
     with pytest.raises(showtell.InputError, match=r"SHOWTELL_WORDS .* 625, 1024, 3125"):
         WordSettings.from_environment()
+
+
+def test_a_tuned_constant_keys_the_caches():
+    usual, other = (WordEngine(BayesVoter, WordSettings(own_odds=odds)) for odds in (0.3, 0.4))
+    assert usual.version != other.version
 
 
 def test_teaching_and_finding_load_no_network(tmp_path):

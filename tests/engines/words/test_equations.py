@@ -10,9 +10,10 @@ from scipy import sparse
 from showtell.core.job import SILENT
 from showtell.engines.words.bayes import BayesVoter, frequencies
 from showtell.engines.words.examples import WordExamples
-from showtell.engines.words.features import Sampling, embed
+from showtell.engines.words.features import embed
 from showtell.engines.words.hybrid import confidence, saliency
 from showtell.engines.words.pairs import LEAVES, Phrase, kind_of, words_of
+from showtell.engines.words.settings import Sampling, WordSettings
 from showtell.engines.words.stumps import Booster, Stump, best_stump
 from showtell.engines.words.vocabulary import Vocabulary
 
@@ -24,7 +25,8 @@ def phrase(words, *pairs):
 def distance(shape_step=0, hues=(0, 0), saturation=255, values=(255, 255)):
     a = [100] * 64 + [hues[0], saturation, values[0]]
     b = [100 + shape_step] * 64 + [hues[1], saturation, values[1]]
-    return np.linalg.norm(np.subtract(*embed(np.array([a, b], np.uint8), Sampling.SUPERPIXELS)))
+    vectors = embed(np.array([a, b], np.uint8), Sampling.SUPERPIXELS, WordSettings())
+    return np.linalg.norm(np.subtract(*vectors))
 
 
 def test_equation_1_weighs_shape_and_hue():
@@ -63,7 +65,8 @@ def test_equation_3_votes_for_the_object_under_which_the_pairs_are_likeliest():
         WordExamples([phrase([0, 4], (0, 1))], [], [], []),
         WordExamples([phrase([0, 8], (0, 1))], [], [phrase([4, 12], (0, 1))], []),
     ]
-    votes = BayesVoter(BayesVoter.learn(examples, tree, SILENT)).votes(phrase([0, 4], (0, 1)))
+    model = BayesVoter.learn(examples, tree, WordSettings(), SILENT)
+    votes = BayesVoter(model, WordSettings()).votes(phrase([0, 4], (0, 1)))
     # Each vote is log(1 + 0.3 P(w|L) / P(w)), and P(w) is chance plus what the rooms show.
     pair, parents = math.log1p(0.3 / (2 / 16**2)), math.log1p(0.3 / (2 / 4**2))
     word_0 = math.log1p(0.3 * 0.5 / (1 / 16))

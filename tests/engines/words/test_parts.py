@@ -5,6 +5,7 @@ from showtell.engines.words.components import regions
 from showtell.engines.words.encoder import tracked_features
 from showtell.engines.words.graph import adjacency, nearest_pairs, two_depth_pairs
 from showtell.engines.words.pairs import Phrase
+from showtell.engines.words.settings import WordSettings
 from showtell.engines.words.vocabulary import Vocabulary
 
 
@@ -50,13 +51,14 @@ def test_tracking_keeps_the_biggest_component_of_the_pairs_seen_in_every_frame()
         return Phrase(4 * np.array(parents), chain(len(parents)), branches=4)
 
     track = [frame(1, 2, 3, 4, 5, 6, 7), frame(1, 2, 9, 7, 6, 5, 4), frame(1, 2, 3, 5, 6, 7)]
-    kept = [np.flatnonzero(tracked_features(track[:k])).tolist() for k in (1, 2, 3)]
+    kept = [np.flatnonzero(tracked_features(track[:k], 1)).tolist() for k in (1, 2, 3)]
     assert kept == [[0, 1, 2, 3, 4, 5, 6], [3, 4, 5, 6], [4, 5, 6]]
-    assert not tracked_features([track[0], frame(8, 9)]).any()
+    assert not tracked_features([track[0], frame(8, 9)], 1).any()
 
 
 def test_an_object_is_at_the_biggest_component_of_its_votes_and_a_stray_vote_is_nothing():
     votes = np.zeros((60, 2), np.float32)
     votes[5:15, 0] = votes[30:50, 0] = votes[22, 0] = 1
-    found = [np.flatnonzero(region.members).tolist() for region in regions(votes, chain(60))]
+    components = regions(votes, chain(60), WordSettings())
+    found = [np.flatnonzero(region.members).tolist() for region in components]
     assert found == [list(range(30, 50)), list(range(5, 15))]

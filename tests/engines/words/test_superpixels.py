@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from skimage import data
 
+from showtell.engines.words.settings import WordSettings
 from showtell.engines.words.superpixels import Superpixels
 
 
@@ -12,7 +13,7 @@ from showtell.engines.words.superpixels import Superpixels
     ids=["photo", "flat"],
 )
 def test_superpixels_are_about_a_step_wide_even_on_a_bare_wall(grey):
-    pieces = Superpixels.of(grey)
+    pieces = Superpixels.of(grey, WordSettings.log_sigma)
     assert pieces.areas.sum() == grey.size
     assert pieces.areas.min() > 0
     assert 4 <= np.sqrt(pieces.areas.mean()) <= 8
@@ -21,7 +22,7 @@ def test_superpixels_are_about_a_step_wide_even_on_a_bare_wall(grey):
 def test_superpixels_do_not_straddle_an_edge():
     disc = cv2.circle(np.zeros((120, 160), np.uint8), (80, 60), 37, 1, -1)
     grey = (60 + 120 * disc + np.random.default_rng(0).normal(0, 3, disc.shape)).astype(np.uint8)
-    pieces = Superpixels.of(grey)
+    pieces = Superpixels.of(grey, WordSettings.log_sigma)
     inside = pieces.means(disc)[:, 0] > 0.5
     assert (inside[pieces.labels] != disc).sum() < 0.02 * disc.sum()
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -5,6 +7,9 @@ from scipy.spatial import KDTree
 from skimage import data
 
 from showtell.engines.words import sift, surf
+from showtell.engines.words.settings import WordSettings
+
+describe = partial(surf.describe, sigma=WordSettings.descriptor_sigma)
 
 
 @pytest.fixture(scope="module")
@@ -14,7 +19,7 @@ def photo():
 
 def surf_features(grey, most):
     points = surf.find_keypoints(grey, most)
-    return points[:, :2], surf.describe(grey, points, surf.orientations(grey, points))
+    return points[:, :2], describe(grey, points, surf.orientations(grey, points))
 
 
 def test_a_blob_is_found_at_its_centre_and_a_larger_one_at_a_larger_scale():
@@ -36,9 +41,8 @@ def test_keypoints_are_those_that_mahotas_finds(photo):
     assert np.corrcoef(ours[nearest[same], 2], theirs[same, 2])[0, 1] > 0.9
 
 
-def test_descriptors_and_orientations_are_those_that_mahotas_gives(photo, monkeypatch):
+def test_descriptors_and_orientations_are_those_that_mahotas_gives(photo):
     reference = pytest.importorskip("mahotas.features.surf")
-    monkeypatch.setattr(surf, "DESCRIPTOR_SIGMA", 3.3)  # the published weighting
     blobs = reference.interest_points(photo, 3, 4, 1, max_points=150)
     # At other scales mahotas's wavelets may be lopsided, and respond to a flat picture.
     blobs[:, 2] = np.rint(blobs[:, 2])
@@ -48,7 +52,8 @@ def test_descriptors_and_orientations_are_those_that_mahotas_gives(photo, monkey
     angles = -theirs[:, 5]
     agree = np.cos(surf.orientations(photo, points) - (angles - np.pi / 2)) > 0.95
     assert agree.mean() > 0.75
-    ours = surf.describe(photo, points, angles).reshape(-1, 16, 4)[..., [1, 0, 3, 2]]
+    published = describe(photo, points, angles, sigma=3.3)
+    ours = published.reshape(-1, 16, 4)[..., [1, 0, 3, 2]]
     cosines = (ours * [-1, -1, 1, 1]).reshape(-1, 64) @ theirs[:, 6:].T
     assert np.median(cosines.diagonal()) > 0.95
     assert (cosines.argmax(axis=1) == np.arange(len(points))).mean() > 0.85
@@ -74,7 +79,7 @@ def test_a_ramp_points_uphill_and_has_slope_only_along_that_way():
     point = np.array([[100, 100, 2]], np.float32)
     angle = surf.orientations(ramp, point)
     assert angle == pytest.approx([np.pi / 2])
-    dx, dy, size_x, size_y = surf.describe(ramp, point, angle).reshape(16, 4).T
+    dx, dy, size_x, size_y = describe(ramp, point, angle).reshape(16, 4).T
     assert (dx > 0).all()
     assert dx == pytest.approx(size_x)
     assert np.abs([dy, size_y]).max() < 1e-5
@@ -82,7 +87,7 @@ def test_a_ramp_points_uphill_and_has_slope_only_along_that_way():
 
 def test_contrast_does_not_change_a_descriptor_and_no_border_point_is_dropped(photo):
     points = np.array([[0, 0, 3], [319, 150, 5], [160, 160, 2]], np.float32)
-    bright, dim = surf.describe(photo // 2 * 2, points), surf.describe(photo // 2 + 60, points)
+    bright, dim = describe(photo // 2 * 2, points), describe(photo // 2 + 60, points)
     assert np.linalg.norm(bright, axis=1) == pytest.approx([1, 1, 1], abs=1e-4)
     assert dim == pytest.approx(bright, abs=1e-4)
 

@@ -9,11 +9,7 @@ import numpy as np
 from showtell.core.arrays import Array
 from showtell.engines.siamese.crops import PATCH, sample
 from showtell.engines.siamese.network import SIDE
-
-ROTATION = 0.25  # radians either way: things stand upright, give or take the camera's tilt
-TRANSLATION = 0.08  # of the crop's side: about as far as a saliency box is off
-SHEAR = 0.15
-ZOOM = 1.2
+from showtell.engines.siamese.settings import SiameseSettings
 
 
 class Warp(NamedTuple):
@@ -27,10 +23,11 @@ class Warp(NamedTuple):
     flip: bool = False
 
     @classmethod
-    def drawn(cls, random: np.random.Generator) -> Warp:
+    def drawn(cls, random: np.random.Generator, settings: SiameseSettings) -> Warp:
         rotation, across, down, shear, zoom, flip = random.uniform(-1, 1, 6).tolist()
-        shift = across * TRANSLATION, down * TRANSLATION
-        return cls(rotation * ROTATION, *shift, shear * SHEAR, ZOOM**zoom, flip > 0)
+        shift = across * settings.translation, down * settings.translation
+        rotation, shear = rotation * settings.rotation, shear * settings.shear
+        return cls(rotation, *shift, shear, settings.zoom**zoom, flip > 0)
 
     def crop(self, patch: Array) -> Array:
         """The (32, 32, 3) middle of a patch, warped."""
@@ -42,9 +39,9 @@ class Warp(NamedTuple):
         return sample(patch, np.column_stack([linear, origin]), SIDE)
 
 
-def augment(patches: Array, random: np.random.Generator) -> Array:
+def augment(patches: Array, random: np.random.Generator, settings: SiameseSettings) -> Array:
     """(n, 32, 32, 3) uint8 crops, each warped in its own way."""
-    return np.array([Warp.drawn(random).crop(patch) for patch in patches])
+    return np.array([Warp.drawn(random, settings).crop(patch) for patch in patches])
 
 
 def relight(crops: Array, random: np.random.Generator, stops: float) -> Array:

@@ -13,7 +13,6 @@ from showtell.core.box import Box
 from showtell.engines.siamese.network import SIDE
 from showtell.vision.colour import colour_signature
 
-CONTEXT = 1.15  # a crop is this much larger than its box, so that the thing's outline is in it
 RIM = 6  # pixels round a crop, so that augmenting it brings real surroundings into view
 PATCH = SIDE + 2 * RIM
 
@@ -21,10 +20,10 @@ MIDDLE = np.hypot(*np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2) < 0.33 * SIDE
 
 
 class Cutter:
-    """Cuts any number of boxes, given in its pixels, out of one picture."""
+    """Cuts boxes, given in its pixels and grown `context` times, out of one picture."""
 
-    def __init__(self, pixels: Pixels) -> None:
-        self._pyramid = [pixels]
+    def __init__(self, pixels: Pixels, context: float) -> None:
+        self._pyramid, self._context = [pixels], context
         while min(self._pyramid[-1].shape[:2]) >= SIDE:
             self._pyramid.append(cv2.pyrDown(self._pyramid[-1]))
 
@@ -39,7 +38,7 @@ class Cutter:
     def _cut(self, boxes: Sequence[Box], side: int) -> Array:
         cuts = np.empty((len(boxes), side, side, 3), np.uint8)
         for cut, box in zip(cuts, boxes, strict=True):
-            across, down = box.width * CONTEXT / SIDE, box.height * CONTEXT / SIDE
+            across, down = box.width * self._context / SIDE, box.height * self._context / SIDE
             level = min(round(math.log2(max(across * down, 1)) / 2), len(self._pyramid) - 1)
             x, y = box.centre
             to_picture = [

@@ -17,11 +17,9 @@ from showtell.engines.siamese.crops import Cutter
 from showtell.engines.siamese.network import embed
 from showtell.engines.siamese.proposals import guided_boxes, salient_boxes
 from showtell.engines.siamese.scoring import Looks, SiameseCues
+from showtell.engines.siamese.settings import SiameseSettings
 from showtell.vision.matching import suppress
 
-MOST_REGIONS = 16
-SAME_REGION = 0.5
-STRIDES = 0.25, 0.12  # of a box's size. A third round only finds scraps that fool the network.
 _PUSHES = np.array([*np.eye(4), (1, 0, 1, 0), (0, 1, 0, 1), (-1, -1, 1, 1)])
 MOVES = np.vstack([np.zeros(4), _PUSHES, -_PUSHES])  # stay, move one edge, slide, grow or shrink
 
@@ -33,8 +31,8 @@ class Framing(NamedTuple):
 
 
 class SiameseDetector:
-    def __init__(self, model: Arrays, names: Sequence[str]) -> None:
-        self._model, self._names = model, names
+    def __init__(self, model: Arrays, names: Sequence[str], settings: SiameseSettings) -> None:
+        self._model, self._names, self._settings = model, names, settings
         self._looks: dict[int, Looks] = {}
 
     def find(self, frame: Frame) -> list[Detection]:
@@ -42,26 +40,30 @@ class SiameseDetector:
             max(map(self._named, framings), key=lambda guess: guess.score)
             for framings in self.candidates(frame.pixels)
         ]
-        kept = suppress(sorted(guesses, key=lambda guess: -guess.score), _same_region)
+        kept = suppress(sorted(guesses, key=lambda guess: -guess.score), self._same_region)
         return [
             replace(guess, box=frame.to_full_size(guess.box).clipped(*frame.size)) for guess in kept
         ]
 
     def candidates(self, pixels: Pixels) -> Iterator[list[Framing]]:
         """Each likely region, as it was found and as the network adjusts it."""
-        cutter, (height, width) = Cutter(pixels), pixels.shape[:2]
-        boxes = salient_boxes(pixels) + guided_boxes(pixels, self._model["palettes"])
+        cutter, (height, width) = self._cutter(pixels), pixels.shape[:2]
+        boxes = salient_boxes(pixels, self._settings)
+        boxes += guided_boxes(pixels, self._model["palettes"], self._settings)
         for region in self._likeliest(cutter, boxes):
             adjusted = self._adjusted(cutter, region, width, height)
             yield [self._candidate(cutter, box) for box in dict.fromkeys([region, adjusted])]
 
     def name_box(self, frame: Frame, box: Box) -> Detection:
-        candidate = self._candidate(Cutter(frame.pixels), frame.to_pixels(box))
+        candidate = self._candidate(self._cutter(frame.pixels), frame.to_pixels(box))
         return replace(self._named(candidate), box=box)
 
     def embed(self, frame: Frame, box: Box) -> Array:
-        crops = Cutter(frame.pixels).crops([frame.to_pixels(box)])
+        crops = self._cutter(frame.pixels).crops([frame.to_pixels(box)])
         return np.asarray(embed(self._model, crops)[0])
+
+    def _cutter(self, pixels: Pixels) -> Cutter:
+        return Cutter(pixels, self._settings.context)
 
     def _distances(self, crops: Array) -> Array:
         """(crops, objects), to the mean of each object's views."""
@@ -70,13 +72,12 @@ class SiameseDetector:
     def _likeliest(self, cutter: Cutter, boxes: Sequence[Box]) -> list[Box]:
         order = self._distances(cutter.crops(boxes)).min(axis=1).argsort(kind="stable")
         ranked = (boxes[place] for place in order)
-        return suppress(ranked, lambda better, worse: better.iou(worse) >= SAME_REGION)[
-            :MOST_REGIONS
-        ]
+        kept = suppress(ranked, lambda one, other: one.iou(other) >= self._settings.same_region)
+        return kept[: self._settings.most_regions]
 
     def _adjusted(self, cutter: Cutter, box: Box, width: int, height: int) -> Box:
         """Arrow 4 of the paper's Fig. 1: the box climbs towards what the network knows."""
-        for stride in STRIDES:
+        for stride in self._settings.strides:
             corners = box + stride * MOVES * [box.width, box.height, box.width, box.height]
             boxes = [Box(*each).clipped(width, height) for each in corners.tolist()]
             box = boxes[self._distances(cutter.crops(boxes)).min(axis=1).argmin()]
@@ -85,23 +86,22 @@ class SiameseDetector:
     def _candidate(self, cutter: Cutter, box: Box) -> Framing:
         crops = cutter.crops([box])
         distances = self._distances(crops)[0]
-        index = int(distances.argmin())
-        return Framing(
-            box, index, SiameseCues.of(distances[index], crops[0], self._looks_of(index))
-        )
+        index, seen = int(distances.argmin()), Looks.of(crops, self._settings.softening)
+        return Framing(box, index, SiameseCues.of(distances[index], seen, self._looks_of(index)))
 
     def _named(self, candidate: Framing) -> Detection:
-        return Detection(self._names[candidate.owner], candidate.cues.score, candidate.box)
+        score = candidate.cues.score(self._settings.weights)
+        return Detection(self._names[candidate.owner], score, candidate.box)
 
     def _looks_of(self, index: int) -> Looks:
         if index not in self._looks:
             views = self._model["crops"][self._model["owners"] == index]
-            self._looks[index] = Looks.of(np.concatenate([views, views[:, :, ::-1]]))
+            both_ways = np.concatenate([views, views[:, :, ::-1]])
+            self._looks[index] = Looks.of(both_ways, self._settings.softening)
         return self._looks[index]
 
-
-def _same_region(better: Detection, worse: Detection) -> bool:
-    # A thing may lie within another's box, but not within a box of its own name.
-    nested = worse.box.nesting(better.box)
-    overlap = nested if better.name == worse.name else better.box.iou(worse.box)
-    return overlap > SAME_REGION
+    def _same_region(self, better: Detection, worse: Detection) -> bool:
+        # A thing may lie within another's box, but not within a box of its own name.
+        nested = worse.box.nesting(better.box)
+        overlap = nested if better.name == worse.name else better.box.iou(worse.box)
+        return overlap > self._settings.same_region

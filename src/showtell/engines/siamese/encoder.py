@@ -14,16 +14,11 @@ from showtell.engines.protocol import Encoding
 from showtell.engines.siamese.crops import Cutter, colours_of, without_rims
 from showtell.engines.siamese.pairs import Examples
 from showtell.engines.siamese.proposals import salient_boxes
+from showtell.engines.siamese.settings import SiameseSettings
 from showtell.vision.clustering import unit
 
-CLUTTER_PER_SHOT = 32
-STRAYS = 8  # tries, for each view, at a box that frames it badly
-BADLY_FRAMED = 0.35  # IoU: well under the 0.5 that makes a box right
-MOST_CLUTTER = 4000  # more than this would never be drawn in one training
-OTHER_COLOURS = 0.7  # Bhattacharyya coefficient under which two patches are different things
 
-
-def encode_shot(shot: Shot) -> Arrays:
+def encode_shot(shot: Shot, settings: SiameseSettings) -> Arrays:
     """A patch for each view, and patches of what is salient there but is none of them."""
     pixels = shot.frame.pixels
     boxes = [shot.frame.to_pixels(view.box) for view in shot.views]
@@ -31,16 +26,17 @@ def encode_shot(shot: Shot) -> Arrays:
     shown = [box for box, role in zip(boxes, roles, strict=True) if role == Role.IS]
     ignored = [box for box, role in zip(boxes, roles, strict=True) if role == Role.IGNORE]
     random = np.random.default_rng(0)
-    strays = [_stray(box, random).clipped(*pixels.shape[1::-1]) for box in shown * STRAYS]
+    strays = [_stray(box, random).clipped(*pixels.shape[1::-1]) for box in shown * settings.strays]
     clutter = [
         box
-        for box in salient_boxes(pixels) + strays
+        for box in salient_boxes(pixels, settings) + strays
         if box.area
-        and all(box.iou(view) < BADLY_FRAMED for view in boxes)
+        and all(box.iou(view) < settings.badly_framed for view in boxes)
         and all(box.share_inside(region) < 0.5 for region in ignored)
     ]
-    kept = [clutter[place] for place in random.permutation(len(clutter))[:CLUTTER_PER_SHOT]]
-    cutter = Cutter(pixels)
+    drawn = random.permutation(len(clutter))[: settings.clutter_per_shot]
+    kept = [clutter[place] for place in drawn]
+    cutter = Cutter(pixels, settings.context)
     return {"views": cutter.patches(boxes), "clutter": cutter.patches(kept)}
 
 
@@ -56,7 +52,7 @@ def views_by_object(encodings: Sequence[Encoding], role: Role = Role.IS) -> dict
     return {index: np.array(patches[index]) for index in sorted(patches)}
 
 
-def examples_from(encodings: Sequence[Encoding]) -> Examples:
+def examples_from(encodings: Sequence[Encoding], settings: SiameseSettings) -> Examples:
     """Each object is a group.
 
     One lesson's clutter may hold another lesson's object. So it counts against an object only if
@@ -64,14 +60,14 @@ def examples_from(encodings: Sequence[Encoding]) -> Examples:
     """
     groups = list(views_by_object(encodings).values())
     colours = np.array([usual_colours(group) for group in groups])
-    share = -(-MOST_CLUTTER // len(encodings))
+    share = -(-settings.most_clutter // len(encodings))
     clutter, clear_of = [], []
     for encoding in encodings:
         marked = list(zip(encoding.objects, encoding.roles, strict=True))
         present = np.array([(index, Role.IS) in marked for index in range(len(groups))])
         if len(patches := encoding.arrays["clutter"][:share].copy()):
             clutter.append(patches)
-            unlike = colours_of(without_rims(patches)) @ colours.T < OTHER_COLOURS
+            unlike = colours_of(without_rims(patches)) @ colours.T < settings.other_colours
             clear_of.append(present | unlike)
     for index, patches in views_by_object(encodings, Role.IS_NOT).items():
         clutter.append(patches)

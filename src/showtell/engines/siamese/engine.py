@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 
@@ -11,19 +12,14 @@ from showtell.core.arrays import Arrays
 from showtell.core.errors import ModelError
 from showtell.core.evidence import Shot
 from showtell.core.job import Job
-from showtell.engines.protocol import Encoding
+from showtell.engines.protocol import Encoding, version_of
 from showtell.engines.siamese.crops import without_rims
 from showtell.engines.siamese.detector import SiameseDetector
 from showtell.engines.siamese.encoder import encode_shot, examples_from, views_by_object
 from showtell.engines.siamese.network import embed, is_network
 from showtell.engines.siamese.proposals import palettes_of
-
-VERSION = 1
-"""Raise it when a change to the stages, or to training, changes the arrays."""
-
-FEWEST_STEPS, STEPS_PER_VIEW, MOST_STEPS = 150, 5, 1500
-RELIGHTING = 0.5  # stops: another room has other lamps
-MOST_VIEWS = 64  # of one object, kept to bear out its name
+from showtell.engines.siamese.settings import SiameseSettings
+from showtell.vision import colour, saliency
 
 
 def check_can_train() -> None:
@@ -35,17 +31,21 @@ def check_can_train() -> None:
 
 
 class SiameseEngine:
-    version = str(VERSION)
     per_object = False
 
+    def __init__(self, settings: SiameseSettings) -> None:
+        self._settings = settings
+        stages = sorted(Path(__file__).parent.glob("*.py"))  # To import them would take PyTorch.
+        self.version = version_of(settings, *stages, colour, saliency)
+
     def encode(self, shot: Shot) -> Arrays:
-        return encode_shot(shot)
+        return encode_shot(shot, self._settings)
 
     def fit(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
         return self.fit_with(self.train(encodings, job), encodings)
 
     def detector(self, models: Sequence[Arrays], names: Sequence[str]) -> SiameseDetector:
-        return SiameseDetector(models[0], names)
+        return SiameseDetector(models[0], names, self._settings)
 
     def check_can_train(self) -> None:
         check_can_train()
@@ -54,19 +54,20 @@ class SiameseEngine:
         check_can_train()
         from showtell.engines.siamese.training import train
 
-        examples = examples_from(encodings)
-        steps = min(FEWEST_STEPS + STEPS_PER_VIEW * sum(map(len, examples.groups)), MOST_STEPS)
-        return train(examples, steps, job, stops=RELIGHTING)
+        examples = examples_from(encodings, self._settings)
+        views = sum(map(len, examples.groups))
+        steps = self._settings.fewest_steps + self._settings.steps_per_view * views
+        return train(examples, min(steps, self._settings.most_steps), self._settings, job)
 
     def can_run(self, network: Arrays) -> bool:
         return is_network(network)
 
     def fit_with(self, network: Arrays, encodings: Sequence[Encoding]) -> Arrays:
         views = [without_rims(patches) for patches in views_by_object(encodings).values()]
-        kept = [crops[:: -(-len(crops) // MOST_VIEWS)] for crops in views]
+        kept = [crops[:: -(-len(crops) // self._settings.most_views)] for crops in views]
         return network | {
             "centres": np.array([embed(network, crops).mean(axis=0) for crops in views]),
-            "palettes": palettes_of(kept),
+            "palettes": palettes_of(kept, self._settings.colour_blur),
             "crops": np.concatenate(kept),
             "owners": np.repeat(np.arange(len(kept)), [len(crops) for crops in kept]),
         }

@@ -13,10 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from showtell.core.arrays import Array, Mask
-
-GROUPS_AT_ONCE = 12
-PATCHES_AT_ONCE = 48
-CLUTTER_AT_ONCE = 32
+from showtell.engines.siamese.settings import SiameseSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +53,16 @@ class Batch(NamedTuple):
     clutter: Array
 
 
-def draw_batch(examples: Examples, difficulty: Array, random: np.random.Generator) -> Batch:
+def draw_batch(
+    examples: Examples, difficulty: Array, random: np.random.Generator, settings: SiameseSettings
+) -> Batch:
     """Long groups are drawn more often, and clutter in proportion to its (n,) `difficulty`."""
     sizes = np.array([len(group) for group in examples.groups])
-    chosen = _draw(sizes, GROUPS_AT_ONCE, random)
-    owners = np.repeat(chosen, min(PATCHES_AT_ONCE // len(chosen), PATCHES_AT_ONCE // 3))
+    chosen = _draw(sizes, settings.groups_at_once, random)
+    owners = np.repeat(chosen, settings.patches_at_once // max(len(chosen), 3))
     picks = random.integers(sizes[owners])
     things = [examples.groups[owner][pick] for owner, pick in zip(owners, picks, strict=True)]
-    clutter = _draw(difficulty, CLUTTER_AT_ONCE, random)
+    clutter = _draw(difficulty, settings.clutter_at_once, random)
     different = np.vstack(
         [np.tril(examples.apart[owners][:, owners]), examples.clear_of[clutter][:, owners]]
     )

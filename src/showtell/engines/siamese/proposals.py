@@ -15,44 +15,37 @@ from scipy.ndimage import gaussian_filter
 from showtell.core.arrays import Array, Pixels
 from showtell.core.box import Box
 from showtell.engines.siamese.crops import MIDDLE
+from showtell.engines.siamese.settings import SiameseSettings
 from showtell.vision.matching import suppress
 from showtell.vision.saliency import blobs_in, on_map_grid, saliency_map
 
-LEVELS = 0.38, 0.2, 0.55, 0.28, 0.7, 0.12  # of a blob's peak: no one level suits every thing
-SAME_BOX = 0.8
+BINS = 16  # for each of red, green and blue
 
 
-def salient_boxes(pixels: Pixels) -> list[Box]:
+def salient_boxes(pixels: Pixels, settings: SiameseSettings) -> list[Box]:
     """The blobs' boxes at several thresholds, each once, in pixels."""
     saliency = saliency_map(pixels)
     height, width = pixels.shape[:2]
-    boxes = (blob.box for level in LEVELS for blob in blobs_in(saliency, width, height, level))
-    return suppress(boxes, lambda earlier, later: earlier.iou(later) >= SAME_BOX)
+    blobs = (blob for level in settings.levels for blob in blobs_in(saliency, width, height, level))
+    boxes = (blob.box for blob in blobs)
+    return suppress(boxes, lambda earlier, later: earlier.iou(later) >= settings.same_box)
 
 
-BINS = 16  # for each of red, green and blue
-BLUR = 0.6  # bins: how far the light may shift a colour
-SMOOTHING = 1.5  # cells: joins the print on a label
-RARITY = 3.0  # a colour this many times as common on the object as in the picture gives 0.5
-MOST_OBJECTS, MOST_BLOBS = 8, 2
-COLOUR_LEVELS = 0.4, 0.65
-
-
-def palettes_of(objects: Sequence[Array]) -> Array:
+def palettes_of(objects: Sequence[Array], blur: float) -> Array:
     """(objects, bins) colour histograms, from each object's crops."""
-    return np.array([_histogram(_bins(crops[:, MIDDLE])) for crops in objects])
+    return np.array([_histogram(_bins(crops[:, MIDDLE]), blur) for crops in objects])
 
 
-def guided_boxes(pixels: Pixels, palettes: Array) -> list[Box]:
+def guided_boxes(pixels: Pixels, palettes: Array, settings: SiameseSettings) -> list[Box]:
     """Where the colours are of the objects that are best represented in the picture."""
-    bins = _bins(on_map_grid(pixels))
-    everywhere = _histogram(bins)
+    bins, (height, width) = _bins(on_map_grid(pixels)), pixels.shape[:2]
+    everywhere = _histogram(bins, settings.colour_blur)
     boxes = []
-    for index in np.argsort(-np.sqrt(palettes * everywhere).sum(axis=1))[:MOST_OBJECTS]:
-        own = palettes[index] / (palettes[index] + RARITY * everywhere + 1e-9)
-        attention = cv2.GaussianBlur(own[bins], (0, 0), SMOOTHING)
-        for level in COLOUR_LEVELS:
-            blobs = blobs_in(attention, pixels.shape[1], pixels.shape[0], level, MOST_BLOBS)
+    for index in np.argsort(-np.sqrt(palettes * everywhere).sum(axis=1))[: settings.most_objects]:
+        own = palettes[index] / (palettes[index] + settings.rarity * everywhere + 1e-9)
+        attention = cv2.GaussianBlur(own[bins], (0, 0), settings.smoothing)
+        for level in settings.colour_levels:
+            blobs = blobs_in(attention, width, height, level, settings.most_blobs)
             boxes += [blob.box for blob in blobs]
     return boxes
 
@@ -61,6 +54,6 @@ def _bins(colours: Array) -> Array:
     return np.asarray(colours // (256 // BINS) @ np.array([BINS**2, BINS, 1]))
 
 
-def _histogram(bins: Array) -> Array:
+def _histogram(bins: Array, blur: float) -> Array:
     counts = np.bincount(bins.ravel(), minlength=BINS**3).astype(np.float32) / bins.size
-    return np.asarray(gaussian_filter(counts.reshape(BINS, BINS, BINS), BLUR).ravel())
+    return np.asarray(gaussian_filter(counts.reshape(BINS, BINS, BINS), blur).ravel())

@@ -14,9 +14,8 @@ from showtell.core.job import Job
 from showtell.engines.siamese.augmentation import augment, relight
 from showtell.engines.siamese.network import BLOCKS, MARGIN, as_input, untrained
 from showtell.engines.siamese.pairs import Examples, draw_batch
+from showtell.engines.siamese.settings import SiameseSettings
 
-LEARNING_RATE = 0.006  # Adam's, at its highest
-EASY = 0.02  # the difficulty of clutter beyond the margin, which must still be drawn now and then
 STAGE = "Training the network"
 
 
@@ -40,20 +39,18 @@ def forward(weights: dict[str, Tensor], crops: Array) -> Tensor:
 
 
 @torch.inference_mode(False)  # The caller's program may have switched gradients off.
-def train(examples: Examples, steps: int, job: Job, *, seed: int = 0, stops: float = 0) -> Arrays:
+def train(examples: Examples, steps: int, settings: SiameseSettings, job: Job) -> Arrays:
     """A network that puts each group's patches together, and `MARGIN` away from the others.
 
     The same arguments give the same arrays on the same machine.
-
-    Args:
-        stops: how far to `relight` the patches; the paper does not.
     """
-    random = np.random.default_rng(seed)
-    weights = trainable(untrained(seed))
+    random = np.random.default_rng(settings.seed)
+    weights = trainable(untrained(settings.seed))
     difficulty = np.ones(len(examples.clutter))
-    for _ in descend(weights, steps, job):
-        batch = draw_batch(examples, difficulty, random)
-        features = forward(weights, relight(augment(batch.patches, random), random, stops))
+    for _ in descend(weights, steps, settings.learning_rate, job):
+        batch = draw_batch(examples, difficulty, random, settings)
+        crops = relight(augment(batch.patches, random, settings), random, settings.relighting)
+        features = forward(weights, crops)
         things = batch.same.shape[1]
         distances = torch.cdist(features, features[:things])
         same, different = torch.from_numpy(batch.same), torch.from_numpy(batch.different)
@@ -63,7 +60,7 @@ def train(examples: Examples, steps: int, job: Job, *, seed: int = 0, stops: flo
         close = different & (distances < MARGIN)
         torch.autograd.backward(_mean(losses, same) + _mean(losses, close))
         worst = (losses * different).amax(dim=1).detach().numpy()
-        difficulty[batch.clutter] = EASY + 2 * worst[things:]
+        difficulty[batch.clutter] = settings.easy + 2 * worst[things:]
     return {name: weight.detach().numpy() for name, weight in weights.items()}
 
 
@@ -71,12 +68,12 @@ def trainable(network: Arrays) -> dict[str, Tensor]:
     return {name: torch.tensor(array, requires_grad=True) for name, array in network.items()}
 
 
-def descend(weights: dict[str, Tensor], steps: int, job: Job) -> Iterator[int]:
+def descend(weights: dict[str, Tensor], steps: int, rate: float, job: Job) -> Iterator[int]:
     """Adam's steps, at a rate that rises and then falls. The loop's body gives the gradient."""
     optimiser = torch.optim.Adam(weights.values(), fused=True)
     for step in job.steps(STAGE, range(steps)):
         share = (step + 0.5) / steps
-        optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(10 * share, 1, 2 * (1 - share))
+        optimiser.param_groups[0]["lr"] = rate * min(10 * share, 1, 2 * (1 - share))
         optimiser.zero_grad()
         yield step
         optimiser.step()

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
@@ -11,11 +10,9 @@ from scipy import sparse
 from showtell.core.arrays import Array, Arrays
 from showtell.core.job import Job
 from showtell.engines.words.examples import WordExamples
-from showtell.engines.words.features import Sampling
 from showtell.engines.words.pairs import KINDS, Phrase, kind_of, positions
+from showtell.engines.words.settings import Sampling, WordSettings
 from showtell.engines.words.vocabulary import Vocabulary
-
-OWN_ODDS = 0.3  # that a pair on an object was drawn from its row of C, and not from a room's
 
 
 def frequencies(phrases: Sequence[Phrase]) -> tuple[Array, Array]:
@@ -25,25 +22,22 @@ def frequencies(phrases: Sequence[Phrase]) -> tuple[Array, Array]:
     return keys, counts / np.bincount(kind_of(keys), counts)[kind_of(keys)]
 
 
-def log_ratios(on_object: Array, in_rooms: Array) -> Array:
+def log_ratios(on_object: Array, in_rooms: Array, own_odds: float) -> Array:
     """What one pair adds to the logarithm of Equation 3's ``P(W | L) / P(W)``, bar a constant.
 
     Mixing C with the rooms' own frequencies keeps one unseen pair from ruling an object out. An
     unseen pair then adds exactly 0, so the votes are as sparse as C.
     """
-    return np.asarray(np.log1p(OWN_ODDS * on_object / in_rooms))
+    return np.asarray(np.log1p(own_odds * on_object / in_rooms))
 
 
 class BayesVoter:
     """Equation 3, with a uniform prior: the object with the most votes is the most probable."""
 
-    EVEN_VOTE: ClassVar[Mapping[Sampling, float]] = {
-        Sampling.KEYPOINTS: 0.37,
-        Sampling.SUPERPIXELS: 0.71,
-    }
-
     @staticmethod
-    def learn(examples: Sequence[WordExamples], vocabulary: Vocabulary, job: Job) -> Arrays:
+    def learn(
+        examples: Sequence[WordExamples], vocabulary: Vocabulary, settings: WordSettings, job: Job
+    ) -> Arrays:
         """The votes of every known key, as the parts of a sparse (keys, objects) matrix."""
         rows = [frequencies(each.views + each.poses) for each in examples]
         known = np.unique(np.concatenate([keys for keys, _ in rows]))
@@ -71,7 +65,7 @@ class BayesVoter:
             ordinary = np.maximum(
                 (own_room + commonest[columns[-1]]) / 2, among(keys, each.denials)
             )
-            votes.append(log_ratios(shares, ordinary + chance[kind_of(keys)]))
+            votes.append(log_ratios(shares, ordinary + chance[kind_of(keys)], settings.own_odds))
         return {
             "keys": known,
             "votes": np.concatenate(votes).astype(np.float32),
@@ -79,7 +73,8 @@ class BayesVoter:
             "starts": np.cumsum([0, *map(len, columns)]),
         }
 
-    def __init__(self, model: Arrays) -> None:
+    def __init__(self, model: Arrays, settings: WordSettings) -> None:
+        self.even_votes = dict(zip(Sampling, settings.bayes_even_votes, strict=True))
         self._keys = model["keys"]
         parts = model["votes"], model["columns"], model["starts"]
         self._votes = sparse.csc_array(parts, (len(self._keys), len(model["starts"]) - 1)).tocsr()

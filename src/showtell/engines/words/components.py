@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from showtell.core.arrays import Array, Mask
 from showtell.engines.words.graph import adjacency, components
-
-LEVEL = 0.42  # of the peak: on an object's edge, about half of a feature's pairs are on it
-OTHER_LEVELS = (0.28, 0.56)  # a plain middle votes weakly, and a small thing's votes spill over
-PEAK_SMOOTHING = 3  # steps: a peak is then the mean over a few dozen features
-MOST_OBJECTS = 10  # whose regions are sought in one picture
-MOST_COPIES = 3  # of one object
-WEAKEST_COPY = 0.6  # of the first one's peak
+from showtell.engines.words.settings import WordSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +27,15 @@ class Component:
     members: Mask
     peak: float
 
-    def other_extents(self, touching: Array) -> Iterator[Component]:
+    def other_extents(self, touching: Array, levels: Sequence[float]) -> Iterator[Component]:
         """The same region drawn wider and narrower."""
-        for labels in components(touching, self.votes > self.peak * np.c_[list(OTHER_LEVELS)]):
+        for labels in components(touching, self.votes > self.peak * np.c_[list(levels)]):
             shared = labels[self.members & (labels >= 0)]
             if len(shared):
                 yield replace(self, members=labels == np.bincount(shared).argmax())
 
 
-def regions(votes: Array, touching: Array) -> Iterator[Component]:
+def regions(votes: Array, touching: Array, settings: WordSettings) -> Iterator[Component]:
     """The biggest component of each likely object's features, and others that come near it.
 
     Args:
@@ -51,15 +45,16 @@ def regions(votes: Array, touching: Array) -> Iterator[Component]:
     links = adjacency(touching, len(votes)).astype(np.float32)
     sizes = links.sum(axis=1)[:, None] + 1
     peaks = local = (links @ votes + votes) / sizes
-    for _ in range(PEAK_SMOOTHING):
+    for _ in range(settings.peak_smoothing):
         peaks = (links @ peaks + peaks) / sizes
     highest = peaks.max(axis=0, initial=0)
-    owners = np.argsort(-highest, kind="stable")[: min(MOST_OBJECTS, np.count_nonzero(highest))]
-    kept = local.T[owners] > LEVEL * highest[owners, None]
+    owners = np.argsort(-highest, kind="stable")[: np.count_nonzero(highest)]
+    owners = owners[: settings.most_objects]
+    kept = local.T[owners] > settings.level * highest[owners, None]
     for owner, labels in zip(owners.tolist(), components(touching, kept), strict=True):
         totals = np.bincount(labels + 1, local[:, owner])[1:]
-        for rank, label in enumerate(np.argsort(-totals, kind="stable")[:MOST_COPIES]):
+        for rank, label in enumerate(np.argsort(-totals, kind="stable")[: settings.most_copies]):
             members = labels == label
             peak = float(peaks[members, owner].max(initial=0))
-            if members.any() and (rank == 0 or peak >= WEAKEST_COPY * highest[owner]):
+            if members.any() and (rank == 0 or peak >= settings.weakest_copy * highest[owner]):
                 yield Component(owner, local[:, owner], members, peak)

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from showtell.core.arrays import Arrays
 from showtell.core.evidence import Shot
 from showtell.core.job import Job
-from showtell.engines.protocol import Encoding
+from showtell.engines.protocol import Encoding, version_of
 from showtell.engines.words.detector import Voter, WordDetector
-from showtell.engines.words.encoder import encode_shot, samplings
-from showtell.engines.words.examples import Gathering
-from showtell.engines.words.features import Sampling
+from showtell.engines.words.encoder import encode_shot
+from showtell.engines.words.examples import ExampleSet
 from showtell.engines.words.hybrid import saliency
 from showtell.engines.words.scoring import profile
-from showtell.engines.words.settings import WordSettings
-from showtell.vision import colour
-
-REVISION = 1  # raise it whenever the same evidence would give other arrays
+from showtell.engines.words.settings import Sampling, WordSettings
+from showtell.vision import colour, regions, resize
 
 
 class WordEngine:
@@ -27,22 +25,22 @@ class WordEngine:
 
     def __init__(self, voter: type[Voter], settings: WordSettings) -> None:
         self._voter, self._settings = voter, settings
-
-    @property
-    def version(self) -> str:
-        return f"{REVISION} {self._settings} {colour.SHAPE}"
+        stages = sorted(Path(__file__).parent.glob("*.py"))  # Nearly all of them shape the arrays.
+        self.version = version_of(settings, *stages, colour, regions, resize)
 
     def encode(self, shot: Shot) -> Arrays:
         return encode_shot(shot, self._settings)
 
     def fit(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
-        gathering = Gathering(encodings, samplings(self._settings))
-        model = gathering.looks()
-        for sampling in samplings(self._settings):
-            vocabulary, examples = gathering.in_words(sampling, self._settings.words)
+        settings = self._settings
+        gathered = ExampleSet(encodings, settings)
+        model = gathered.looks()
+        for sampling in settings.samplings:
+            vocabulary, examples = gathered.in_words(sampling)
             shown = [each.views + each.poses for each in examples]
-            profiles = [profile(phrase, vocabulary.size) for phrases in shown for phrase in phrases]
-            part = self._voter.learn(examples, vocabulary, job) | {
+            size, levels_up = vocabulary.size, settings.profile_levels_up
+            profiles = [profile(phrase, size, levels_up) for phrases in shown for phrase in phrases]
+            part = self._voter.learn(examples, vocabulary, settings, job) | {
                 "centres": vocabulary.centres,
                 "profiles": np.array(profiles, np.float16),
                 "profile counts": np.array([len(phrases) for phrases in shown]),

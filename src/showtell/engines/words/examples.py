@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -15,15 +15,11 @@ from showtell.core.arrays import Array, Arrays
 from showtell.core.evidence import Role
 from showtell.engines.protocol import Encoding
 from showtell.engines.words.encoder import graphs, tracked_features
-from showtell.engines.words.features import Sampling, embed
+from showtell.engines.words.features import embed
 from showtell.engines.words.graph import Graph
 from showtell.engines.words.pairs import Phrase
+from showtell.engines.words.settings import Sampling, WordSettings
 from showtell.engines.words.vocabulary import Vocabulary
-
-MOST_VIEWS = 64  # of one object: bounds time and memory after a large import
-MOST_ROOMS = 240  # shots whose background is learned, besides one for each object
-VOCABULARY_SAMPLE = 40_000  # descriptors, shared equally between each object and each room
-LOST = 1 / 3  # of a view's superpixels: if fewer survive, the wave outran the tracking
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +66,16 @@ class _Look(NamedTuple):
     grey: Array
 
 
-class Gathering:
+class ExampleSet:
     """Reads the encodings once, and keeps a bounded part of them."""
 
-    def __init__(self, encodings: Sequence[Encoding], samplings: Iterable[Sampling]) -> None:
+    def __init__(self, encodings: Sequence[Encoding], settings: WordSettings) -> None:
+        self._settings = settings
         self._looks: dict[int, list[_Look]] = defaultdict(list)
         self._seen: dict[Sampling, dict[int, _Occurrences]] = {
-            sampling: defaultdict(_Occurrences) for sampling in samplings
+            sampling: defaultdict(_Occurrences) for sampling in settings.samplings
         }
-        stride = math.ceil(len(encodings) / MOST_ROOMS)
+        stride = math.ceil(len(encodings) / settings.most_rooms)
         for number, encoding in enumerate(encodings):
             self._add(encoding, with_room=number % stride == 0)
 
@@ -86,7 +83,7 @@ class Gathering:
         arrays = encoding.arrays
         rooms = {sampling: graphs(arrays, f"{sampling} room") for sampling in self._seen}
         for index, (owner, role) in enumerate(zip(encoding.objects, encoding.roles, strict=True)):
-            shown = role is Role.IS and len(self._looks[owner]) < MOST_VIEWS
+            shown = role is Role.IS and len(self._looks[owner]) < self._settings.most_views
             if shown:
                 colours, border, area = (
                     arrays[f"{n} {index}"] for n in ("colours", "border", "area")
@@ -114,32 +111,39 @@ class Gathering:
             "borders": np.array([np.median([look.border for look in each]) for each in by_object]),
         }
 
-    def in_words(self, sampling: Sampling, words: int) -> tuple[Vocabulary, list[WordExamples]]:
+    def in_words(self, sampling: Sampling) -> tuple[Vocabulary, list[WordExamples]]:
         """A vocabulary grown from the memory itself, and each object's examples in it."""
         objects = [self._seen[sampling][owner] for owner in range(len(self._looks))]
         groups = [[g for v in seen.views for g in (v.track[0], *v.poses)] for seen in objects]
         groups += [seen.rooms for seen in objects]
-        vocabulary = Vocabulary.grow(embed(_even_sample(groups), sampling), words)
+        settings = self._settings
+        sample = _even_sample(groups, settings.vocabulary_sample)
+        vocabulary = Vocabulary.grow(embed(sample, sampling, settings), settings.words)
 
         @cache  # Objects that share a shot share its room.
         def phrase(graph: Graph) -> Phrase:
-            return phrase_of(graph, sampling, vocabulary)
+            return phrase_of(graph, sampling, vocabulary, settings)
 
-        return vocabulary, [_examples(seen, sampling, phrase) for seen in objects]
+        return vocabulary, [_examples(seen, sampling, phrase, settings) for seen in objects]
 
 
-def phrase_of(graph: Graph, sampling: Sampling, vocabulary: Vocabulary) -> Phrase:
-    words = vocabulary.words(embed(graph.descriptors, sampling))
+def phrase_of(
+    graph: Graph, sampling: Sampling, vocabulary: Vocabulary, settings: WordSettings
+) -> Phrase:
+    words = vocabulary.words(embed(graph.descriptors, sampling, settings))
     return Phrase(words, graph.pairs, vocabulary.branches)
 
 
 def _examples(
-    seen: _Occurrences, sampling: Sampling, phrase: Callable[[Graph], Phrase]
+    seen: _Occurrences,
+    sampling: Sampling,
+    phrase: Callable[[Graph], Phrase],
+    settings: WordSettings,
 ) -> WordExamples:
     examples = WordExamples([], [], list(map(phrase, seen.rooms)), list(map(phrase, seen.denials)))
     for view in seen.views:
-        kept = tracked_features(list(map(phrase, view.track)))
-        if sampling is Sampling.SUPERPIXELS and kept.sum() < LOST * len(kept):
+        kept = tracked_features(list(map(phrase, view.track)), settings.track_levels_up)
+        if sampling is Sampling.SUPERPIXELS and kept.sum() < settings.lost * len(kept):
             kept[:] = True
         examples.views.append(phrase(view.track[0].among(kept)))
         # A view with no features of its own is the source "one past the end".
@@ -151,8 +155,8 @@ def _examples(
     return examples
 
 
-def _even_sample(groups: list[list[Graph]]) -> Array:
+def _even_sample(groups: list[list[Graph]], size: int) -> Array:
     random = np.random.default_rng(0)
-    each = max(1, VOCABULARY_SAMPLE // len(groups))
+    each = max(1, size // len(groups))
     pools = (np.concatenate([graph.descriptors for graph in group]) for group in groups)
     return np.concatenate([pool[random.permutation(len(pool))[:each]] for pool in pools])

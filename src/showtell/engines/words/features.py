@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from enum import StrEnum
 
 import cv2
 import numpy as np
@@ -12,24 +11,13 @@ import numpy as np
 from showtell.core.arrays import Array, Mask, Pixels
 from showtell.engines.words import sift, surf
 from showtell.engines.words.graph import Graph, adjacency, listed, nearest_pairs, two_depth_pairs
+from showtell.engines.words.settings import Sampling, WordSettings
 from showtell.engines.words.superpixels import Superpixels
 from showtell.vision.resize import resize
 
 WORKING_AREA = 320 * 240  # the paper's pictures
 LONGEST_SIDE = 1280  # bounds the work on a strip
-MOST_KEYPOINTS = 600
-NEIGHBOURS = 6  # the paper's n, which it does not give
-REGION = 4  # a superpixel's descriptor spans this many times its side
-NOISE = 1.5  # grey levels: a flatter superpixel is described as flat
 SHAPE_SHARE = 0.87  # p of Equation 1
-FULL_SATURATION = 0.5  # from here up, a hue counts in full
-DARK = 0.08  # of full brightness: near black, saturation is noise
-BRIGHTNESS_WEIGHT = 0.115  # black to white counts as much as red to cyan
-
-
-class Sampling(StrEnum):
-    KEYPOINTS = "keypoints"
-    SUPERPIXELS = "superpixels"
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,31 +58,33 @@ def working_copy(pixels: Pixels) -> Pixels:
     return resize(pixels, max(8, round(width * factor)), max(8, round(height * factor)))
 
 
-def sample(pixels: Pixels, sampling: Sampling, keypoints: str) -> Features:
+def sample(pixels: Pixels, sampling: Sampling, settings: WordSettings) -> Features:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     if sampling is Sampling.KEYPOINTS:
-        return _at_keypoints(grey, keypoints)
-    return _at_superpixels(pixels, grey, keypoints)
+        return _at_keypoints(grey, settings)
+    return _at_superpixels(pixels, grey, settings)
 
 
-def _at_keypoints(grey: Array, keypoints: str) -> Features:
-    if keypoints == "sift":
-        places, shapes = sift.find_and_describe(grey, MOST_KEYPOINTS)
+def _at_keypoints(grey: Array, settings: WordSettings) -> Features:
+    if settings.keypoints == "sift":
+        places, shapes = sift.find_and_describe(grey, settings.most_keypoints)
     else:
-        points = surf.find_keypoints(grey, MOST_KEYPOINTS)
-        places, shapes = points[:, :2], surf.describe(grey, points, surf.orientations(grey, points))
-    pairs = nearest_pairs(places, NEIGHBOURS)
+        points = surf.find_keypoints(grey, settings.most_keypoints)
+        places, angles = points[:, :2], surf.orientations(grey, points)
+        shapes = surf.describe(grey, points, angles, sigma=settings.descriptor_sigma)
+    pairs = nearest_pairs(places, settings.neighbours)
     return Features(Graph(_as_bytes(shapes), pairs), places, pairs, grey.shape)
 
 
-def _at_superpixels(pixels: Pixels, grey: Array, keypoints: str) -> Features:
-    pieces = Superpixels.of(grey)
+def _at_superpixels(pixels: Pixels, grey: Array, settings: WordSettings) -> Features:
+    pieces = Superpixels.of(grey, settings.log_sigma)
     places = pieces.centres()
-    sides = REGION * np.sqrt(pieces.areas, dtype=np.float32)
-    if keypoints == "sift":
-        shapes = sift.describe_upright(grey, places, sides, noise=NOISE)
+    sides = settings.region * np.sqrt(pieces.areas, dtype=np.float32)
+    if settings.keypoints == "sift":
+        shapes = sift.describe_upright(grey, places, sides, noise=settings.noise)
     else:
-        shapes = surf.describe(grey, np.column_stack([places, sides / surf.SAMPLES]), noise=NOISE)
+        points = np.column_stack([places, sides / surf.SAMPLES])
+        shapes = surf.describe(grey, points, sigma=settings.descriptor_sigma, noise=settings.noise)
     colours = np.rint(pieces.means(pixels)).astype(np.uint8)
     hsv = cv2.cvtColor(colours[None], cv2.COLOR_RGB2HSV_FULL)[0]
     touching = adjacency(pieces.touching(), len(places))
@@ -107,7 +97,7 @@ def _as_bytes(shapes: Array) -> Array:
     return np.asarray(np.clip(np.rint(128 * shapes + 128), 0, 255), np.uint8)
 
 
-def embed(descriptors: Array, sampling: Sampling) -> Array:
+def embed(descriptors: Array, sampling: Sampling, settings: WordSettings) -> Array:
     """Descriptors as float32 vectors whose Euclidean distance is that of Equation 1.
 
     Hue is laid round a circle 256 long, so two hues are a chord apart. The paper uses hue alone.
@@ -121,13 +111,15 @@ def embed(descriptors: Array, sampling: Sampling) -> Array:
     if sampling is Sampling.KEYPOINTS:
         return values - np.float32(0.5)
     hue, saturation, value = values[:, -3:].T
-    vividness = np.minimum(saturation * value / (value + DARK) / FULL_SATURATION, 1)
+    vividness = np.minimum(
+        saturation * value / (value + settings.dark) / settings.full_saturation, 1
+    )
     radius = vividness * math.sqrt(1 - SHAPE_SHARE) / (2 * math.pi)
     return np.column_stack(
         [
             (values[:, :-3] - 0.5) * math.sqrt(SHAPE_SHARE / 64),
             radius * np.cos(2 * math.pi * hue),
             radius * np.sin(2 * math.pi * hue),
-            BRIGHTNESS_WEIGHT * np.sqrt(value),
+            settings.brightness_weight * np.sqrt(value),
         ]
     )

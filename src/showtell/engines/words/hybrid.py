@@ -9,9 +9,6 @@ import numpy as np
 from showtell.core.arrays import Array
 from showtell.engines.words.pairs import Phrase, words_of
 
-PLAIN = 3.5  # saliency under which keypoints rarely hold together from one frame to the next
-CONFIDENT = 0.5  # a winner with three times the votes of its only rival
-
 
 def saliency(views: Sequence[Phrase]) -> float:
     """How many other words a word of the model is seen with, on average.

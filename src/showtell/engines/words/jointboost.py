@@ -6,8 +6,8 @@ the rooms give examples of no class, so the answer has a place and can be "nothi
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import ClassVar
+import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
@@ -15,87 +15,85 @@ from scipy import sparse
 from showtell.core.arrays import Array, Arrays
 from showtell.core.job import Job
 from showtell.engines.words.examples import WordExamples
-from showtell.engines.words.features import Sampling
 from showtell.engines.words.pairs import Phrase
+from showtell.engines.words.settings import Sampling, WordSettings
 from showtell.engines.words.stumps import Booster
 from showtell.engines.words.vocabulary import Vocabulary
 
-THRESHOLDS = (0, 2)  # theta: a key occurs at all, or often
-OBJECT_EXAMPLES, ROOM_EXAMPLES = 12_000, 24_000  # each shared equally between the objects
-ROUNDS_PER_OBJECT, MOST_ROUNDS = 300, 4000
-TESTS_PER_ROUND = 100  # drawn at random, as trying all in every round would take minutes
-LEAST_PASSES = 3  # a test that fewer examples of objects pass is chance
 ROUNDS_PER_REPORT = 100
 
 
-def _passes(counts: sparse.csr_array) -> sparse.csr_array:
+def _passes(counts: sparse.csr_array, thresholds: Sequence[int]) -> sparse.csr_array:
     """(features, tests): a test is a threshold and a key, numbered in that order."""
-    return sparse.hstack([counts > theta for theta in THRESHOLDS], format="csr", dtype=np.float32)
+    return sparse.hstack([counts > theta for theta in thresholds], format="csr", dtype=np.float32)
 
 
 def _training_set(
-    examples: Sequence[WordExamples], keys: Array, random: np.random.Generator
+    examples: Sequence[WordExamples],
+    keys: Array,
+    settings: WordSettings,
+    random: np.random.Generator,
 ) -> tuple[sparse.csr_array, Array, Array]:
     """`Booster`'s arguments. Each class's positives weigh 1 in all, and so do its negatives."""
     classes = len(examples)
     rows, labels = [], []
     for own, each in zip(np.eye(classes, dtype=np.int8), examples, strict=True):
         for phrases, most, label in (
-            (each.views + each.poses, OBJECT_EXAMPLES, 2 * own - 1),
-            (each.rooms, ROOM_EXAMPLES, -np.ones_like(own)),
-            (each.denials, OBJECT_EXAMPLES, -own),  # They say nothing of other objects.
+            (each.views + each.poses, settings.object_examples, 2 * own - 1),
+            (each.rooms, settings.room_examples, -np.ones_like(own)),
+            (each.denials, settings.object_examples, -own),  # They say nothing of other objects.
         ):
             share = most / classes / max(1, sum(len(phrase.words) for phrase in phrases))
             for phrase in phrases:
                 drawn = (random.random(len(phrase.words)) < share) & (phrase.degrees() > 0)
-                rows.append(_passes(phrase.counts(keys, drawn)[drawn]))
+                rows.append(_passes(phrase.counts(keys, drawn)[drawn], settings.thresholds))
                 labels.append(np.tile(label, (drawn.sum(), 1)))
     z = np.concatenate(labels)
     weights = sum((z == side) / np.maximum((z == side).sum(axis=0), 1) for side in (1, -1))
     return sparse.vstack(rows).T.tocsr(), z, np.asarray(weights)
 
 
-def _packed(booster: Booster, keys: Array) -> Arrays:
+def _packed(booster: Booster, keys: Array, thresholds: int) -> Arrays:
     """Only the keys that some stump reads are kept."""
-    thresholds, columns = np.divmod(np.array(list(booster.steps), int), max(1, len(keys)))
+    thetas, columns = np.divmod(np.array(list(booster.steps), int), max(1, len(keys)))
     used, columns = np.unique(columns, return_inverse=True)
-    steps = np.zeros((len(THRESHOLDS), len(used), len(booster.bias)), np.float32)
-    steps[thresholds, columns] = np.reshape(list(booster.steps.values()), (-1, len(booster.bias)))
+    steps = np.zeros((thresholds, len(used), len(booster.bias)), np.float32)
+    steps[thetas, columns] = np.reshape(list(booster.steps.values()), (-1, len(booster.bias)))
     return {"keys": keys[used], "steps": np.concatenate(steps), "bias": booster.bias}
 
 
 class BoostedVoter:
     """The strong learner of Equation 5, asked about every feature."""
 
-    EVEN_VOTE: ClassVar[Mapping[Sampling, float]] = {
-        Sampling.KEYPOINTS: 1.40,
-        Sampling.SUPERPIXELS: 2.98,
-    }
-
     @staticmethod
-    def learn(examples: Sequence[WordExamples], vocabulary: Vocabulary, job: Job) -> Arrays:
+    def learn(
+        examples: Sequence[WordExamples], vocabulary: Vocabulary, settings: WordSettings, job: Job
+    ) -> Arrays:
         """The strong learner, as a bias and the parts of a sparse (tests, objects) matrix."""
         random = np.random.default_rng(0)
         shown = [phrase.keys() for each in examples for phrase in each.views + each.poses]
         keys, counts = np.unique(np.concatenate(shown), return_counts=True)
         keys = keys[counts > 1]
-        passes, labels, weights = _training_set(examples, keys, random)
+        passes, labels, weights = _training_set(examples, keys, settings, random)
         support = passes @ (labels > 0).any(axis=1).astype(np.float32)
-        usable = np.flatnonzero(support >= LEAST_PASSES)
+        usable = np.flatnonzero(support >= settings.least_passes)
         booster = Booster(passes, labels, weights)
         if len(usable):
-            rounds = min(ROUNDS_PER_OBJECT * len(examples), MOST_ROUNDS)
+            rounds = min(settings.rounds_per_object * len(examples), settings.most_rounds)
             odds = support[usable].astype(np.float64)
-            draws = random.choice(usable, (rounds, TESTS_PER_ROUND), p=odds / odds.sum())
-            for batch in job.steps("Boosting", np.split(draws, rounds // ROUNDS_PER_REPORT)):
+            draws = random.choice(usable, (rounds, settings.tests_per_round), p=odds / odds.sum())
+            batches = np.array_split(draws, math.ceil(rounds / ROUNDS_PER_REPORT))
+            for batch in job.steps("Boosting", batches):
                 for tests in batch:
                     booster.add_best_of(tests)
-        return _packed(booster, keys)
+        return _packed(booster, keys, len(settings.thresholds))
 
-    def __init__(self, model: Arrays) -> None:
+    def __init__(self, model: Arrays, settings: WordSettings) -> None:
+        self.even_votes = dict(zip(Sampling, settings.boosted_even_votes, strict=True))
+        self._thresholds = settings.thresholds
         self._keys, self._steps, self._bias = model["keys"], model["steps"], model["bias"]
 
     def votes(self, phrase: Phrase) -> Array:
         """(features, objects): about 0 where H is negative, and growing with it where it is not."""
-        strong = _passes(phrase.counts(self._keys)) @ self._steps + self._bias
+        strong = _passes(phrase.counts(self._keys), self._thresholds) @ self._steps + self._bias
         return np.asarray(np.logaddexp(0, strong), np.float32)

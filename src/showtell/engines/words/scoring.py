@@ -7,6 +7,7 @@ object's colours, show a fair part of its words, and be a thing rather than a wa
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +15,6 @@ import numpy as np
 from showtell.core.arrays import Array, Mask
 from showtell.engines.words.pairs import Phrase
 
-WEIGHTS = 1.6, 2.1, 6.9, 1.9
-"""Log odds for each of `WordCues.terms`. These and each voter's `EVEN_VOTE` are what
-``scripts/fit_word_scores.py`` prints."""
-
-UNKNOWN_COLOUR = 0.75  # stands in when only one of the lesson and the picture has colour
-PROFILE_LEVELS_UP = 2  # coarse enough that one view fills a fair share of the words
-FULL_BORDER = 2.0  # a region that fills a corner
 LEAST = 1e-3
 
 
@@ -44,21 +38,23 @@ class WordCues:
         shares = self.vote, self.profile, self.colour
         return *(math.log(max(share, LEAST)) for share in shares), -max(self.border, 0)
 
-    def score(self) -> float:
+    def score(self, weights: Sequence[float]) -> float:
         """From 0 to 1."""
-        log_odds = sum(weight * term for weight, term in zip(WEIGHTS, self.terms(), strict=True))
+        log_odds = sum(weight * term for weight, term in zip(weights, self.terms(), strict=True))
         return 1 / (1 + math.exp(-log_odds))
 
 
-def profile(phrase: Phrase, size: int, members: Mask | slice = slice(None)) -> Array:
+def profile(
+    phrase: Phrase, size: int, levels_up: int, members: Mask | slice = slice(None)
+) -> Array:
     """The root of the histogram of coarse words (section 1.1), for a vocabulary of that size."""
-    merged = phrase.branches**PROFILE_LEVELS_UP
+    merged = phrase.branches**levels_up
     counts = np.bincount(phrase.words[members] // merged, minlength=size // merged)
     return np.asarray(np.sqrt(counts / max(1, counts.sum())), np.float32)
 
 
-def border_contact(area: Mask) -> float:
+def border_contact(area: Mask, most: float) -> float:
     """How much of the picture's border a region runs along, in lengths of its own side."""
     pixels = int(np.count_nonzero(area))
     along = pixels - np.count_nonzero(area[1:-1, 1:-1])
-    return min(float(along / math.sqrt(max(pixels, 1))), FULL_BORDER)
+    return min(float(along / math.sqrt(max(pixels, 1))), most)

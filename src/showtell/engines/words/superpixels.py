@@ -11,7 +11,6 @@ from skimage.segmentation import watershed
 from showtell.core.arrays import Array
 
 SEED_STEP = 5  # pixels: the paper's step for seeking seeds
-LOG_SIGMA = 1.5  # pixels: the paper gives none; this one's extrema lie about a step apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +26,9 @@ class Superpixels:
     areas: Array
 
     @classmethod
-    def of(cls, grey: Array) -> Superpixels:
+    def of(cls, grey: Array, sigma: float) -> Superpixels:
         """Watershed on the negative absolute Laplacian, flooded from its extrema."""
-        smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), LOG_SIGMA)
+        smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), sigma)
         strength = np.abs(cv2.Laplacian(smooth, cv2.CV_32F))
         extrema = strength >= cv2.dilate(strength, np.ones((SEED_STEP, SEED_STEP), np.uint8))
         # On a flat area every pixel is an extremum, so there the seeds stand on a grid.

@@ -14,7 +14,6 @@ SCALE_PER_SIDE = 1.2 / 9  # the smallest filter stands for a Gaussian of 1.2 pix
 MIXED_WEIGHT = 0.9  # makes up for boxes standing in for Gaussian derivatives
 LEAST_RESPONSE = 12.0  # squared grey levels: sensor noise and compression stay under it
 SAMPLES, CELLS = 20, 4  # along each side of the descriptor's square
-DESCRIPTOR_SIGMA = 6.0  # in scales; at the original 3.3 the outer twelve cells hardly count
 DIRECTIONS, SECTOR = 36, 6  # the orientation window is a sixth of a turn
 
 
@@ -110,7 +109,7 @@ def orientations(grey: Array, points: Array) -> Array:
 
 
 def describe(
-    grey: Array, points: Array, angles: Array | None = None, *, noise: float = 0.0
+    grey: Array, points: Array, angles: Array | None = None, *, sigma: float, noise: float = 0.0
 ) -> Array:
     """The 64-d descriptors of squares 20 scales wide. No point is dropped, even at the border.
 
@@ -118,6 +117,7 @@ def describe(
         grey: (height, width) uint8.
         points: (n, 3) x, y and scale.
         angles: (n,) from `orientations`; None for upright descriptors.
+        sigma: in scales, of the Gaussian that weights the samples.
         noise: a slope, in grey levels a scale. A region no steeper than this gets a short
             descriptor, where scaling it to length 1 would describe only its noise.
 
@@ -136,7 +136,7 @@ def describe(
         responses = _wavelets(grey, points, turned.real, turned.imag, points[:, 2]) * turns.conj()
     cell = np.arange(SAMPLES) * CELLS // SAMPLES
     pool = (cell[:, None] * CELLS + cell).reshape(-1, 1) == np.arange(CELLS**2)
-    weights = np.exp(-(np.abs(offsets) ** 2) / (2 * DESCRIPTOR_SIGMA**2))[:, None] * pool
+    weights = np.exp(-(np.abs(offsets) ** 2) / (2 * sigma**2))[:, None] * pool
     parts = responses.view(np.float32)  # dx and dy by turns
     pooling = np.kron(weights, np.eye(2, dtype=np.float32))
     halves = [(part @ pooling).reshape(-1, CELLS**2, 2) for part in (parts, np.abs(parts))]

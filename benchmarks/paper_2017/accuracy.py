@@ -9,7 +9,7 @@ from showtell.core.arrays import Arrays
 from showtell.engines.siamese.network import untrained
 
 from . import networks
-from .footage import Clip, Labelled
+from .samples import Clip, Labelled
 
 # In the paper's order: a cup and a hat; the four of its Fig. 4; a bowl of the cup's colour.
 OBJECTS = "mug_yellow", "cap_white", "bowl_blue", "can_green", "bowl_yellow"
@@ -28,10 +28,10 @@ class Table:
         self._asked = defaultdict(int)
 
     def add(
-        self, column: str, seed: int, rivals: dict[str, Arrays], taught: Labelled, test: Labelled
+        self, column: str, seed: int, compared: dict[str, Arrays], taught: Labelled, test: Labelled
     ) -> None:
         self._asked[column, seed] += len(test.samples)
-        for row, network in rivals.items():
+        for row, network in compared.items():
             distances = cdist(networks.features(network, test), networks.features(network, taught))
             right = taught.names[distances.argmin(axis=1)] == test.names
             self._right[row][column][seed] += int(right.sum())
@@ -58,9 +58,9 @@ def run(data: Path, clip: Clip, seeds: range) -> None:
         for seed in seeds:
             for names in OBJECTS[:2], OBJECTS[:4], OBJECTS:
                 known = taught.within(learned).of(names)
-                rivals = _unlabelled(clip, learned, seed)
-                rivals["Supervised"] = networks.supervised(known, seed)
-                table.add(f"{len(names)} objects", seed, rivals, known, asked.of(names))
+                compared = _unlabelled(clip, learned, seed)
+                compared["Supervised"] = networks.supervised(known, seed)
+                table.add(f"{len(names)} objects", seed, compared, known, asked.of(names))
     same.show()
     elsewhere.show()
     _lookalikes(data / "lookalikes", clip, seeds).show()
@@ -76,11 +76,11 @@ def _lookalikes(trial: Path, clip: Clip, seeds: range) -> Table:
         taught = Labelled.read(trial / "teach/boxes.json", names)
         test = Labelled.read(trial / "test/truth.json", names)
         for seed in seeds:
-            rivals = _unlabelled(clip, clip.frames, seed) | {
+            compared = _unlabelled(clip, clip.frames, seed) | {
                 "Siamese, on their own views": networks.siamese_on_views(taught, seed),
                 "Supervised": networks.supervised(taught, seed),
             }
-            table.add(f"6 {kind}s", seed, rivals, taught, test)
+            table.add(f"6 {kind}s", seed, compared, taught, test)
     return table
 
 

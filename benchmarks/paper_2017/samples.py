@@ -17,20 +17,23 @@ from showtell.engines.proposer import Proposal
 from showtell.engines.siamese.crops import Cutter
 from showtell.engines.siamese.pairs import Examples
 from showtell.engines.siamese.proposer import SiameseProposer, examples_of, patches_of
+from showtell.engines.siamese.settings import SiameseSettings
 from showtell.evaluation.mistakes import wanted
 from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
 from showtell.vision.saliency import salient_blobs
+
+SETTINGS = SiameseSettings(relighting=0)  # The paper's augmentations alone.
 
 
 class Clip:
     """What to learn from any frames of a video, in the paper's way or in that of `discover`."""
 
     def __init__(self, path: Path) -> None:
-        proposer = SiameseProposer()
+        proposer = SiameseProposer(SETTINGS)
         with open_source(path, SILENT) as source:
-            recorder = read_clip(source, proposer.stride, lambda: False, SILENT)
-        self.frames, self._clip = range(recorder.seen), recorder.clip()
+            sampler = read_clip(source, proposer.stride, lambda: False, SILENT)
+        self.frames, self._clip = range(sampler.seen), sampler.clip()
         self._proposals = proposer.propose(self._clip, SILENT)
         self._blobs, self._indices = [], []
         for place in range(len(self._clip)):
@@ -42,11 +45,11 @@ class Clip:
     def papers_pairs(self, frames: range) -> Examples:
         """Every blob, linked by place alone. Any two tubelets differ."""
         tubelets = [one for one in self._linked(self._blobs, frames) if len(one) > 1]
-        return Examples.of(patches_of(self._clip, tubelets, SILENT))
+        return Examples.of(patches_of(self._clip, tubelets, SETTINGS, SILENT))
 
     def our_pairs(self, frames: range) -> Examples:
         tubelets = self._linked(self._proposals, frames)
-        return examples_of(tubelets, patches_of(self._clip, tubelets, SILENT))
+        return examples_of(tubelets, patches_of(self._clip, tubelets, SETTINGS, SILENT), SETTINGS)
 
     def _linked(self, proposals: list[Proposal], frames: range) -> list[list[Proposal]]:
         within = [seen for seen in proposals if self._indices[seen.place] in frames]
@@ -69,7 +72,8 @@ class Labelled:
         for picture in read_coco_truth(truth).pictures:
             for view in (view for view in wanted(picture.views) if view.name in names):
                 frame = read_picture(picture.path)
-                (patch,) = Cutter(frame.pixels).patches([frame.to_pixels(view.box)])
+                cutter = Cutter(frame.pixels, SETTINGS.context)
+                (patch,) = cutter.patches([frame.to_pixels(view.box)])
                 samples.append(Sample(view.name, picture.path.stem, patch))
         return cls(samples)
 

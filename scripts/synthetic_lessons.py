@@ -1,7 +1,8 @@
 """Lessons and searches to fit scores on, so that no trial's picture is fitted on.
 
-They are staged from everyday photographs. The middle of a photograph with nobody in it is a thing,
-and one with people in it is a room. Only pictures whose licence is neither NC nor ND are used.
+They are pasted together from a folder of everyday photographs. The middle of one with nobody in it
+(none_*.jpg) is a thing, and one with people in it is a room. Only pictures whose licence, in the
+folder's credits.csv, is neither NC nor ND are used.
 """
 
 from __future__ import annotations
@@ -27,15 +28,15 @@ MEMORIES = 2, 4, 10  # things known
 VIEWS, SEARCHES = 8, 9  # of each thing
 RIGHT, WRONG = 0.5, 0.2  # IoU with the thing; a region between the two is left out
 GREY_SHARE = 0.15  # of the cameras
-WEIGHT_SPREAD = 3.0  # of the prior: staged cues are cleaner than real ones, and none may rule
+WEIGHT_SPREAD = 3.0  # of the prior: synthetic cues are cleaner than real ones, and none may rule
 
-Search = tuple[Frame, int | None, Box]  # the picture, which known thing it shows, and where
+Query = tuple[Frame, int | None, Box]  # the picture, which known thing it shows, and where
 
 random = np.random.default_rng(0)
 
 
 @dataclass(frozen=True)
-class Stage:
+class Setup:
     thing: Pixels
     room: Pixels
     radii: Array
@@ -73,21 +74,21 @@ class Stage:
 
 def memories(
     folder: Path, engine: Engine, frames: int = 1
-) -> Iterator[tuple[int, list[Encoding], list[Search]]]:
-    """For each of `MEMORIES`: its size, its studies of shots this long, and pictures to search."""
+) -> Iterator[tuple[int, list[Encoding], list[Query]]]:
+    """For each of `MEMORIES`: its size, encodings of shots this long, and pictures to search."""
     things, rooms = _photographs(folder)
     for known, end in zip(MEMORIES, np.cumsum(MEMORIES), strict=True):
-        stages = [
-            Stage(things[n], rooms[n], random.uniform(22, 60, 2), random.random() < GREY_SHARE)
+        setups = [
+            Setup(things[n], rooms[n], random.uniform(22, 60, 2), random.random() < GREY_SHARE)
             for n in range(end - known, end)
         ]
-        encodings = list(_studies(stages, engine, frames))
-        searches = list(_searches(stages, things[sum(MEMORIES) :], rooms[sum(MEMORIES) :]))
+        encodings = list(_encodings(setups, engine, frames))
+        searches = list(_searches(setups, things[sum(MEMORIES) :], rooms[sum(MEMORIES) :]))
         yield known, encodings, searches
 
 
-def fit(right: Array, inputs: Array) -> Array:
-    """Logistic regression: a weight for each column of the inputs."""
+def logistic_regression(right: Array, inputs: Array) -> Array:
+    """A weight for each column of the inputs."""
     signs = 2 * right - 1
 
     def loss(weights: Array) -> float:
@@ -108,22 +109,20 @@ def _photographs(folder: Path) -> tuple[list[Pixels], list[Pixels]]:
     return things, rooms
 
 
-def _studies(stages: list[Stage], engine: Engine, frames: int) -> Iterator[Encoding]:
-    for owner, stage in enumerate(stages):
+def _encodings(setups: list[Setup], engine: Engine, frames: int) -> Iterator[Encoding]:
+    for owner, setup in enumerate(setups):
         for _ in range(VIEWS):
-            (first, *following), mask = stage.film(frames)
+            (first, *following), mask = setup.film(frames)
             shot = Shot(first, (View(box_round(mask), mask),), tuple(following))
             yield Encoding(engine.encode(shot), (owner,), (Role.IS,))
 
 
-def _searches(
-    stages: list[Stage], strangers: list[Pixels], rooms: list[Pixels]
-) -> Iterator[Search]:
+def _searches(setups: list[Setup], strangers: list[Pixels], rooms: list[Pixels]) -> Iterator[Query]:
     """By turns: a thing where it was taught, the thing elsewhere, and an unknown thing."""
-    for owner, stage in enumerate(stages):
+    for owner, setup in enumerate(setups):
         for turn in range(SEARCHES):
             room, stranger = (pool[random.integers(len(pool))] for pool in (rooms, strangers))
             lamp = random.lognormal(0, 0.25) * random.lognormal(0, 0.12, 3)
-            moved = replace(stage, room=room, lamp=lamp)
-            (frame,), mask = (stage, moved, replace(moved, thing=stranger))[turn % 3].film()
+            moved = replace(setup, room=room, lamp=lamp)
+            (frame,), mask = (setup, moved, replace(moved, thing=stranger))[turn % 3].film()
             yield frame, None if turn % 3 == 2 else owner, box_round(mask)

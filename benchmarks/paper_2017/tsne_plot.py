@@ -8,8 +8,8 @@ from showtell.engines.siamese.network import untrained
 from showtell.evaluation.report.tsne import tsne
 
 from . import networks
-from .footage import Clip, Labelled
-from .naming import GUARD, OBJECTS
+from .accuracy import GUARD, OBJECTS
+from .samples import Clip, Labelled
 
 
 def run(data: Path, clip: Clip, target: Path) -> None:
@@ -19,13 +19,13 @@ def run(data: Path, clip: Clip, target: Path) -> None:
     test = Labelled.read(data / "rooms/test/truth.json", OBJECTS)
     here = Labelled(taught.samples + test.subset("same").samples).within(unseen)
     boxes = Labelled(here.samples + test.subset("elsewhere").samples)
-    rivals = {
+    compared = {
         "Untrained": untrained(0),
         "Siamese, the paper's pairs": networks.as_in_the_paper(clip, learned, 0),
         "Siamese, our pairs": networks.as_in_discover(clip, learned, 0),
     }
     figure = Figure(figsize=(12, 4.4), layout="constrained")
-    for axes, (title, network) in zip(figure.subplots(1, 3), rivals.items(), strict=True):
+    for axes, (title, network) in zip(figure.subplots(1, 3), compared.items(), strict=True):
         places = tsne(networks.features(network, boxes))
         for number, name in enumerate(OBJECTS):
             own = places[boxes.names == name]
