@@ -1,4 +1,7 @@
-"""Any Unicode text as a small picture, in whichever of this machine's fonts have its letters."""
+"""Any Unicode text as a small picture, in whichever of this machine's fonts have its letters.
+
+Pillow falls back on no other font, and Matplotlib's font manager would add 19 MB of wheels.
+"""
 
 from __future__ import annotations
 

@@ -21,6 +21,7 @@ def cluster(features: Array, count: int, rounds: int = 8) -> tuple[Array, Array]
     """Spherical k-means, with the same answer on every run.
 
     Centres start as far apart as k-means++ puts them, so that a small object gets its own.
+    SciPy's, OpenCV's and scikit-learn's k-means do not keep their centres at length 1.
 
     Args:
         features: (n, d), each of length 1.

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.cluster.vq import kmeans2, vq
 
 from showtell.core.arrays import Array
 
@@ -65,14 +67,9 @@ def _split(vectors: Array, branches: int, random: np.random.Generator) -> tuple[
         if len(vectors):
             centres[:] = vectors[0]
             centres[: len(vectors)] = vectors
-        return centres, _nearest(vectors, centres)
-    centres = vectors[random.choice(len(vectors), branches, replace=False)]
-    for _ in range(ROUNDS):
-        members = (_nearest(vectors, centres) == np.arange(branches)[:, None]).astype(np.float32)
-        counts = members.sum(axis=1, keepdims=True)
-        centres = np.where(counts > 0, members @ vectors / np.maximum(counts, 1), centres)
-    return centres, _nearest(vectors, centres)
-
-
-def _nearest(vectors: Array, centres: Array) -> Array:
-    return np.asarray((vectors @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1))
+    else:
+        seeds = vectors[random.choice(len(vectors), branches, replace=False)]
+        # Flat regions give equal vectors, and so empty clusters, which keep their centres.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            centres = kmeans2(vectors, seeds, ROUNDS, minit="matrix")[0]
+    return centres, vq(vectors, centres)[0]

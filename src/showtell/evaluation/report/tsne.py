@@ -1,4 +1,7 @@
-"""t-SNE (van der Maaten and Hinton, 2008), in its exact form: for up to a thousand or so points."""
+"""t-SNE (van der Maaten and Hinton, 2008), in its exact form: for up to a thousand or so points.
+
+scikit-learn's would add 10 MB of wheels to every install, for one plot.
+"""
 
 from __future__ import annotations
 
