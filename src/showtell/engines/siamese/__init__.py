@@ -1,1 +1,1 @@
-"""The method of Medjkoune, Armetta, Lefort and Duffner (2017): see docs/methods-2017.md."""
+"""The method of Medjkoune, Armetta, Lefort and Duffner (2017): see docs/papers/2017.md."""
