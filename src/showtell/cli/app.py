@@ -1,6 +1,5 @@
 """The ``showtell`` program: its commands, and how it ends."""
 
-import signal
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -19,6 +18,7 @@ from showtell.cli import (
     integrations,
     objects,
     serve,
+    signals,
     teach,
     terminal,
 )
@@ -152,8 +152,7 @@ _add("demo", demo.demo, "", "--save demo.png")
 def main() -> None:
     """Run the command on ``sys.argv``. Typer deals with wrong usage, Ctrl-C and a closed pipe."""
     terminal.set_up()
-    # A service manager's "stop" then finishes a saved video, just as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signals.end_as_on_ctrl_c()
     try:
         app(prog_name="showtell")
     except showtell.ShowtellError as error:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +13,7 @@ import showtell
 from showtell.cli import options
 from showtell.cli.narration import JsonNarrator
 from showtell.cli.query import open_saver
+from showtell.cli.signals import deferred_ctrl_c
 from showtell.cli.terminal import ProgressBar, advise, complain, counted, say, say_table
 
 
@@ -77,10 +76,15 @@ def discover(
                 listener(result)
 
         is_live = showtell.source_kind(source) in options.LIVE_KINDS
+        if is_live:
+            advise(
+                "Ctrl-C finishes the stretch in hand and keeps what was found; "
+                "a second one stops at once."
+            )
         found = memory.discover(
             source,
             seconds=seconds,
-            until=stack.enter_context(_ctrl_c()) if is_live else None,
+            until=stack.enter_context(deferred_ctrl_c()) if is_live else None,
             on_result=tell if listeners else None,
             progress=stack.enter_context(ProgressBar()),
         )
@@ -91,27 +95,6 @@ def discover(
         advise(f"Saved {saver.written[0] if len(saver.written) == 1 else save}")
     if found.unreadable:
         raise typer.Exit(1)
-
-
-@contextmanager
-def _ctrl_c() -> Iterator[Callable[[], bool]]:
-    """Says whether Ctrl-C was pressed. A second press interrupts as usual."""
-    pressed = threading.Event()
-
-    def note(*_: object) -> None:
-        if pressed.is_set():
-            raise KeyboardInterrupt
-        pressed.set()
-
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
-    advise(
-        "Ctrl-C finishes the stretch in hand and keeps what was found; a second one stops at once."
-    )
-    try:
-        yield pressed.is_set
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _summarise(found: showtell.Discovered, tell: Callable[[str], None], with_table: bool) -> None:
