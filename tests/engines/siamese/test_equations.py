@@ -12,6 +12,7 @@ from showtell.engines.siamese.augmentation import Warp
 from showtell.engines.siamese.crops import PATCH, RIM, Cutter, without_rims
 from showtell.engines.siamese.network import AT_ONCE, embed, is_network, untrained
 from showtell.engines.siamese.pairs import Examples, draw_batch
+from showtell.engines.siamese.scoring import Looks
 from showtell.engines.siamese.settings import SiameseSettings
 from showtell.engines.siamese.training import contrastive_loss, forward, train, trainable
 
@@ -106,6 +107,19 @@ def test_box_of_any_size_and_shape_fills_the_middle_of_its_crop(box):
     assert crop.mean() / 255 == pytest.approx(SETTINGS.context**-2, abs=0.03)
     assert np.abs(crop.astype(int) - crop[::-1, ::-1]).mean() < 3
     np.testing.assert_allclose(cutter.patches([box])[0, RIM:-RIM, RIM:-RIM], crop, atol=8)
+
+
+@pytest.mark.parametrize("wall", [30, 150], ids=["darker", "as bright"])
+def test_edges_tell_a_things_shape_whatever_the_wall_behind_it(wall):
+    y, x = np.mgrid[:32, :32] - 15.5
+    disc, bar = np.hypot(x, y) < 13, np.abs(x - y) < 8
+    crops = [
+        np.where(shape[..., None], (240, 200, 10), grey)
+        for shape, grey in ((disc, 220), (disc, wall), (bar, 220))
+    ]
+    taught, same, other = Looks.of(np.array(crops, np.uint8), SETTINGS.softening).edges
+    assert taught @ same > 0.9
+    assert taught @ other < 0.5
 
 
 def test_pairs_are_positive_within_a_tubelet_and_negative_only_between_those_apart():

@@ -26,9 +26,9 @@ from testbed.colours import BLUE, RED, write_coco
 from testbed.memories import delete_caches
 
 
-def table(turn):
+def table(turn, wall=(150, 145, 140)):
     """The mug and the duck, turning and drifting before a plain wall."""
-    scene = Scene(np.full((240, 320, 3), (150, 145, 140), np.uint8))
+    scene = Scene(np.full((240, 320, 3), wall, np.uint8))
     scene.place(MUG, 85 + turn / 2, 110, 90, Pose(turn, tip=14))
     return scene.place(DUCK, 225 - turn / 2, 135, 90, Pose(-turn, tip=14))
 

@@ -19,7 +19,7 @@ from showtell.engines.siamese.network import SIDE
 from showtell.vision.clustering import unit
 
 CELLS = 4  # across and down
-_DIRECTIONS = np.exp(2j * np.pi * np.arange(8) / 8)
+_DIRECTIONS = np.exp(1j * np.pi * np.arange(4) / 4)
 
 
 class Looks(NamedTuple):
@@ -50,9 +50,13 @@ class SiameseCues(NamedTuple):
 
 
 def _edges_of(crops: Array, softening: float) -> Array:
-    """How strong the edges are in each cell and direction; all 0 for a flat crop."""
-    down, across = np.gradient(np.sqrt(crops.mean(axis=3, dtype=np.float32)), axis=(1, 2))
+    """How strong the edges are in each cell and direction; all 0 for a flat crop.
+
+    Each channel counts, and not which side of an edge is the brighter. Otherwise a thing's outline
+    would turn over before a darker wall, and vanish before one as bright as the thing.
+    """
+    down, across = np.gradient(np.sqrt(crops, dtype=np.float32), axis=(1, 2))
     along = across[..., None] * _DIRECTIONS.real + down[..., None] * _DIRECTIONS.imag
-    by_cell = np.maximum(along, 0).reshape(len(crops), *[CELLS, SIDE // CELLS] * 2, -1)
-    strength = (by_cell**2).mean(axis=(2, 4)).reshape(len(crops), -1) ** softening
+    by_cell = (along**2).mean(axis=3).reshape(len(crops), *[CELLS, SIDE // CELLS] * 2, -1)
+    strength = by_cell.mean(axis=(2, 4)).reshape(len(crops), -1) ** softening
     return unit(strength - strength.mean(axis=1, keepdims=True))

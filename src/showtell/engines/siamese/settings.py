@@ -53,4 +53,4 @@ class SiameseSettings:
     most_views: int = 64  # of one object, kept to bear out its name
     softening: float = 0.35  # a power under 1: where edges are counts for more than their contrast
     # Log odds for each of `SiameseCues`, and a bias, as scripts/fit_siamese_scores.py prints them.
-    weights: tuple[float, ...] = -3.2, 3.4, 6.2, -7.4
+    weights: tuple[float, ...] = -4.2, 2.9, 5.9, -6.6
