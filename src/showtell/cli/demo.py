@@ -59,5 +59,8 @@ def demo(
         found = memory.find(scene)
     heading = "Another room, with a second duck and a cactus that it was never shown:"
     PictureNarrator().tell(showtell.Result(heading, 0, 0, found))
-    poster.compose(lessons, scene, found).save(target, quality=90)
+    picture = showtell.Frame.of(poster.compose(lessons, scene, found))
+    with showtell.DrawingSaver(target, [picture], replace=True) as saver:
+        saver.begin(picture)
+        saver.add(showtell.Result("", 0, 0, [], picture))
     say(f"See the picture: {target}")

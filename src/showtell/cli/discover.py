@@ -81,18 +81,17 @@ def discover(
                 "Ctrl-C finishes the stretch in hand and keeps what was found; "
                 "a second one stops at once."
             )
-        found = memory.discover(
-            source,
-            seconds=seconds,
-            until=stack.enter_context(deferred_ctrl_c()) if is_live else None,
-            on_result=tell if listeners else None,
-            progress=stack.enter_context(ProgressBar()),
-        )
-    for error in found.unreadable:
-        complain(error)
-    _summarise(found, advise if as_json else say, with_table=not as_json)
-    if saver and saver.written:
-        advise(f"Saved {saver.written[0] if len(saver.written) == 1 else save}")
+        with ProgressBar() as bar:
+            found = memory.discover(
+                source,
+                seconds=seconds,
+                until=stack.enter_context(deferred_ctrl_c()) if is_live else None,
+                on_result=tell if listeners else None,
+                progress=bar,
+            )
+        for error in found.unreadable:
+            complain(error)
+        _summarise(found, advise if as_json else say, with_table=not as_json)
     if found.unreadable:
         raise typer.Exit(1)
 

@@ -15,7 +15,7 @@ from showtell.cli import datasets, integrations, options
 from showtell.cli.narration import CsvNarrator
 from showtell.cli.query import Part, Query, open_saver, parts_of
 from showtell.cli.signals import told_to_end
-from showtell.cli.terminal import advise, counted
+from showtell.cli.terminal import advise
 from showtell.integrations.cluster import LOCAL
 
 
@@ -118,9 +118,6 @@ def find(
         else:
             wanted = (part for part in parts if not told_to_end.is_set())
             are_whole = [query.report(memory, part, saver, tap) for part in wanted]
-    if saver and saver.written:
-        several = f"{counted(len(saver.written), 'file')} in {save}"
-        advise(f"Saved {saver.written[0] if len(saver.written) == 1 else several}")
     if not all(are_whole):
         raise typer.Exit(1)
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -109,14 +109,23 @@ class Query:
                 yield showtell.Result(label, next_frame, time, [], error=str(error)), True
 
 
+@contextmanager
 def open_saver(
     target: Path, sources: Sequence[Part], yes: bool, stages: bool
-) -> showtell.DrawingSaver:
-    """Asks before the work if any file would be replaced."""
+) -> Iterator[showtell.DrawingSaver]:
+    """Asks before the work if any file would be replaced, and says what it saved at any end."""
     saver = showtell.DrawingSaver(target, sources, replace=True, stages=stages)
     match saver.existing:
         case [file]:
             confirm(f"{file} exists. Replace it?", yes)
         case [file, *more]:
             confirm(f"{file} and {counted(len(more), 'other file')} exist. Replace them?", yes)
-    return saver
+    is_finished = False
+    try:
+        with saver:
+            yield saver
+        is_finished = True
+    finally:
+        if files := saver.written:
+            what = files[0] if len(files) == 1 else f"{counted(len(files), 'file')} in {target}"
+            advise(f"Saved {what}" if is_finished else f"Stopped early. Saved so far: {what}")

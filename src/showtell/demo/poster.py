@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import showtell
@@ -18,7 +19,7 @@ def compose(
     lessons: Mapping[str, showtell.Lesson],
     scene: showtell.Frame,
     found: Sequence[showtell.Detection],
-) -> Image.Image:
+) -> NDArray[np.uint8]:
     """A strip of frames for each lesson on the left, and the searched scene on the right."""
     answer = Image.fromarray(showtell.draw(scene, found))
     row = (answer.height + CAPTION + MARGIN) // len(lessons)
@@ -37,7 +38,7 @@ def compose(
             poster.paste(ImageOps.fit(tile, (tile_width, tile_height)), (left, top + CAPTION))
     pen.text((answer_left, MARGIN), "showtell find another-room.jpg", INK, font)
     poster.paste(answer, (answer_left, MARGIN + CAPTION))
-    return poster
+    return np.asarray(poster)
 
 
 def _cut_outs(lesson: showtell.Lesson) -> list[Image.Image]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,8 +11,10 @@ from pathlib import Path
 from av import FFmpegError
 from PIL import Image
 
+from showtell.core.arrays import Pixels
 from showtell.core.closable import Closable
 from showtell.core.errors import InputError
+from showtell.core.files import draft_for, put_in_place, write_whole
 from showtell.drawing.boxes import draw
 from showtell.drawing.saliency import draw_stages
 from showtell.drawing.video import VideoWriter
@@ -26,8 +29,9 @@ _QUALITY = 92
 class DrawingSaver(Closable):
     """Draws results and writes them out, never over an input.
 
-    Call `begin` with each source, then `add` with each of its results. Leaving the ``with``
-    block finishes a video properly, also after Ctrl-C or an error.
+    Call `begin` with each source, then `add` with each of its results. A picture appears whole or
+    not at all. A video plays however the process ends, and takes an earlier file's place only once
+    it is finished, as it is on leaving the ``with`` block, also after Ctrl-C.
 
     Args:
         target: a picture file for one picture, a video file for one video or live source, or a
@@ -38,7 +42,7 @@ class DrawingSaver(Closable):
 
     Attributes:
         existing: the files that will be replaced.
-        written: the files written so far.
+        written: the files finished so far.
 
     Raises:
         InputError: at once, if the target does not suit the sources or would replace one,
@@ -63,7 +67,7 @@ class DrawingSaver(Closable):
                 "Save somewhere else, or ask to replace it."
             )
         self._current: Destination | None = None
-        self._video: VideoWriter | None = None
+        self._video: _Recording | None = None
 
     def begin(self, source: SourceLike) -> None:
         """The results that follow are this source's."""
@@ -84,28 +88,58 @@ class DrawingSaver(Closable):
         pixels = self._draw(result.picture, result.detections)
         if path := self._current.video:
             with _explained(path):
-                if self._video is None:
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.touch()  # FFmpeg would find out only after many frames that it cannot.
-                    self._video = VideoWriter(path, pixels.shape[1], pixels.shape[0])
-                    self.written.append(path)
+                self._video = self._video or _Recording(path, pixels)
                 self._video.write(pixels, result.time)
         # A file that joined its folder after the check for inputs has no safe name.
         elif path := self._current.picture or self._current.by_input.get(Path(result.source)):
             with _explained(path):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                is_lossy = path.suffix.lower() in (".jpg", ".jpeg", ".webp")
-                Image.fromarray(pixels).save(
-                    path, None, **{"quality": _QUALITY} if is_lossy else {}
-                )
+                _save_picture(pixels, path)
             self.written.append(path)
 
     def close(self) -> None:
         """Finish the video that is being written, if any."""
         video, self._video, self._current = self._video, None, None
         if video:
-            with _explained(self.written[-1]):
-                video.close()
+            with _explained(video.target):
+                try:
+                    video.close()
+                finally:
+                    self.written += video.files
+
+
+class _Recording:
+    """A video that is written at its target, or beside it while an earlier file is there."""
+
+    def __init__(self, target: Path, first: Pixels) -> None:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        self.target = target
+        self._real = Path(os.path.realpath(target))
+        self._draft = draft_for(self._real) if self._real.is_file() else None
+        self._writer = VideoWriter(self._draft or target, first.shape[1], first.shape[0])
+
+    @property
+    def files(self) -> list[Path]:
+        """Where it is, unless nothing could be written."""
+        return [self._writer.path] if self._writer.path.is_file() else []
+
+    def write(self, pixels: Pixels, time: float) -> None:
+        self._writer.write(pixels, time)
+
+    def close(self) -> None:
+        self._writer.close()
+        if self._draft and self.files and not self._writer.has_failed:
+            put_in_place(self._draft, self._real)
+            self._writer.path = self.target
+
+
+def _save_picture(pixels: Pixels, path: Path) -> None:
+    """In the format that its name ends in."""
+    kind, content = Image.registered_extensions()[path.suffix.lower()], io.BytesIO()
+    Image.fromarray(pixels).save(
+        content, kind, **{"quality": _QUALITY} if kind in ("JPEG", "WEBP") else {}
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, content.getvalue())
 
 
 def _is_same(one: SourceLike, other: SourceLike) -> bool:
