@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -28,6 +29,7 @@ from showtell.sources.opener import open_source
 from showtell.sources.sampler import MOMENT_SIDE, SEARCH_STRIDE, SampledClip
 from showtell.sources.source import Source
 from showtell.store import catalogue
+from showtell.store.database import Database
 from showtell.store.lessons import save_lesson
 from showtell.store.snapshot import take_snapshot
 from showtell.teaching.sheets import make_overview
@@ -57,7 +59,7 @@ def discover(
     detectors.database.check_writable()
     session = _Session(detectors, on_result, job)
     stride, stop = session.proposer.stride, until or (lambda: False)
-    with open_source(source, job) as opened:
+    with _saying_what_is_kept(detectors.database), open_source(source, job) as opened:
         if isinstance(opened, LiveSource):
             for sampler in stretches.live_stretches(opened, stride, seconds, stop, job):
                 session.follow(sampler.clip(), opened.label, MOST_SEARCHED_LIVE)
@@ -67,6 +69,24 @@ def discover(
         else:
             _discover_whole(session, source, opened, stop, job)
         return session.outcome(opened.label)
+
+
+@contextmanager
+def _saying_what_is_kept(database: Database) -> Iterator[None]:
+    """Things are saved long before the end. The memory is asked, for a stop can come anywhere."""
+    before = catalogue.list_objects(database)
+    try:
+        yield
+    except BaseException:
+        with suppress(ShowtellError):
+            after = catalogue.list_objects(database)
+            if kept := [f'"{one.name}"' for one in after if not one.named and one not in before]:
+                log.warning(
+                    "Stopped early, but the memory keeps what it had learned of %s. "
+                    "To clear all unnamed things: showtell forget --unnamed",
+                    ", ".join(kept),
+                )
+        raise
 
 
 def _discover_whole(
