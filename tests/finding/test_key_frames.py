@@ -105,7 +105,22 @@ def test_borderline_thing_does_not_come_and_go_but_a_doubtful_one_goes(
     engine.edit = lambda found, frame: [replace(found[0], score=later if frame.time else 0.55)]
     results = list(memory.watch(film(5, lambda t: scene(swinging(t)))))
     assert bool(results[-1].detections) == is_kept
-    assert all(found.score >= 0.5 for result in results for found in result.detections)
+
+
+@pytest.mark.parametrize("first", [0.55, 0.95])
+def test_score_is_the_engines_own_even_when_that_only_keeps_a_track(memory, engine, first):
+    engine.edit = lambda found, frame: [replace(found[0], score=0.36 if frame.time else first)]
+    results = memory.watch(film(3, lambda t: scene(swinging(t))))
+    assert {found.score for result in results for found in result.detections} == {first, 0.36}
+
+
+def test_name_is_given_up_when_two_key_frames_each_give_another(memory, engine):
+    def edit(found, frame):
+        return [replace(found[0], name=f"other {len(engine.asked)}")] if frame.time else found
+
+    engine.edit = edit
+    results = list(memory.watch(film(4, lambda t: scene(swinging(t, "mug")))))
+    assert engine.asked[1] < times_with("mug", results)[-1] < engine.asked[2]
 
 
 def test_name_that_the_engine_keeps_to_is_taken_up(memory, engine):

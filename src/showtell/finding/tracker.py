@@ -64,20 +64,22 @@ class Schedule:
 
 
 _HOLD = 0.8
-"""The share of its lead over a lower score that a track keeps at each key frame."""
+"""The share of its lead over a lower score that the belief in a track keeps at each key frame."""
 _KEPT_FROM = 0.7
 """The share of the threshold that keeps a track, or a borderline thing would come and go."""
 _MOST_MISSES = 3
 """Key frames in a row for which an unchanged look may stand in for the engine's word."""
 _COAST = 0.3
 """Seconds for which a lost box stays up, so that the engine can find it again without a gap."""
-_WINS_TO_RENAME = 2
+_LOSSES_TO_RENAME = 2
+"""Key frames that give another name, the same or not, since the last that gave its own."""
 
 
 class Track:
     """Weighs each key frame's answer about a thing against the earlier ones.
 
     Attributes:
+        score: the engine's, when it last bore the track out; less while it does not.
         settled: whether the engine's last word was the same as what is reported.
         ended_at: when it was last in view, if it no longer is.
     """
@@ -93,7 +95,8 @@ class Track:
         self.settled = True
         self.ended_at: float | None = None
         self._misses = 0
-        self._rivals: list[str] = []
+        self._losses = 0
+        self._belief = self.score
 
     def weigh(self, seen: Tracklet | None, threshold: float, now: float) -> None:
         """Set a key frame's answer for this place, if it had one, against the earlier ones."""
@@ -101,23 +104,22 @@ class Track:
         believed = seen if score >= threshold else None
         enough = threshold if self.tracklet.stirred else _KEPT_FROM * threshold
         if seen and seen.detection.name == self.name and score >= enough:
-            self._confirm(seen)
-            self.score = max(self.score, threshold)
+            held = 0.0 if self.tracklet.stirred else score + _HOLD * (self._belief - score)
+            self.restart(seen)
+            self._belief = max(score, held, threshold)
             return
         self._misses += 1
         self.settled = False
         if believed:
-            self._rivals.append(believed.detection.name)
-            if self._rivals.count(believed.detection.name) >= _WINS_TO_RENAME:
-                self.restart(believed)
-                return
+            self._losses += 1
             self.tracklet = believed
-        else:
-            own = score if seen and seen.detection.name == self.name else 0.0
-            self.score = own + _HOLD * (self.score - own)
-        if not believed and (
-            self.tracklet.stirred or self.score < threshold or self._misses > _MOST_MISSES
-        ):
+            if self._losses >= _LOSSES_TO_RENAME:
+                self.restart(believed)
+            return
+        own = score if seen and seen.detection.name == self.name else 0.0
+        self._belief = own + _HOLD * (self._belief - own)
+        self.score = min(self.score, self._belief)
+        if self.tracklet.stirred or self._belief < threshold or self._misses > _MOST_MISSES:
             self.ended_at = now
 
     def report(self, size: tuple[int, int], now: float) -> Detection | None:
@@ -128,12 +130,6 @@ class Track:
             self.ended_at = now
             return None
         return replace(found, name=self.name, score=self.score, track=self.number)
-
-    def _confirm(self, seen: Tracklet) -> None:
-        earlier, score = self.tracklet, self.score
-        self.restart(seen)
-        if not earlier.stirred:
-            self.score = max(self.score, self.score + _HOLD * (score - self.score))
 
 
 _SAME_PLACE = 0.3
