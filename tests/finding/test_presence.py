@@ -51,6 +51,35 @@ def test_thing_that_the_camera_turns_away_from_has_left(events):
     assert found[1:] == [("left", "mug", at(4))]
 
 
+@pytest.mark.parametrize("pixels", [4, 8, 14, 25, 60, 150])
+@pytest.mark.parametrize("seconds", [0.01, 1])
+def test_thing_taken_as_the_camera_is_moved_has_left(events, pixels, seconds):
+    wide = room(width=2 * WIDTH)
+    wide[:, :70] = wide[:70] = wide[190:] = 180  # Bare walls look the same after the move.
+
+    def draw(t):
+        left = round(np.interp(t, [2, 2 + seconds], [0, pixels]))
+        return scene(*[MUG][: t < 2], backdrop=wide)[:, left : left + WIDTH]
+
+    [(kind, _, time)] = events(6, draw)[1:]
+    assert kind == "left" and 4 <= time <= 5.5
+
+
+@pytest.mark.parametrize("wall", [infrared(room(3)), np.full_like(ROOM, 150)], ids=["busy", "bare"])
+def test_grey_wall_that_the_camera_turns_to_is_not_infrared(events, wall):
+    assert events(6, lambda t: scene(MUG) if t < 2 else wall)[1:] == [("left", "mug", at(4))]
+
+
+def test_someone_in_front_of_it_is_no_left_though_the_camera_is_nudged(events):
+    wide = scene(MUG, backdrop=room(width=2 * WIDTH))
+
+    def draw(t):
+        view = wide[:, 6 * (t > 3) :][:, :WIDTH]
+        return scene(backdrop=view, coat=np.interp(t, [1, 2], [-120, 104]))
+
+    assert events(7, draw) == [("appeared", "mug", 0)]
+
+
 def test_dark_is_unavailable_and_nothing_leaves_meanwhile(events):
     assert events(9, lambda t: scene(MUG) // (30 if 1 <= t < 6 else 1)) == [
         ("appeared", "mug", 0),

@@ -16,6 +16,7 @@ from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
+from showtell.finding.camera_shift import camera_shift
 from showtell.finding.result import DEFAULT_LINGER, Result
 from showtell.vision.colour import is_grey
 from showtell.vision.thumbnail import Thumbnail, correlation
@@ -97,28 +98,47 @@ class Whereabouts:
         before, box, was_grey = self._earlier[0]
         if box.iou(self.detection.box) < _STOOD_STILL or before.size != scene.thumbnail.size:
             return False  # It was carried off, or the camera turned away.
-        box = self.detection.box
-        if scene.is_grey and not was_grey:
+        box, current = self.detection.box, scene.thumbnail
+        is_night = scene.is_grey and not was_grey
+        if is_night:
             # Neither the engine nor the look by day can be trusted, so the first by night is.
             self._grey_since = now if self._grey_since is None else self._grey_since
             if self._by_night is None or now - self._grey_since < _SETTLING:
-                self._by_night = scene.thumbnail
+                self._by_night = current if _may_show(box, before, current) else None
+            if self._by_night is None:
+                return False
             before = self._by_night
-            if correlation(before.template(box), scene.thumbnail.template(box)) >= _SAME_LOOK:
-                self._covered_since = None
-                return True
-        if not _is_covered(box, before, scene.thumbnail):
-            self._covered_since = None
+        shift = camera_shift(before, current)
+        if shift is None:
             return False
+        if is_night and correlation(before.template(box), current.template(box)) >= _SAME_LOOK:
+            self._covered_since = None
+            return True
+        if not _is_covered(box, before, current, shift):
+            return False
+        # Not reset by a glimpse of the empty place, or comings and goings would hold it for ever.
         self._covered_since = now if self._covered_since is None else self._covered_since
         return now - self._covered_since < _LONGEST_COVER
 
 
-def _is_covered(box: Box, before: Thumbnail, now: Thumbnail) -> bool:
+def _may_show(box: Box, by_day: Thumbnail, grey: Thumbnail) -> bool:
+    """Whether a grey picture is the same view in infrared, and no bare wall that it turned to."""
+    look = grey.template(box.grown(_SURROUNDINGS))
+    is_bare = correlation(look, np.zeros_like(look)) >= _SAME_LOOK
+    return not is_bare and camera_shift(by_day, grey) is not None
+
+
+def _is_covered(box: Box, before: Thumbnail, now: Thumbnail, shift: Array) -> bool:
     """Taking a thing away changes its box alone. What hides it changes the surroundings too."""
-    then, current = before.blurred.astype(np.float32), now.blurred.astype(np.float32)
-    if then.shape != current.shape:
-        return False
+    then = before.blurred.astype(np.float32)
+    height, width = then.shape[:2]
+    current = cv2.warpAffine(
+        now.blurred.astype(np.float32),
+        shift * (1, 1, width / now.grey.shape[1]),
+        (width, height),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
     exposure = float(np.median((current[::4, ::4] + 1) / (then[::4, ::4] + 1)))
     changed = cv2.absdiff(current, then * exposure).max(axis=2) > _CHANGED
     ring = _filled(box.grown(_SURROUNDINGS), now.size, changed) & ~_filled(box, now.size, changed)
