@@ -1,4 +1,7 @@
 import itertools
+import os
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -34,3 +37,15 @@ def test_error_comes_after_the_results_before_it():
     assert next(results) == 1
     with pytest.raises(ZeroDivisionError):
         next(results)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.cpu_count() == 1, reason="needs CPU affinity")
+def test_process_that_is_kept_to_one_core_has_no_workers(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    program = """if True:
+        import os
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        from showtell.core.threads import has_one_core, overlapped, thread_limit
+        print(thread_limit(), any(overlapped(lambda _: has_one_core(), range(3))))
+    """
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1 False\n"

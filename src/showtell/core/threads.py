@@ -32,14 +32,23 @@ def limit_threads(count: int) -> None:
     import cv2
     from threadpoolctl import threadpool_limits
 
-    cv2.setNumThreads(count)
-    threadpool_limits(count)
+    cv2.setNumThreads(thread_limit())
+    threadpool_limits(thread_limit())
+
+
+def usable_cores() -> int:
+    """Those that the process's CPU affinity and its container's quota leave it."""
+    import cv2
+
+    return cv2.getNumberOfCPUs()
 
 
 def thread_limit() -> int:
     """0 for none, which is also how FFmpeg and ONNX Runtime are told to choose for themselves."""
     text = os.environ.get(_VARIABLES[0], "")
-    return int(text) if text.isdecimal() else 0
+    asked, cores = int(text) if text.isdecimal() else 0, usable_cores()
+    # Left to itself, ONNX Runtime counts the whole machine's cores.
+    return min(asked or cores, cores) if cores < (os.cpu_count() or 1) else asked
 
 
 Item = TypeVar("Item")
@@ -53,7 +62,7 @@ def overlapped(
     work: Callable[[Item], Outcome], items: Iterable[Item]
 ) -> Generator[Outcome, None, None]:
     """As `map`. Items are drawn on the caller's thread, and only a few ahead of the results."""
-    workers = min(thread_limit() or os.cpu_count() or 1, MOST_WORKERS)
+    workers = min(thread_limit() or usable_cores(), MOST_WORKERS)
     if workers == 1 or has_one_core() or (isinstance(items, Sized) and len(items) == 1):
         yield from map(work, items)
         return

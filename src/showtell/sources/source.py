@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -14,7 +13,7 @@ from showtell.core.closable import Closable
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import Job
-from showtell.core.threads import thread_limit
+from showtell.core.threads import thread_limit, usable_cores
 from showtell.sources.kinds import Kind
 
 ASSUMED_RATE = 30
@@ -69,7 +68,7 @@ _MOST_BYTES = 64 << 20
 def read_ahead(source: Source) -> Generator[Frame | Unreadable, None, None]:
     """The source's frames, and its errors, in order. Close this before closing the source."""
     frames = iter(source)
-    if 0 < thread_limit() < (os.cpu_count() or 1):  # The engine has all that it may use.
+    if 0 < thread_limit() < usable_cores():  # The engine has all that it may use.
         yield from frames
         return
     reader = ThreadPoolExecutor(1, "showtell decoder")
