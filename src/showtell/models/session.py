@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import os
 from typing import Any
+from weakref import WeakSet
 
 from threadpoolctl import threadpool_limits
 
@@ -12,6 +14,18 @@ from showtell.core.arrays import Array, Arrays
 from showtell.core.errors import ModelError
 from showtell.core.threads import has_one_core, thread_limit
 from showtell.models.devices import DEVICES
+
+_loaded: WeakSet[Any] = WeakSet()
+
+
+def _never_free_inherited() -> None:
+    """Freeing a session waits for its threads, and a forked child has none of them. It does run."""
+    for session in _loaded:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_never_free_inherited)
 
 
 class Session:
@@ -37,7 +51,10 @@ class Session:
             options.intra_op_num_threads = threads
             # Idle workers would otherwise spin on the cores that NumPy and OpenCV need next.
             options.add_session_config_entry("session.force_spinning_stop", "1")
-            return onnxruntime.InferenceSession(graph.tobytes(), options, [provider])
+            _loaded.add(
+                loaded := onnxruntime.InferenceSession(graph.tobytes(), options, [provider])
+            )
+            return loaded
 
         self._session, self._threads = session, thread_limit()
         if provider not in session(self._threads).get_providers():  # It falls back unasked.
