@@ -45,30 +45,27 @@ def refuse_blank(footage: Footage) -> None:
         ):
             return
     raise LessonError(
-        f"{_what(footage)} is blank. Check that the lens is uncovered and that there is light."
+        f"The picture in {footage.source} is blank. "
+        "Check that the lens is uncovered and that there is light."
     )
 
 
 def nothing_moved(footage: Footage) -> LessonError:
     return LessonError(
-        f"Nothing moved in {_what(footage)}. Film it again, turning the thing in front of the "
+        f"Nothing moved in {footage.source}. Film it again, turning the thing in front of the "
         "camera or walking round it, or say where it is with a box or a point."
     )
 
 
 def only_a_person(footage: Footage) -> LessonError:
     return LessonError(
-        f"Only a hand or a person stands out in {_what(footage)}. Hold the thing by its edge, so "
+        f"Only a hand or a person stands out in {footage.source}. Hold the thing by its edge, so "
         "that most of it shows, or say where it is with a box or a point."
     )
 
 
 def nothing_stands_out(footage: Footage) -> LessonError:
     return LessonError(
-        f"No one thing stands out in {_what(footage)}. Show it larger, whole and near the middle, "
+        f"No one thing stands out in {footage.source}. Show it larger, whole and near the middle, "
         "or say where it is with a box."
     )
-
-
-def _what(footage: Footage) -> str:
-    return f"{footage.source} ({footage.frames_seen} frames)" if footage.is_clip else footage.source
