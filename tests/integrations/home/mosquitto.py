@@ -38,6 +38,12 @@ class Mosquitto:
             f"keyfile {self.certificate.with_suffix('.key')}\n"
         )
 
+    def permit(self, *patterns):
+        """From the next start, all may be read and only these written."""
+        rules = self._settings.with_name("rules")
+        rules.write_text("user ann\ntopic read #\n" + "".join(f"topic {p}\n" for p in patterns))
+        self._settings.write_text(f"acl_file {rules}\n{self._settings.read_text()}")
+
     def start(self):
         command = [self._program, "-c", self._settings]
         self._server = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)

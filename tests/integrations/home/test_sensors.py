@@ -1,5 +1,8 @@
 import re
+import select
+import socket
 import sys
+import threading
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -162,6 +165,67 @@ def test_broker_that_restarts_empty_is_told_everything_again(memory, broker, cap
         until(lambda: watcher.show_keys() or home.states() == {"keys": "ON"})
         home.close()
     assert "OFF" not in home.ever("keys") and "hunter2" not in caplog.text
+
+
+def test_second_run_with_one_name_gives_way_and_the_first_goes_on(memory, broker, home, caplog):
+    with Watcher(memory, broker.address) as first:
+        until(lambda: first.show_keys() or home.states() == {"keys": "ON"})
+        with (
+            pytest.raises(InputError, match=r'already publishes .* as "hall"'),
+            Watcher(memory, broker.address) as second,
+        ):
+            until(second.show_none)
+        until(lambda: first.show_keys() or home.states() == {"keys": "ON"})
+    assert "Reconnecting" not in caplog.text
+
+
+def test_late_will_of_a_dead_run_does_not_leave_this_one_unavailable(memory, broker, home):
+    with Watcher(memory, broker.address) as watcher:
+        until(lambda: watcher.show_keys() or home.states() == {"keys": "ON"})
+        heard = len(home.history)
+        home.client.publish("showtell/hall/status", "offline", retain=True)
+        until(lambda: len(home.history) > heard and home.states() == {"keys": "ON"})
+
+
+def test_denied_states_end_the_run_with_the_cause(memory, broker):
+    broker.stop()
+    broker.permit("homeassistant/#")
+    broker.start()
+    with (
+        pytest.raises(InputError, match=r"showtell/hall/keys/state: not authorized"),
+        Watcher(memory, broker.address) as watcher,
+    ):
+        until(watcher.show_keys)
+
+
+def test_denied_announcements_are_told_once_and_the_states_go_on(memory, broker, caplog):
+    broker.stop()
+    broker.permit("showtell/#")
+    broker.start()
+    home = Home(broker.port)
+    with Watcher(memory, broker.address, TABLE) as watcher:
+        until(lambda: watcher.show_keys() or home.messages.get("showtell/hall/status") == "online")
+    home.close()
+    assert caplog.text.count("write to homeassistant/#") == 1
+
+
+def test_broker_without_version_5_is_spoken_to_in_3_1_1(memory, broker, home):
+    def refuse_version_5_then_relay():
+        with server.accept()[0] as first:
+            first.recv(999)
+            first.sendall(bytes([0x20, 2, 0, 1]))  # CONNACK: unacceptable protocol version
+        with (
+            server.accept()[0] as near,
+            socket.create_connection(("127.0.0.1", broker.port)) as far,
+        ):
+            while data := (ready := select.select([near, far], [], [])[0][0]).recv(9999):
+                (far if ready is near else near).sendall(data)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=refuse_version_5_then_relay, daemon=True).start()
+        address = broker.address.replace(str(broker.port), str(server.getsockname()[1]))
+        with Watcher(memory, address) as watcher:
+            until(lambda: watcher.show_keys() or home.states() == {"keys": "ON"})
 
 
 def test_encrypted_broker_must_be_trusted(memory, broker, home, monkeypatch):

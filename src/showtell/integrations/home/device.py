@@ -61,6 +61,10 @@ class Device:
     def status_topic(self) -> str:
         return f"showtell/{identifier(self.name)}/status"
 
+    @property
+    def runs_topic(self) -> str:
+        return f"showtell/{identifier(self.name)}/runs"
+
     def state_topic(self, sensor: str) -> str:
         return f"showtell/{identifier(self.name)}/{sensor}/state"
 

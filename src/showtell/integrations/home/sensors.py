@@ -110,7 +110,7 @@ class Sensors:
         self._heard_at, self._good_since, self._is_settled = -math.inf, math.inf, False
         self._sensors: dict[str, Sensor] = {}
 
-        self._broker = Broker(broker, device.id, (device.status_topic, OFFLINE))
+        self._broker = Broker(broker, device)
         retained = self._broker.retained(device.state_topic("+"))
         self._earlier = {topic.split("/")[-2]: payload for topic, payload in retained.items()}
         self._announced: set[str] = set()
@@ -121,6 +121,7 @@ class Sensors:
 
     def add(self, result: showtell.Result) -> None:
         """Take the source's next result. This never waits for the broker."""
+        self._broker.check()
         with self._lock:
             for presence in self._presences.values():
                 presence.update(result)
