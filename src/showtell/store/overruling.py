@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from showtell.core.box import Box
 from showtell.core.evidence import Role
+from showtell.store.same_picture import StoredPictures
 
 SAME_REGION = 0.5
 """The IoU above which two boxes are about one thing, as in scoring detections."""
@@ -23,31 +24,43 @@ class _Claim(NamedTuple):
     role: Role
     box: Box
     corrects: bool
+    image: str
 
 
 def overruled_views(connection: Connection) -> set[int]:
     """The views that a correction has replaced: a newer correction, if they are one's own."""
-    frames = defaultdict(list)
+    by_size = defaultdict(list)
     # Strongest first. In one correction "is" leads, for a merge can make its two names one.
-    for frame, view, owner, role, corrects, *box in connection.execute(
-        """SELECT frame, views.id, object, role, kind = 'correction' AS corrects, x0, y0, x1, y1
+    for width, height, image, view, owner, role, corrects, *box in connection.execute(
+        """SELECT width, height, image, views.id, object, role, kind = 'correction' AS corrects,
+            x0, y0, x1, y1
         FROM views JOIN shots ON shots.id = shot JOIN lessons ON lessons.id = lesson
-        WHERE frame IN (
-            SELECT frame FROM shots JOIN lessons ON lessons.id = lesson WHERE kind = 'correction'
+            JOIN frames ON frames.id = frame
+        WHERE (width, height) IN (
+            SELECT width, height FROM frames JOIN shots ON frames.id = frame
+            JOIN lessons ON lessons.id = lesson WHERE kind = 'correction'
         )
         ORDER BY role = 'ignore', corrects DESC, lesson DESC, role != 'is'"""
     ):
-        frames[frame].append(_Claim(view, owner, Role(role), Box(*box), corrects))
-    return {view for claims in frames.values() for view in _overruled(claims)}
+        by_size[width, height].append(_Claim(view, owner, Role(role), Box(*box), corrects, image))
+    pictures = StoredPictures(connection)
+    return {view for claims in by_size.values() for view in _overruled(claims, pictures)}
 
 
-def _overruled(claims: Iterable[_Claim]) -> Iterable[int]:
-    standing: list[_Claim] = []
+def _overruled(claims: Iterable[_Claim], pictures: StoredPictures) -> Iterable[int]:
+    standing: dict[str, list[_Claim]] = defaultdict(list)
+    corrections: list[_Claim] = []
     for claim in claims:
-        if any(_overrules(stronger, claim) for stronger in standing):
+        # A region stays ignored in its own frame, whatever is said of it at another size.
+        stronger = standing[claim.image] if claim.role is Role.IGNORE else corrections
+        if any(
+            _overrules(one, claim) and pictures.are_one(one.image, claim.image) for one in stronger
+        ):
             yield claim.view
         else:
-            standing.append(claim)
+            standing[claim.image].append(claim)
+            if claim.corrects:
+                corrections.append(claim)
 
 
 def _overrules(stronger: _Claim, weaker: _Claim) -> bool:
