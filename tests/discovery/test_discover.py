@@ -114,3 +114,24 @@ def test_discovering_one_thing_fits_it_once_and_no_known_object_again(tmp_path, 
         assert [one.name for one in memory.discover(mug_alone).things] == ["thing-1"]
         assert [one.name for one in memory.find(mug_alone[5])] == ["thing-1"]
     assert len(fits) == 1
+
+
+def test_interrupted_discovery_names_the_things_that_it_has_saved(tmp_path, clip, caplog):
+    def interrupt(result):
+        raise KeyboardInterrupt
+
+    with showtell.Memory(tmp_path / "memory.db") as memory:
+        with pytest.raises(KeyboardInterrupt):
+            memory.discover(clip, on_result=interrupt)
+        assert len(memory.objects()) == 3
+    assert 'learned of "thing-1", "thing-2", "thing-3".' in caplog.text
+
+
+def test_naming_a_thing_by_its_box_makes_no_second_object(memory, shelf):
+    scene = shelf[15]
+    memory.correct(scene.pixels, box=scene.boxes[1][1], is_="mug")
+    assert len(memory.objects()) == 3
+    memory.undo_correction()
+    memory.teach("cup", scene.pixels, box=scene.boxes[1][1])
+    assert len(memory.objects()) == 3
+    assert names_on(shelf[5], memory.find(shelf[5].pixels))[1] == "cup"

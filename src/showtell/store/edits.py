@@ -11,6 +11,7 @@ from showtell.store import catalogue
 from showtell.store.catalogue import find_view
 from showtell.store.database import Database
 from showtell.store.names import checked_name
+from showtell.store.naming import undo_naming
 from showtell.store.networks import erase_networks_that_saw
 from showtell.store.sheets import erase_overview, erase_sheets
 
@@ -81,6 +82,7 @@ def undo_correction(database: Database, lesson: int | None) -> catalogue.LessonI
         _erase_views(connection, [view for view, _, _ in rows])
         shown = [owner for _, owner, role in rows if role == "is"]
         for owner in shown:
+            undo_naming(connection, undone.id, owner)
             _erase_views(connection, _idle_corrections(connection, owner))
         owners.update(shown)
     return undone

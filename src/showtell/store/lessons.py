@@ -6,6 +6,7 @@ them in, so a large import neither fills the RAM nor locks others out while it r
 
 from __future__ import annotations
 
+import logging
 import os
 import tempfile
 from collections import Counter
@@ -23,8 +24,11 @@ from showtell.core.frame import Frame
 from showtell.store import images
 from showtell.store.database import Database
 from showtell.store.names import checked_name, storable, thing_names
+from showtell.store.naming import name_thing, note_naming
 from showtell.store.records import FrameRecord, ShotRecord, ViewRecord
 from showtell.vision.resize import resize_mask, shrink
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ def save_lesson(
     engine: str,
     named: bool | Collection[str] = True,
     new: Sequence[str] | None = None,
+    naming: tuple[str, str] | None = None,
 ) -> Saved:
     """Store shots whose views have names. A shot with nothing but ignored regions is left out.
 
@@ -60,6 +65,7 @@ def save_lesson(
         engine: recorded if the memory has none yet.
         named: whether a person gave the names, or which of them.
         new: for a discovery, the names that only stand in for new objects.
+        naming: an unnamed thing, and the new name of the lesson's that it takes.
     """
     with scratch_file(database) as scratch:
         packer = ShotPacker(scratch)
@@ -76,10 +82,18 @@ def save_lesson(
             insert_images(connection, packer.images(), engine)
             names = dict.fromkeys(view.name for record in records for view in record.views)
             stored = {n: n for n in names} if new is None else _numbered(connection, names, new)
+            if naming and not name_thing(connection, *naming):
+                naming = None
+            if naming and naming[0] in stored:
+                stored[naming[0]] = naming[1]
             given = stored if named is True else named or ()
             objects = {name: object_row(connection, stored[name], name in given) for name in stored}
             lesson = insert_lesson(connection, kind, source, records, objects)
+            if naming and kind == "correction":
+                note_naming(connection, lesson, naming[0])
             totals = {name: _count_views(connection, objects[name]) for name in views}
+    if naming:
+        log.info('That is the discovered "%s", which is now called "%s".', *naming)
     return Saved(lesson, len(records), dict(views), totals, stored)
 
 

@@ -20,6 +20,7 @@ from showtell.store.lessons import save_lesson
 from showtell.store.names import checked_name
 from showtell.store.overruling import SAME_REGION
 from showtell.teaching.lesson import checked_hint
+from showtell.teaching.naming import found_at, thing_named
 from showtell.teaching.outcomes import Corrected
 from showtell.teaching.teach import follow_up, prepare, ready_engine
 
@@ -93,6 +94,9 @@ def correct(
         source=source,
         engine=engine,
         named=new,
+        naming=thing_named(
+            detectors.database, remark.right, found_at(said[-1].box, found), remark.wrong
+        ),
     )
     follow_up(detectors, job)
     return Corrected(saved.lesson, said[-1].box, remark.right, remark.wrong, bool(new))

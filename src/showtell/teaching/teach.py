@@ -20,6 +20,7 @@ from showtell.sources.kinds import SourceLike
 from showtell.store.lessons import save_lesson
 from showtell.store.names import checked_name
 from showtell.teaching.lesson import Lesson, checked_hint, refuse_both
+from showtell.teaching.naming import thing_named
 from showtell.teaching.outcomes import Taught
 from showtell.teaching.sheets import make_sheet
 
@@ -60,6 +61,8 @@ def save(detectors: DetectorCache, name: str, lesson: Lesson, job: Job) -> Taugh
     name = checked_name(name)
     engine = ready_engine(detectors)
     resembles = _resemblances(detectors, name, lesson, job)
+    if naming := thing_named(detectors.database, name, resembles):
+        resembles.remove(naming[0])
     shots = [
         replace(shot, views=tuple(replace(view, name=name) for view in shot.views))
         for shot in lesson.shots
@@ -70,6 +73,7 @@ def save(detectors: DetectorCache, name: str, lesson: Lesson, job: Job) -> Taugh
         kind=lesson.kind,
         source=lesson.source,
         engine=engine,
+        naming=naming,
     )
     sheet = follow_up(detectors, job, name, saved.lesson)
     views, total = saved.views.get(name, 0), saved.total_views.get(name, 0)
