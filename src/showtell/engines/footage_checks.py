@@ -45,8 +45,7 @@ def refuse_blank(footage: Footage) -> None:
         ):
             return
     raise LessonError(
-        f"The picture in {footage.source} is blank. "
-        "Check that the lens is uncovered and that there is light."
+        f"{footage.source} is blank. Check that the lens is uncovered and that there is light."
     )
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from sqlite3 import Connection
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageChops, ImageFilter
 
 _GLANCE_SIDE = 16
 """Enough to rule out nearly every other photo, at an eighth of the decoding's size."""
@@ -32,7 +32,8 @@ class StoredPictures:
         try:
             if self._size(one) == self._size(other):  # The same pixels would have the same hash.
                 return False
-            if np.abs(np.int16(self._glance(one)) - np.int16(self._glance(other))).max() > _NOISE:
+            difference = ImageChops.difference(self._glance(one), self._glance(other))
+            if np.asarray(difference).max() > _NOISE:
                 return False
             first, second = self._reduced(one, _SIDE), self._reduced(other, _SIDE)
         except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
