@@ -1,13 +1,16 @@
+import cv2
 import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageFile, PngImagePlugin
 
+import showtell
 from showtell.core.errors import InputError
 from showtell.sources.pictures import read_picture
-from testbed.clips import card, cut, is_card, noise, write_photo, write_png_header
+from testbed.clips import card, cut, frames_of, is_card, noise, write_photo, write_png_header
 
 pillow_heif.register_heif_opener()
 
@@ -144,3 +147,92 @@ def test_grey_array_becomes_rgb(shape):
 def test_unusable_array_is_refused_with_advice(picture, advice):
     with pytest.raises(InputError, match=advice):
         read_picture(picture)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".ppm", ".jp2"])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_sixteen_bit_colour_keeps_its_exposure_whichever_bits_are_used(tmp_path, suffix, bits):
+    values = card().astype(np.uint16) << bits - 8
+    lossless = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000] if suffix == ".jp2" else []
+    cv2.imwrite(str(tmp_path / f"a{suffix}"), values[:, :, ::-1], lossless)
+    for picture in tmp_path / f"a{suffix}", values:
+        assert np.abs(read_picture(picture).pixels.astype(int) - card()).max() <= 1
+
+
+def test_full_alpha_does_not_darken_twelve_bit_colour(tmp_path):
+    values = np.dstack([card().astype(np.uint16) << 4, np.full((64, 96), 65535, np.uint16)])
+    cv2.imwrite(str(tmp_path / "a.png"), values[:, :, [2, 1, 0, 3]])
+    for picture in tmp_path / "a.png", values:
+        assert np.array_equal(read_picture(picture).pixels, card())
+
+
+@pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1)])
+def test_twelve_bit_colour_is_turned_upright_once(tmp_path, orientation, turns):
+    stored = np.rot90(card(), turns).astype(np.uint16) << 4
+    tifffile.imwrite(tmp_path / "a.tif", stored, extratags=[(274, "H", 1, orientation)])
+    assert np.array_equal(read_picture(tmp_path / "a.tif").pixels, card())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suffix", [".heic", ".avif", ".png"])
+@pytest.mark.parametrize(("curve", "grey", "white"), [(16, 97, 148), (18, 97, 191)])
+def test_hdr_photo_gets_the_white_and_grey_of_an_ordinary_one(tmp_path, suffix, curve, grey, white):
+    """The levels are those of ITU-R BT.2408 for PQ and for HLG."""
+    levels = np.repeat(np.array([[grey, white]], np.uint8), 32, axis=1).repeat(64, axis=0)
+    chunks, path = PngImagePlugin.PngInfo(), tmp_path / f"a{suffix}"
+    chunks.add(b"cICP", bytes([9, curve, 0, 1]))
+    tag = {"color_primaries": 9, "transfer_characteristics": curve, "matrix_coefficients": 9}
+    Image.fromarray(levels).convert("RGB").save(path, pnginfo=chunks, full_range_flag=1, **tag)
+    if suffix == ".avif":  # Pillow always states sRGB.
+        path.write_bytes(path.read_bytes().replace(b"nclx\0\1\0\15", b"nclx\0\11\0%c" % curve))
+    read = read_picture(path).pixels
+    assert read[32, 16] == pytest.approx([112] * 3, abs=8)
+    assert read[32, 48].min() > 245
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "LA", "I;16"])
+def test_picture_converted_in_strips_is_the_same_as_whole(tmp_path, monkeypatch, mode):
+    image = Image.fromarray(noise(1, 90, 70)[0] // np.arange(1, 71, dtype=np.uint8)[:, None, None])
+    (image.convert("L") if mode == "I;16" else image).convert(mode).save(tmp_path / "a.png")
+    whole = read_picture(tmp_path / "a.png", longest_side=30).pixels
+    monkeypatch.setattr("showtell.sources.pixels._STRIP_PIXELS", 1000)
+    assert np.array_equal(read_picture(tmp_path / "a.png", longest_side=30).pixels, whole)
+
+
+def test_picture_too_large_for_the_memory_costs_only_itself(tmp_path, monkeypatch):
+    def allocate(image):
+        if image.width > 96:
+            raise MemoryError
+        prepare(image)
+
+    prepare = ImageFile.ImageFile.load_prepare
+    monkeypatch.setattr(ImageFile.ImageFile, "load_prepare", allocate)
+    write_photo(tmp_path / "a.png", card(200, 200))
+    write_photo(tmp_path / "b.png", card())
+    large, small = frames_of(tmp_path)
+    assert "a.png: there is not enough memory" in large.error
+    assert is_card(small.pixels)
+
+
+def test_stereo_photo_in_a_folder_counts_once(tmp_path):
+    left, right = Image.fromarray(card()), Image.fromarray(card()[::-1])
+    left.save(tmp_path / "a.MPO", save_all=True, append_images=[right])
+    assert [is_card(frame.pixels) for frame in frames_of(tmp_path)] == [True]
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".gif"])
+@pytest.mark.parametrize("close", [lambda image: image.close(), lambda image: image.__exit__()])
+@pytest.mark.parametrize("read", [read_picture, frames_of, lambda image: frames_of([image] * 2)])
+def test_closed_pillow_image_is_refused_with_advice(tmp_path, suffix, close, read):
+    close(image := Image.open(write_photo(tmp_path / f"a{suffix}", card())))
+    with pytest.raises(InputError, match="it is closed"):
+        read(image)
+
+
+def test_any_picture_can_be_drawn_on(tmp_path):
+    found = [showtell.Detection("mug", 0.9, showtell.Box(10, 30, 60, 60))]
+    expected = showtell.draw(showtell.Frame.of(card()), found)
+    for picture in card(), Image.fromarray(card()), write_photo(tmp_path / "a.png", card()):
+        assert np.array_equal(showtell.draw(picture, iter(found)), expected)
+    with pytest.raises(InputError, match="astype"):
+        showtell.draw(card() / 255, found)

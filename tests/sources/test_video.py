@@ -3,6 +3,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from showtell.core.errors import InputError
 from showtell.sources.opener import open_source
@@ -172,3 +173,51 @@ def test_text_posing_as_video_opens_neither_the_network_nor_other_files(tmp_path
     with pytest.raises(InputError, match="not a picture or video"):
         frames_of(tmp_path / name)
     assert web.requests == []
+
+
+def combed(place):
+    """A bright bar whose second field was filmed after it had moved on."""
+    picture = np.full((64, 96, 3), 30, np.uint8)
+    picture[::2, place : place + 12] = picture[1::2, place + 6 : place + 18] = 220
+    return picture
+
+
+def comb_of(pixels):
+    return np.abs(np.diff(pixels.astype(int), axis=0)).mean()
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mts", "libx264"), ("a.mp4", "libx264"), ("a.mpg", "mpeg2video")]
+)
+def test_interlaced_video_loses_its_combs_but_no_frame_or_time(tmp_path, name, codec):
+    def prepare(stream):
+        stream.options = {"flags": "+ildct+ilme"}
+        stream.bit_rate = 10**7
+
+    pictures = [combed(12 * step) for step in range(6)]
+    path = write_video(tmp_path / name, pictures, codec=codec, rate=25, prepare=prepare)
+    frames = frames_of(path)
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(6) / 25)
+    assert max(comb_of(frame.pixels) for frame in frames) < comb_of(pictures[0]) / 5
+
+
+def test_interlaced_video_keeps_its_colours_and_its_turn(tmp_path):
+    def prepare(stream):
+        stream.options = {"flags": "+ildct+ilme"}
+        stream.set_display_rotation(90)
+
+    [frame] = frames_of(write_video(tmp_path / "a.mov", [np.rot90(card(), -1)], prepare=prepare))
+    assert is_card(frame.pixels)
+
+
+def test_fine_lines_in_progressive_video_are_kept(tmp_path):
+    [frame] = frames_of(write_video(tmp_path / "a.mp4", [combed(20)]))
+    assert comb_of(frame.pixels) > 0.9 * comb_of(combed(20))
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.png", "a.webp"])
+def test_animation_over_the_limit_is_refused_like_any_video(tmp_path, name):
+    first, second = (Image.new("RGB", (9000, 2), colour) for colour in ("red", "blue"))
+    first.save(tmp_path / name, save_all=True, append_images=[second])
+    with pytest.raises(InputError, match=r"9000x2.*8192"):
+        open_source(tmp_path / name)

@@ -6,7 +6,7 @@ import colorsys
 import hashlib
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
@@ -16,6 +16,8 @@ from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.frame import Frame
 from showtell.drawing.text import lettering
+from showtell.sources.kinds import PictureLike
+from showtell.sources.pictures import read_picture
 
 _INK = (16, 18, 24)
 _LETTERS_PER_PICTURE = 38
@@ -27,16 +29,17 @@ _TINT = 0.22
 """Enough to show a mask, and little enough to leave the thing its own colour."""
 
 
-def draw(frame: Frame, detections: Sequence[Detection]) -> Pixels:
-    """A copy of `frame.pixels` with a box, name and score for each detection, and its mask.
+def draw(frame: PictureLike, detections: Iterable[Detection]) -> Pixels:
+    """An RGB copy of any picture with a box, name and score for each detection, and its mask.
 
     A name has the same colour in every picture and on every run.
 
     Example:
-        >>> frame = Frame.of(np.zeros((240, 320, 3), np.uint8))
+        >>> frame = np.zeros((240, 320, 3), np.uint8)
         >>> draw(frame, [Detection("blue mug", 0.93, Box(40, 60, 200, 180))]).shape
         (240, 320, 3)
     """
+    frame = frame if isinstance(frame, Frame) else read_picture(frame)
     image = Image.fromarray(frame.pixels).copy()
     pen = ImageDraw.Draw(image)
     size = max(

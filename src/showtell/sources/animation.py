@@ -10,6 +10,7 @@ from PIL import ImageSequence
 
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
+from showtell.sources.limits import check_frame_size
 from showtell.sources.pictures import frame_of_image, open_picture
 from showtell.sources.source import Source
 
@@ -24,12 +25,15 @@ class Animation(Source):
 
     def __init__(self, path: str) -> None:
         self.kind, self.label = "video", path
+        with open_picture(path) as animation:
+            check_frame_size(*animation.size, path)
 
     def __iter__(self) -> Iterator[Frame]:
         index, milliseconds = 0, 0.0
         try:
             with open_picture(self.label) as animation:
                 for image in ImageSequence.Iterator(animation):
+                    check_frame_size(*image.size, self.label)  # A GIF's frames may grow.
                     frame = frame_of_image(image, image.size, self.label)
                     yield replace(frame, index=index, time=milliseconds / 1000)
                     index += 1

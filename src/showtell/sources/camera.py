@@ -18,6 +18,7 @@ from showtell.core.errors import InputError
 from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.sources.live import Capture, LiveSource
+from showtell.sources.quiet import quiet_opencv
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +54,8 @@ class Camera(LiveSource):
             raise InputError(f"Cameras are numbered 0 to {_HIGHEST_NUMBER}, not {number}.")
         job.report("Opening the camera", 0, None)
         # Not in the reader thread: macOS asks for permission only from the main one.
-        self._device = _open_quietly(number)
+        with quiet_opencv():  # It would warn of each driver that it tries.
+            self._device = cv2.VideoCapture(number)
         try:
             if not self._device.isOpened():
                 raise InputError(f"Could not open {self.label}. {_advice(number)}")
@@ -97,16 +99,6 @@ class Camera(LiveSource):
 
     def _frame(self, bgr: Array, index: int, time: float) -> Frame:
         return Frame.of(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), self.label, index, time)
-
-
-def _open_quietly(number: int) -> cv2.VideoCapture:
-    """OpenCV would print a warning for each driver that it tries."""
-    level = cv2.utils.logging.getLogLevel()
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    try:
-        return cv2.VideoCapture(number)
-    finally:
-        cv2.utils.logging.setLogLevel(level)
 
 
 def _advice(number: int) -> str:

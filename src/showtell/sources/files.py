@@ -9,13 +9,14 @@ from showtell.core.errors import InputError
 
 # Our own lists: Pillow's includes .pdf and .mpg.
 PICTURE_SUFFIXES = frozenset({
-    ".apng", ".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpe", ".jpeg",
-    ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
+    ".apng", ".avif", ".bmp", ".dib", ".gif", ".heic", ".heif", ".hif", ".j2k", ".jfif", ".jif",
+    ".jp2", ".jpe", ".jpeg", ".jpf", ".jpg", ".jps", ".jpx", ".mpo", ".pbm", ".pgm", ".pjpeg",
+    ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp",
 })  # fmt: skip
 VIDEO_SUFFIXES = frozenset({
-    ".264", ".265", ".3gp", ".asf", ".avi", ".dav", ".dv", ".flv", ".h264", ".h265", ".hevc",
-    ".ivf", ".m2ts", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts",
-    ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m",
+    ".264", ".265", ".3g2", ".3gp", ".asf", ".avi", ".dav", ".divx", ".dv", ".f4v", ".flv", ".h264",
+    ".h265", ".hevc", ".ivf", ".m2t", ".m2ts", ".m2v", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov",
+    ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".qt", ".ts", ".vob", ".webm", ".wmv", ".y4m",
 })  # fmt: skip
 BAG_SUFFIXES = frozenset({".bag", ".db3", ".mcap"})
 
@@ -23,7 +24,8 @@ BAG_SUFFIXES = frozenset({".bag", ".db3", ".mcap"})
 def bag_files(path: str | os.PathLike[str]) -> list[Path]:
     """The bag itself and, if it is a ROS 2 folder, its recordings. Empty for anything else."""
     if not os.path.isdir(path):  # noqa: PTH112 (Path's test raises for a name that is too long)
-        return [Path(path)] if Path(path).suffix.lower() in BAG_SUFFIXES else []
+        unpacked = Path(os.fspath(path).lower().removesuffix(".zstd"))
+        return [Path(path)] if unpacked.suffix in BAG_SUFFIXES else []
     if not os.path.isfile(Path(path, "metadata.yaml")):  # noqa: PTH113
         return []
     parts = [file for file in Path(path).iterdir() if BAG_SUFFIXES.intersection(file.suffixes)]

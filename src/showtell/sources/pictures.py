@@ -20,9 +20,10 @@ from showtell.core.frame import Frame
 from showtell.core.threads import thread_limit
 from showtell.sources.addresses import masked, split_address
 from showtell.sources.files import VIDEO_SUFFIXES
+from showtell.sources.hdr import note_curve
 from showtell.sources.kinds import PictureLike, require_file
 from showtell.sources.limits import MOST_PICTURE_PIXELS
-from showtell.sources.pixels import pixels_of_array, pixels_of_image
+from showtell.sources.pixels import pixels_of_array, pixels_of_image, with_low_bits
 
 LONGEST_SIDE = 4096
 """Keeps a 12-megapixel photo whole and any frame under 50 MB. No engine looks closer."""
@@ -70,6 +71,7 @@ def read_picture(picture: PictureLike, *, longest_side: int = LONGEST_SIDE) -> F
     elif isinstance(picture, Image.Image):
         with _explained("the Pillow image"):
             _check_size(picture.width * picture.height, "the Pillow image")
+            _require_open(picture)
             frame = frame_of_image(picture, picture.size, "", longest_side)
     elif isinstance(picture, str | os.PathLike):
         frame = _read_file(os.fspath(picture), longest_side)
@@ -96,6 +98,7 @@ def open_picture(path: str | Path) -> Iterator[Image.Image]:
             image = Image.open(path, formats=formats)
         with image:
             _check_size(image.width * image.height, str(path))
+            note_curve(image, path)
             yield image
 
 
@@ -134,7 +137,20 @@ def _read_file(path: str, longest_side: int) -> Frame:
         if image.format in ("JPEG", "MPO") and (excess := max(image.size) / longest_side) > 1:
             # JPEG can decode straight to a half, a quarter or an eighth.
             image.draft(None, (max(1, int(width / excess)), max(1, int(height / excess))))
-        return frame_of_image(image, (width, height), path, longest_side)
+        whole = with_low_bits(image, Path(path).read_bytes)
+        return frame_of_image(whole, (width, height), path, longest_side)
+
+
+def _require_open(image: Image.Image) -> None:
+    try:
+        image.load()
+    except (AssertionError, AttributeError, ValueError) as error:  # Pillow's ways of saying so
+        if isinstance(error, ValueError) and "closed" not in str(error):
+            raise
+        raise InputError(
+            "Could not read the Pillow image: it is closed. "
+            "Use it inside its `with` block, or give the file's path."
+        ) from None
 
 
 @cache
@@ -170,6 +186,10 @@ def _explained(label: str) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         # Pillow refuses before it hands over the size; its message starts with the figure.
         raise _too_large(int(re.findall(r"\d+", str(error))[0]), label) from None
+    except MemoryError:
+        raise InputError(
+            f"Could not read {label}: there is not enough memory free for it. Scale it down."
+        ) from None
     except UnidentifiedImageError:
         if Path(label).suffix.lower() in VIDEO_SUFFIXES:
             raise InputError(f"{label} is a video, not a picture.") from None

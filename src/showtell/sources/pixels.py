@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import io
+import re
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import Any, cast
 
 import numpy as np
 from PIL import Image, ImageCms
 
 from showtell.core.arrays import Array, Pixels
 from showtell.core.errors import InputError
+from showtell.sources.hdr import tone_map_of
 
 _SAME_LEVELS = 2
 """A profile that moves no colour further is one of the many copies of sRGB."""
@@ -38,15 +42,32 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
 
 
 _DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "I;16N", "F")
+_SENSOR_BITS = (8, 10, 12, 14, 16)
+_STRIP_PIXELS = 1 << 24
+"""Converted at a time, so that a huge picture is never copied whole."""
 
 
 def pixels_of_image(image: Image.Image, reduce_by: int = 1) -> Pixels:
-    """Reducing comes as early as the mode allows, so that a huge picture is not copied whole."""
-    profile = image.info.get("icc_profile")
+    peak = max(_levels(s).max() for s in _strips(image, 1)) if image.mode in _DEEP_MODES else 0
+    strips = [_converted(strip, reduce_by, peak) for strip in _strips(image, reduce_by)]
+    return np.concatenate(strips)
+
+
+def _strips(image: Image.Image, multiple: int) -> Iterator[Image.Image]:
+    rows = max(1, _STRIP_PIXELS // (image.width * multiple)) * multiple
+    if rows >= image.height:
+        yield image
+        return
+    for top in range(0, image.height, rows):
+        yield image.crop((0, top, image.width, min(top + rows, image.height)))
+
+
+def _converted(image: Image.Image, reduce_by: int, peak: float) -> Pixels:
+    profile, tone_map = image.info.get("icc_profile"), tone_map_of(image)
     if image.mode == "CMYK":
         image, profile = in_srgb(image, profile), None
     if image.mode in _DEEP_MODES:
-        image = Image.fromarray(_eight_bit(np.asarray(image)))
+        image = Image.fromarray(_eight_bit(image, peak))
     mode = "RGBA" if image.has_transparency_data else "L" if image.mode == "L" else "RGB"
     if image.mode != mode:
         image = image.convert(mode)
@@ -55,7 +76,33 @@ def pixels_of_image(image: Image.Image, reduce_by: int = 1) -> Pixels:
     if mode == "RGBA":
         # Dropping alpha instead would expose whatever colours lie hidden under it.
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
-    return np.array(in_srgb(image if image.mode == "RGB" else image.convert("RGB"), profile))
+    image = image if image.mode == "RGB" else image.convert("RGB")
+    return np.asarray(image.filter(tone_map) if tone_map else in_srgb(image, profile))
+
+
+def with_low_bits(image: Image.Image, read: Callable[[], bytes]) -> Image.Image:
+    """A picture that is just opened, decoded again from its bytes if Pillow would leave it dark.
+
+    Of 16-bit colour Pillow keeps the high byte, of which a 12-bit camera fills only half.
+    """
+    is_deep = image.format == "JPEG2000" or any(
+        re.search(";16|65535", str(tile.args)) for tile in getattr(image, "tile", ())
+    )
+    if not is_deep or image.mode not in ("RGB", "RGBA"):
+        return image
+    if max(high for _, high in cast(Any, image.getextrema())[:3]) > 1 << _SENSOR_BITS[-2] - 8:
+        return image
+    import cv2
+
+    from showtell.sources.quiet import quiet_opencv
+
+    with quiet_opencv():
+        values = cv2.imdecode(np.frombuffer(read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if values is None or values.dtype != np.uint16 or values.shape[1::-1] != image.size:
+        return image
+    whole = Image.fromarray(_eight_bit_colour(values)[:, :, [2, 1, 0, 3][: len(image.mode)]])
+    whole.info, whole.format = image.info, image.format
+    return whole
 
 
 def pixels_of_array(array: Array) -> Pixels:
@@ -70,7 +117,7 @@ def pixels_of_array(array: Array) -> Pixels:
             + (" Move the channels last with array.transpose(1, 2, 0)." if channels_first else "")
         )
     if array.dtype.kind == "u" and array.dtype.itemsize == 2:
-        array = _eight_bit(array)
+        array = _eight_bit(array, array.max()) if array.ndim == 2 else _eight_bit_colour(array)
     if array.dtype != np.uint8:
         raise InputError(
             f"An array of {array.dtype} is not a picture, because its white could be 1 or 255. "
@@ -81,10 +128,22 @@ def pixels_of_array(array: Array) -> Pixels:
     return pixels_of_image(Image.fromarray(np.ascontiguousarray(array)))
 
 
-def _eight_bit(values: Array) -> Array:
-    """Scaled by the range in use: 16-bit files often hold 10 or 12 bits."""
-    levels = np.nan_to_num(values.astype(np.float32), copy=False, posinf=0, neginf=0)
-    peak = levels.max()
+def _eight_bit_colour(values: Array) -> Array:
+    """Scaled by the bits in use, which keeps the exposure. Alpha may use more than the colours."""
+    parts = []
+    for part in np.split(values, [3], axis=2)[: values.shape[2] - 2]:
+        bits = next(bits for bits in _SENSOR_BITS if int(part.max()) < 1 << bits)
+        parts.append((part >> bits - 8).astype(np.uint8))
+    return np.dstack(parts)
+
+
+def _levels(values: Array | Image.Image) -> Array:
+    return np.nan_to_num(np.array(values, np.float32), copy=False, posinf=0, neginf=0)
+
+
+def _eight_bit(values: Array | Image.Image, peak: float) -> Array:
+    """Grey is scaled by the range in use, since depth and heat have no white."""
+    levels = _levels(values)
     levels *= 255 / peak if peak > 0 else 0
     eight_bit: Array = levels.clip(0, 255, out=levels).round(out=levels).astype(np.uint8)
     return eight_bit

@@ -15,7 +15,7 @@ import numpy as np
 from av import FFmpegError
 from av.container import InputContainer
 from av.video.frame import VideoFrame
-from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
+from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
 from showtell.core.arrays import Pixels
@@ -23,11 +23,11 @@ from showtell.core.errors import InputError
 from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.core.threads import thread_limit
+from showtell.sources.hdr import BT709, HDR_CURVES
+from showtell.sources.interlacing import deinterlaced
 from showtell.sources.kinds import require_file
-from showtell.sources.limits import LONGEST_VIDEO_SIDE
+from showtell.sources.limits import check_frame_size
 from showtell.sources.source import ASSUMED_RATE, Source
-
-_HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
 
 
 class Uprighter:
@@ -58,7 +58,7 @@ class Uprighter:
         return Frame(np.ascontiguousarray(pixels), size, self._label, index, time)
 
     def _rgb(self, decoded: VideoFrame, width: int, height: int) -> Pixels:
-        is_hdr = decoded.color_trc in _HDR_CURVES
+        is_hdr = decoded.color_trc in HDR_CURVES
         try:
             return self._reformatter.reformat(
                 decoded,
@@ -67,8 +67,8 @@ class Uprighter:
                 "rgb24",
                 interpolation="AREA" if height < decoded.height else "BILINEAR",
                 # PyAV documents these two as mere tags, yet they convert. A test pins that.
-                dst_color_trc=ColorTrc.BT709 if is_hdr else None,
-                dst_color_primaries=ColorPrimaries.BT709 if is_hdr else None,
+                dst_color_trc=BT709 if is_hdr else None,
+                dst_color_primaries=BT709 if is_hdr else None,
                 threads=thread_limit(),
             ).to_ndarray()
         except FFmpegError:
@@ -79,11 +79,7 @@ class Uprighter:
 
     def _square_size(self, stored_width: int, height: int) -> tuple[int, int]:
         width = max(1, round(stored_width * self._pixel_width))
-        if max(width, stored_width, height) > LONGEST_VIDEO_SIDE:
-            raise InputError(
-                f"Could not read {self._label}: its frames are {max(width, stored_width)}x{height}"
-                f", and the limit is {LONGEST_VIDEO_SIDE} pixels a side. Scale it down."
-            )
+        check_frame_size(max(width, stored_width), height, self._label)
         return width, height
 
 
@@ -141,7 +137,7 @@ class Video(Source):
     ) -> Iterator[tuple[float, Callable[[], Frame]]]:
         step = 1 / float(self._stream.guessed_rate or ASSUMED_RATE)
         index, time, origin = -1, -step, None
-        for index, decoded in enumerate(self._decode()):
+        for index, decoded in enumerate(deinterlaced(self._decode())):
             stamp: float | None = decoded.time
             if origin is None:
                 origin = stamp
