@@ -23,6 +23,10 @@ from testbed.clips import card, frames_of, is_card, noise, write_video
         ("a", "SQLITE3", None, "a.db3"),
         ("a", "SQLITE3", "FILE", ""),
         ("a", "SQLITE3", "MESSAGE", ""),
+        ("a", "SQLITE3", "MESSAGE", "a.db3"),
+        ("a", "SQLITE3", "FILE", "a.db3.zstd"),
+        ("a", "MCAP", "MESSAGE", "a.mcap"),
+        ("a", "MCAP", "FILE", "a.mcap.zstd"),
         ("a", "MCAP", None, ""),
         ("a", "MCAP", "STORAGE", "a.mcap"),
     ],
@@ -67,6 +71,8 @@ ENCODED = {
     "bgr8": card()[:, :, ::-1],
     "rgba8": np.dstack([card(), NO_ALPHA]),
     "bgra8": np.dstack([card()[:, :, ::-1], NO_ALPHA]),
+    "8UC3": card()[:, :, ::-1],
+    "8UC4": np.dstack([card()[:, :, ::-1], NO_ALPHA]),
     "bgr16": (card()[:, :, ::-1] * np.uint16(256)).astype(">u2"),
     "yuv422": half_colour("uyvy"),
     "yuv422_yuy2": half_colour("yuyv"),
@@ -87,8 +93,7 @@ def test_every_encoding_keeps_its_colours_with_padded_rows(encoding):
     message = raw(ENCODED[encoding], encoding, height=64, padding=7)
     pixels = showtell.ros_pixels(as_received(message))
     assert pixels.shape == (64, 96, 3) and pixels.flags.c_contiguous
-    brightest = 230 / 255 if encoding.endswith("16") else 1  # These are scaled to their range.
-    assert is_card(pixels * brightest)
+    assert is_card(pixels)
 
 
 @pytest.mark.parametrize("kind", ["u1", "<u2", ">u2"])
@@ -167,3 +172,13 @@ def test_bag_without_the_extra_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.delitem(sys.modules, "showtell.sources.bag", raising=False)
     with pytest.raises(InputError, match=r"pip install .*\[ros\]"):
         frames_of(tmp_path / "a.bag")
+
+
+def test_realsense_images_with_their_extra_field_are_read(tmp_path, monkeypatch, caplog):
+    serialize = type(ROS1).serialize_ros1
+    monkeypatch.setattr(
+        type(ROS1), "serialize_ros1", lambda *given: bytes(serialize(*given)) + bytes(4)
+    )
+    path = write_bag(tmp_path / "a.bag", {"/Color_0/image/data": [raw(card(), store=ROS1)] * 2})
+    assert [is_card(frame.pixels) for frame in frames_of(path)] == [True, True]
+    assert not caplog.text

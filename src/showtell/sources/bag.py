@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import logging
+import shutil
+import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from showtell.core.errors import InputError, needs_extra
 from showtell.core.frame import Frame
@@ -17,12 +21,20 @@ with needs_extra("ros", "Reading a bag"):
     from rosbags.serde import SerdeError
     from rosbags.typesys import Stores, get_typestore
 
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
 log = logging.getLogger(__name__)
 
 _PICTURE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _MOST_FAILURES_AT_FIRST = 30
 """A topic that starts with a second of unusable messages is the wrong one, such as depth."""
 _REPAIRS = {".bag": "rosbag reindex", ".mcap": "mcap recover"}
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_DEPTH_UNITS_BYTES = 4
+"""RealSense's recorder adds a float to the end of the standard Image."""
 
 
 class BagFile(Source):
@@ -34,10 +46,13 @@ class BagFile(Source):
         is_ros1 = Path(path).suffix.lower() == ".bag" and Path(path).is_file()
         types = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_JAZZY)
         self._deserialize = types.deserialize_ros1 if is_ros1 else types.deserialize_cdr
+        self._held = ExitStack()
         try:
-            self._reader = rosbag1.Reader(path) if is_ros1 else rosbag2.Reader(path)
+            self._reader = (rosbag1.Reader if is_ros1 else rosbag2.Reader)(self._unpacked(path))
             self._reader.open()
+            self._held.callback(self._reader.close)
         except Exception as error:  # rosbags lets its decompressors' and parsers' errors through.
+            self.close()
             repair = _REPAIRS.get(Path(path).suffix.lower(), "ros2 bag reindex")
             raise InputError(
                 f"Could not read the bag {path}: {str(error).rstrip('.')}. "
@@ -60,8 +75,8 @@ class BagFile(Source):
         for index, (kind, nanoseconds, data) in enumerate(self._messages()):
             start = nanoseconds if start is None else start
             try:
-                pixels = ros_pixels(self._deserialize(data, kind))
-            except (InputError, SerdeError) as error:
+                pixels = ros_pixels(self._message(data, kind))
+            except (InputError, SerdeError, zstd.ZstdError) as error:
                 problem = str(error) if isinstance(error, InputError) else problem
                 if not used and index >= _MOST_FAILURES_AT_FIRST:
                     break
@@ -77,7 +92,24 @@ class BagFile(Source):
             )
 
     def close(self) -> None:
-        self._reader.close()
+        self._held.close()
+
+    def _unpacked(self, path: str) -> Path:
+        """rosbags learns of compression from a folder's metadata, which one file alone lacks."""
+        if Path(path).suffix.lower() != ".zstd" or Path(path).is_dir():
+            return Path(path)
+        copy = Path(self._held.enter_context(TemporaryDirectory()), Path(path).stem.lower())
+        with zstd.open(path) as packed, copy.open("wb") as file:
+            shutil.copyfileobj(packed, file)
+        return copy
+
+    def _message(self, data: bytes, kind: str) -> object:
+        if data[: len(_ZSTD_MAGIC)] == _ZSTD_MAGIC:
+            data = zstd.decompress(data)
+        try:
+            return self._deserialize(data, kind)
+        except SerdeError:
+            return self._deserialize(data[:-_DEPTH_UNITS_BYTES], kind)
 
     def _messages(self) -> Iterator[tuple[str, int, bytes]]:
         """Up to the first damaged chunk."""

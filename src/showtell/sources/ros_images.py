@@ -14,7 +14,7 @@ from showtell.core.arrays import Array, Pixels
 from showtell.core.errors import InputError
 from showtell.sources.limits import LONGEST_VIDEO_SIDE
 from showtell.sources.pictures import DAMAGE
-from showtell.sources.pixels import pixels_of_array, pixels_of_image
+from showtell.sources.pixels import pixels_of_array, pixels_of_image, with_low_bits
 
 # OpenCV's two-letter names are read from the second row, so its BayerRG is not ROS's rggb.
 _MOSAICS = {
@@ -35,6 +35,9 @@ _FAMILIES: dict[str, tuple[int, int | None]] = {
 _ENCODINGS: dict[str, tuple[int, int, int | None]] = {
     **{f"{name}{8 * size}": (size, *rest) for name, rest in _FAMILIES.items() for size in (1, 2)},
     "8UC1": (1, 1, None),
+    # cv_bridge's names for a matrix passed on as it is, so in OpenCV's order. 16UC1 is depth.
+    **{f"{8 * size}UC3": (size, *_FAMILIES["bgr"]) for size in (1, 2)},
+    **{f"{8 * size}UC4": (size, *_FAMILIES["bgra"]) for size in (1, 2)},
     "yuv422": (1, 2, cv2.COLOR_YUV2RGB_UYVY),
     "uyvy": (1, 2, cv2.COLOR_YUV2RGB_UYVY),
     "yuv422_yuy2": (1, 2, cv2.COLOR_YUV2RGB_YUY2),
@@ -88,7 +91,7 @@ def _decompressed(message: Any) -> Pixels:
     try:
         with Image.open(io.BytesIO(message.data), formats=("JPEG", "PNG", "TIFF")) as image:
             _check_size(*image.size)
-            pixels = pixels_of_image(image)
+            pixels = pixels_of_image(with_low_bits(image, lambda: bytes(message.data)))
             is_grey = len(image.getbands()) == 1
     except (*DAMAGE, Image.DecompressionBombError):
         raise InputError(
