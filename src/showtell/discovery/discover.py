@@ -23,7 +23,7 @@ from showtell.engines.fitter import Fitter
 from showtell.engines.protocol import Trainable
 from showtell.engines.saliency_proposer import SaliencyProposer
 from showtell.finding.result import Result
-from showtell.sources.kinds import SourceLike
+from showtell.sources.kinds import SourceLike, gathered
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.sampler import MOMENT_SIDE, SEARCH_STRIDE, SampledClip
@@ -59,6 +59,7 @@ def discover(
     detectors.database.check_writable()
     session = _Session(detectors, on_result, job)
     stride, stop = session.proposer.stride, until or (lambda: False)
+    source = gathered(source)
     with _saying_what_is_kept(detectors.database), open_source(source, job) as opened:
         if isinstance(opened, LiveSource):
             for sampler in stretches.live_stretches(opened, stride, seconds, stop, job):

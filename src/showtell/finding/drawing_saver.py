@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -52,14 +52,14 @@ class DrawingSaver(Closable):
     def __init__(
         self,
         target: str | os.PathLike[str],
-        sources: Sequence[SourceLike],
+        sources: Iterable[SourceLike],
         *,
         replace: bool = False,
         stages: bool = False,
     ) -> None:
         self.written: list[Path] = []
         self._draw = draw_stages if stages else draw
-        self._waiting = plan_destinations(Path(target), sources)
+        self._waiting = plan_destinations(Path(target), list(sources))
         self.existing = [p for one in self._waiting for p in one.paths if os.path.isfile(p)]  # noqa: PTH113
         if self.existing and not replace:
             raise InputError(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -41,7 +41,7 @@ class Result:
     picture: Frame | None = field(default=None, repr=False, compare=False)
     error: str | None = None
 
-    def to_supervision(self, names: Sequence[str] | None = None) -> Detections:
+    def to_supervision(self, names: Iterable[str] | None = None) -> Detections:
         """As ``supervision.Detections``, with masks and track numbers where there are any.
 
         Args:
@@ -52,7 +52,7 @@ class Result:
         with needs_extra("supervision", "to_supervision()"):
             from supervision import Detections
 
-        found = self.detections
+        found, names = self.detections, None if names is None else list(names)
         masks = None
         if self.picture and any(one.mask is not None for one in found):
             masks = np.array([one.mask_in(self.picture.size) for one in found])

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,14 @@ from showtell.core.errors import InputError
 from showtell.core.footage import Footage, Moment
 from showtell.core.job import SILENT, Job
 from showtell.sources.files import pictures_in
-from showtell.sources.kinds import PictureLike, SourceLike, listed_paths, source_kind, source_label
+from showtell.sources.kinds import (
+    PictureLike,
+    SourceLike,
+    gathered,
+    listed_paths,
+    source_kind,
+    source_label,
+)
 from showtell.sources.limits import LONGEST_LESSON_SECONDS
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
@@ -76,6 +82,7 @@ def sample_footage(
 
 def _as_photos(source: SourceLike) -> tuple[SourceLike, Sequence[PictureLike]]:
     """The source, still unread, and its photos; none if it is a clip."""
+    source = gathered(source)
     kind = source_kind(source)
     if kind == "picture":
         return source, [cast(PictureLike, source)]
@@ -83,17 +90,7 @@ def _as_photos(source: SourceLike) -> tuple[SourceLike, Sequence[PictureLike]]:
         return source, listed_paths(source) or pictures_in(Path(cast(str, source)))
     if isinstance(source, list | tuple):
         return source, [] if is_clip(source) else source
-    if isinstance(source, Iterator):
-        for first in source:
-            if isinstance(first, str | os.PathLike):  # Path.glob, in the disk's own order
-                return _as_photos(sorted([first, *source], key=str))
-            return _again(first, source), []
     return source, []
-
-
-def _again(first: PictureLike, rest: Iterable[PictureLike]) -> Iterator[PictureLike]:
-    yield first
-    yield from rest
 
 
 def _sample_photos(photos: Sequence[PictureLike], label: str, job: Job) -> Footage:

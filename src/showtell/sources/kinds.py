@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import re
 import stat
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence, Set, ValuesView
 from dataclasses import dataclass
+from itertools import chain
 from numbers import Integral
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard, Union, cast
 
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
@@ -68,7 +69,7 @@ def source_kind(source: SourceLike) -> Kind:
         return "stream"
     if isinstance(source, str | os.PathLike):
         return _kind_of_path(os.fspath(source))
-    if isinstance(source, Frame) or hasattr(source, "__array_interface__"):
+    if isinstance(source, Frame) or _is_array(source):
         return "frames" if getattr(source, "ndim", 0) == 4 else "picture"
     if isinstance(source, Iterable) and not isinstance(source, bytes | bytearray | Mapping):
         return "folder" if listed_paths(source) else "frames"
@@ -125,11 +126,33 @@ def camera_number(source: object) -> int | None:
     return int(device[1]) if device else None
 
 
+def is_repeatable(source: object) -> TypeGuard[Sequence[Any]]:
+    """Whether reading it leaves it whole. A length is no proof: tqdm gives a generator one."""
+    return isinstance(source, Sequence | Set | ValuesView) or _is_array(source)
+
+
+def gathered(source: SourceLike) -> SourceLike:
+    """A one-shot iterable of paths as a list. One of pictures, which may never end, stays lazy."""
+    from natsort import natsorted
+
+    if is_repeatable(source) or source_kind(source) != "frames":
+        return source
+    rest = iter(cast(Iterable[PictureLike], source))
+    for first in rest:
+        if isinstance(first, str | os.PathLike):  # Path.glob, in the disk's own order
+            return natsorted([first, *rest], key=lambda path: str(path).casefold())
+        return chain([first], rest)
+    return rest
+
+
+def _is_array(source: object) -> bool:
+    """Or a Pillow image. Asked of the type, since the image itself would decode to answer."""
+    return hasattr(type(source), "__array_interface__")
+
+
 def listed_paths(source: object) -> list[str]:
     """The paths, if the source is a collection of nothing else. An iterator is left unread."""
-    if not isinstance(source, Collection) or isinstance(source, str):
-        return []
-    if hasattr(source, "__array_interface__"):
+    if not is_repeatable(source) or isinstance(source, str) or _is_array(source):
         return []
     if not all(isinstance(item, str | os.PathLike) for item in source):
         return []

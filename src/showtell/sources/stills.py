@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
-from showtell.sources.kinds import Kind, PictureLike, source_label
+from showtell.sources.kinds import Kind, PictureLike, is_repeatable, source_label
 from showtell.sources.pictures import read_picture
 from showtell.sources.source import ASSUMED_RATE, Source
 from showtell.vision.thumbnail import Thumbnail
@@ -60,7 +60,7 @@ class Pictures(Source):
 
     def __init__(self, pictures: Iterable[PictureLike], kind: Kind, label: str) -> None:
         self.kind, self.label = kind, label
-        self.count = len(pictures) if isinstance(pictures, Sized) else None
+        self.count = len(pictures) if is_repeatable(pictures) else None
         self._pictures = pictures
         self.is_clip = kind != "folder"
         if self.is_clip and isinstance(pictures, list | tuple):

@@ -31,7 +31,7 @@ from showtell.finding.result import Result
 from showtell.finding.search import check_threshold
 from showtell.finding.spreadsheet import csv_line
 from showtell.sources.folders import source_parts
-from showtell.sources.kinds import SourceLike, source_kind, source_label
+from showtell.sources.kinds import SourceLike, gathered, source_kind, source_label
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
@@ -162,7 +162,7 @@ class _Reading:
     def read(self, source: SourceLike) -> None:
         """A source that fails is noted, and the frames that it gave are kept."""
         with self._noting_failure(source):
-            for part in source_parts(source):
+            for part in source_parts(gathered(source)):
                 with self._noting_failure(part):
                     self._read(part)
 
