@@ -1,6 +1,7 @@
 """A web server on loopback, and a stand-in for OpenCV's camera."""
 
 import io
+import re
 import ssl
 import threading
 import time
@@ -16,6 +17,8 @@ from PIL import Image
 from showtell.sources import stream
 from testbed.clips import card
 
+_RANGE = re.compile(r"bytes=(\d+)-(\d+)")
+
 
 @pytest.fixture(autouse=True)
 def _quick_and_direct_connections(monkeypatch):
@@ -25,7 +28,7 @@ def _quick_and_direct_connections(monkeypatch):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    """Serves MJPEG at /live, and the files of a folder, with no ranges, like `http.server`."""
+    """Serves MJPEG at /live, and the files of a folder, with ranges only if `has_ranges`."""
 
     def do_GET(self):
         server, name = self.server, urlsplit(self.path).path[1:]
@@ -47,8 +50,13 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send_mjpeg()
             elif (server.folder / name).is_file():
                 data = (server.folder / name).read_bytes()
-                self.send_response(200)
-                self.send_header("Content-Length", str(len(data)))
+                span = server.has_ranges and _RANGE.match(self.headers["Range"] or "")
+                self.send_response(206 if span else 200)
+                if span:
+                    self.send_header("Content-Range", f"bytes {span[1]}-{span[2]}/{len(data)}")
+                    data = data[int(span[1]) : int(span[2]) + 1]
+                if not name.startswith("unsized"):
+                    self.send_header("Content-Length", str(len(data)))
                 self.end_headers()
                 self.wfile.write(data)
             else:
@@ -85,6 +93,7 @@ def serving(folder, certificate=None):
             server.socket = context.wrap_socket(server.socket, server_side=True)
         server.folder, server.requests, server.finished = folder, [], threading.Event()
         server.status, server.stalled, server.login = 200, False, None
+        server.has_ranges = False
         server.host = f"127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

@@ -12,6 +12,10 @@ class InputError(ShowtellError):
     """A picture, video, camera, stream, label file or argument cannot be used."""
 
 
+class LoginError(InputError):
+    """A camera or server refused the login. Trying again may get the account locked."""
+
+
 class LessonError(ShowtellError):
     """The footage shows no object to learn. Nothing was saved."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from base64 import b64encode
 from contextlib import suppress
+from http import HTTPStatus
 from http.client import HTTPException, HTTPResponse
 from typing import cast
 from urllib.parse import unquote_to_bytes, urlsplit
@@ -15,13 +16,15 @@ from showtell.sources.certificates import Trust
 FAILURES = (OSError, HTTPException, ValueError)
 
 
-def fetch(address: str, trust: Trust, timeout: float) -> HTTPResponse:
+def fetch(address: str, trust: Trust, timeout: float, span: str | None = None) -> HTTPResponse:
     """Raises one of `FAILURES`, whose text may quote the address."""
     parts = urlsplit(address)
     if parts.scheme not in ("http", "https"):
         raise ValueError("Not a web address.")
     login, _, host = parts.netloc.rpartition("@")  # urllib takes no login in an address.
     request = Request(parts._replace(netloc=host).geturl())
+    if span:
+        request.add_header("Range", f"bytes={span}")
     if login:
         credentials = b64encode(unquote_to_bytes(login)).decode()
         request.add_unredirected_header("Authorization", f"Basic {credentials}")
@@ -42,11 +45,15 @@ class PlaylistPart(io.RawIOBase):
     FFmpeg passes no certificate settings on to these, and would fetch them unchecked.
     """
 
-    def __init__(self, address: str, trust: Trust, timeout: float) -> None:
-        try:
-            self._response: HTTPResponse | None = fetch(address, trust, timeout)
-        except FAILURES:
-            self._response = None
+    def __init__(self, address: str, options: dict[str, str], trust: Trust, timeout: float) -> None:
+        """`options` are FFmpeg's, which say where in its file a segment lies."""
+        start, end = int(options.get("offset", 0)), int(options.get("end_offset", 0))
+        self._response: HTTPResponse | None = None
+        with suppress(*FAILURES):
+            self._response = fetch(address, trust, timeout, f"{start}-{end - 1}" if end else None)
+            if self._response.status != HTTPStatus.PARTIAL_CONTENT:  # It sends the whole file.
+                while start and (passed := self.read(min(start, io.DEFAULT_BUFFER_SIZE))):
+                    start -= len(passed)
 
     def readable(self) -> bool:
         return True

@@ -7,22 +7,27 @@ context of one of ours: only their `strerror` does.
 from __future__ import annotations
 
 import logging
+import re
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 from tempfile import TemporaryFile
+from time import monotonic
 from typing import Any
 
 import av
 from av.container import InputContainer
 from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
 
-from showtell.core.errors import InputError
+from showtell.core.errors import InputError, LoginError
 from showtell.core.job import Job
 from showtell.core.threads import thread_limit
 from showtell.sources.addresses import SCHEMES, masked, split_address
 from showtell.sources.certificates import Trust, trust_for
 from showtell.sources.http import FAILURES, PlaylistPart, after_redirects, fetch
+from showtell.sources.interlacing import deinterlaced
 from showtell.sources.live import Capture, LiveSource
 from showtell.sources.source import Source
 from showtell.sources.video import Uprighter, Video, video_stream
@@ -35,6 +40,19 @@ FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 15.0
 """Pauses double up to this, so that a camera that is starting up is not hammered."""
 
+LONGEST_SEGMENT_SECONDS = 120.0
+_CATCHING_UP = 1.1
+"""Segments are played this much faster than they were filmed, so that no delay lasts."""
+_SHORTEST_PACED_SECONDS = 0.5
+"""Of MP4 fragments. Shorter ones come about as often as the engine can take a frame."""
+_REMEMBERED_PACKETS = 4096
+"""More than the longest segment holds at 30 frames a second."""
+
+_PLAYLIST_OPTIONS = {
+    "live_start_index": "-1",  # The newest segment, where FFmpeg would go back three.
+    # It has stalled when this many reloads, half a segment apart, bring nothing new.
+    "m3u8_hold_counters": "8",
+}
 _OPTIONS = {
     # UDP loses packets, which smears the picture, and firewalls drop it.
     "rtsp_transport": "tcp",
@@ -71,13 +89,16 @@ class Stream(LiveSource):
     def __init__(self, container: InputContainer, address: str, job: Job) -> None:
         self.kind, self.label = "stream", masked(address)
         self._first_connection, self._address = container, address
+        self._played: deque[tuple[int | None, int]] = deque(maxlen=_REMEMBERED_PACKETS)
         super().__init__(job)
 
     def _captures(self) -> Generator[Capture, None, None]:
         container: InputContainer | None = self._first_connection
         pause, has_worked = FIRST_PAUSE_SECONDS, False
         while True:
-            if container is not None:
+            if container is not None and container.format.name == "hls" and _has_an_end(container):
+                container.close()  # The broadcast is over, and this is its recording.
+            elif container is not None:
                 with container:
                     for count, capture in enumerate(self._decode(container)):
                         if has_worked and not count:
@@ -104,13 +125,35 @@ class Stream(LiveSource):
         stream = video_stream(container, self.label)
         stream.thread_count = thread_limit()
         uprighter = Uprighter(stream, self.label)
+        frames = deinterlaced(self._frames(container, stream))
+        if container.format.name == "hls" or _fragment_seconds(container) > _SHORTEST_PACED_SECONDS:
+            frames = self._paced(frames)
+        for decoded in frames:
+            yield partial(uprighter.frame, decoded)
+
+    def _frames(self, container: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:
+        # A playlist that has stopped growing still offers its last segment.
+        stale = set(self._played) if container.format.name == "hls" else set()
         with suppress(av.FFmpegError):
             for packet in container.demux(stream):
                 if self._closed.is_set():
                     return
+                if (mark := (packet.pts, packet.size)) in stale and packet.size:
+                    continue
+                self._played.append(mark)
                 with suppress(av.InvalidDataError):  # As when joining between key frames.
-                    for decoded in packet.decode():
-                        yield partial(uprighter.frame, decoded)
+                    yield from packet.decode()
+
+    def _paced(self, frames: Iterator[VideoFrame]) -> Iterator[VideoFrame]:
+        """A segment's frames arrive all at once, and all but the last would be dropped as late."""
+        due, before = monotonic(), None
+        for frame in frames:
+            step = 0 if frame.time is None or before is None else frame.time - before
+            before = frame.time
+            if 0 < step <= STALL_SECONDS:  # Anything else is a jump of the camera's clock.
+                due = max(monotonic(), due + step / _CATCHING_UP)
+                self._closed.wait(due - monotonic())
+            yield frame
 
 
 _CHUNK_BYTES = 1 << 20
@@ -165,34 +208,54 @@ class RemoteVideo(Video):
 
 def _has_an_end(container: InputContainer) -> bool:
     # Some MJPEG cameras state a huge length to keep browsers reading.
-    if container.format.name == "mpjpeg":
+    if container.format.name == "mpjpeg" or _fragment_seconds(container):
         return False
     # A playlist's size is that of its text.
     has_size = container.format.name not in ("rtsp", "hls", "dash") and (container.size or 0) > 0
     return has_size or (container.duration or 0) > 0
 
 
+def _fragment_seconds(container: InputContainer) -> float:
+    """Of a live MP4, whose duration is only that of what has come so far. 0 for anything else."""
+    if "mp4" not in container.format.name or (container.size or 0) > 0:
+        return 0
+    # The index lists no frames, or else only the first fragment's, and then a brand tells.
+    is_listed = any(stream.frames for stream in container.streams)
+    if is_listed and not re.search("iso[56]", container.metadata.get("compatible_brands", "")):
+        return 0
+    return (container.duration or 0) / av.time_base
+
+
 def _open(address: str, trust: Trust) -> InputContainer:
-    def open_it(address: str, options: dict[str, str], **more: Any) -> InputContainer:
+    def open_it(address: str, stall: float, options: dict[str, str], **more: Any) -> InputContainer:
         container: InputContainer = av.open(
             address,
             "r",
             container_options=_OPTIONS | trust.ffmpeg_options() | options,
-            timeout=(CONNECT_SECONDS, STALL_SECONDS),
+            timeout=(CONNECT_SECONDS, stall),
             metadata_errors="replace",
             **more,
         )
         return container
 
-    if not address.startswith("https:"):
-        return open_it(address, {})
+    if address.startswith("rtsp"):
+        return open_it(address, STALL_SECONDS, {})
     with suppress(av.ArgumentError):  # How FFmpeg refuses a format that is not listed.
-        return open_it(address, {"format_whitelist": _ALL_BUT_PLAYLISTS})
+        no_playlists = {"format_whitelist": _ALL_BUT_PLAYLISTS}
+        container = open_it(address, STALL_SECONDS, no_playlists)
+        if (silence := 2 * _fragment_seconds(container)) <= STALL_SECONDS:
+            return container
+        container.close()  # Its timeout cannot be changed.
+        return open_it(address, min(silence, LONGEST_SEGMENT_SECONDS), no_playlists)
+    if address.startswith("http:"):
+        each_request = {"rw_timeout": str(round(CONNECT_SECONDS * av.time_base))}
+        return open_it(address, LONGEST_SEGMENT_SECONDS, _PLAYLIST_OPTIONS | each_request)
     return open_it(
         after_redirects(address, trust, STALL_SECONDS),
-        {"http_persistent": "0", "http_multiple": "0"},
+        LONGEST_SEGMENT_SECONDS,
+        _PLAYLIST_OPTIONS | {"http_persistent": "0", "http_multiple": "0"},
         format="hls",
-        io_open=lambda part, *_: PlaylistPart(part, trust, STALL_SECONDS),
+        io_open=lambda part, _, options: PlaylistPart(part, options, trust, CONNECT_SECONDS),
     )
 
 
@@ -201,8 +264,7 @@ def _connect(address: str, label: str) -> InputContainer:
     try:
         return _open(address, trust_for(address, CONNECT_SECONDS))
     except (av.HTTPUnauthorizedError, av.HTTPForbiddenError) as error:
-        # Trying again would only get the account locked.
-        failure = InputError
+        failure = LoginError
         problem = (
             f"the login was refused ({error.strerror}). Check the user name and password, "
             "and write any @ / ? # or % in them as %40 %2F %3F %23 or %25"
