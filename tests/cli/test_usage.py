@@ -83,3 +83,45 @@ def test_quick_commands_load_no_picture_library(words):
     loaded = set(re.findall(r"\| +(\w+)", report))
     assert "typer" in loaded
     assert not loaded & {"av", "cv2", "numpy", "onnxruntime", "PIL", "scipy", "skimage"}
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "rtsp://ann:hunter2@127.0.0.1:1/live",
+        "rtsp://ann:it's \\ a//hunter2=\n@127.0.0.1:1/live",
+        "ann:hunter2@127.0.0.1/live",
+        "http://127.0.0.1:1/live?token=hunter2",
+    ],
+)
+def test_address_in_the_wrong_place_is_never_quoted_with_its_password(address):
+    mistakes = [
+        [address],
+        ["discover", "a.jpg", address],
+        ["list", address, address],
+        ["engine", address],
+        ["find", f"--threshold={address}"],
+        ["find", "--engine", address],
+        ["find", "--device", address],
+        ["teach", "mug", "a.jpg", "--box", address],
+        ["teach", "mug", "a.jpg", "--point", address],
+        ["export", "set", "--format", address],
+    ]
+    for words in mistakes:
+        result = CliRunner().invoke(app, words)
+        assert result.exit_code == 2
+        assert "hunter2" not in result.output
+
+
+@pytest.mark.parametrize("words", ["export", "import", "find a.jpg --save", "list --memory"])
+def test_address_is_not_taken_for_a_path(tmp_path, monkeypatch, words):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(app, [*words.split(), "rtsp://ann:hunter2@127.0.0.1:1/out"])
+    assert result.exit_code == 2
+    assert "rtsp://***@127.0.0.1:1/out is an address" in result.output
+    assert not list(tmp_path.iterdir())
+
+
+def test_address_given_as_a_name_is_masked_in_the_refusal(fresh):
+    outcome = fresh("show", "rtsp://ann:hunter2@127.0.0.1:1/live", status=1)
+    assert "***@127.0.0.1" in outcome.err and "hunter2" not in outcome.err

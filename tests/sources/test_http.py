@@ -1,9 +1,11 @@
 import socket
+import subprocess
+import sys
 from base64 import b64encode
 
 import pytest
 
-from showtell.core.errors import CancelledError, InputError
+from showtell.core.errors import CancelledError, InputError, LoginError
 from showtell.core.job import Job
 from showtell.sources import stream
 from showtell.sources.opener import open_source
@@ -71,7 +73,7 @@ def test_stalled_stream_is_reconnected(web, monkeypatch, caplog):
 
 
 def test_login_refused_on_reconnecting_stops_the_stream(web):
-    with open_source(f"http://{web.host}/live") as source, pytest.raises(InputError, match="401"):
+    with open_source(f"http://{web.host}/live") as source, pytest.raises(LoginError, match="401"):
         for _ in source:
             web.status = 401
 
@@ -112,3 +114,12 @@ def test_playlist_on_a_server_cannot_read_local_files(tmp_path, web):
     (tmp_path / "a.m3u8").write_text(playlist.format(private.as_uri()))
     with pytest.raises(InputError):
         frames_of(f"http://{web.host}/a.m3u8")
+
+
+@pytest.mark.parametrize(("answer", "status"), [(401, 3), (403, 3), (503, 1)])
+@pytest.mark.parametrize("words", [["find"], ["discover"]])
+def test_refused_login_has_an_exit_status_of_its_own(web, words, answer, status):
+    web.status = answer
+    command = [sys.executable, "-m", "showtell", *words, f"http://{web.host}/live"]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert (run.returncode, run.stderr.count("Could not open")) == (status, 1)

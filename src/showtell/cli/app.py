@@ -1,11 +1,12 @@
 """The ``showtell`` program: its commands, and how it ends."""
 
 import sys
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 import showtell
 from showtell.cli import (
@@ -17,6 +18,7 @@ from showtell.cli import (
     find,
     integrations,
     objects,
+    options,
     serve,
     signals,
     teach,
@@ -29,7 +31,30 @@ def _examples(*commands: str) -> str:
     return "Examples:\n\n\b\n" + "\n".join(f"  showtell {command}" for command in commands)
 
 
+class _Program(TyperGroup):
+    """Typer prints usage errors itself, and they quote the user's words."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        terminal.keep_secret(args)
+        with _masked_errors():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        with _masked_errors():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _masked_errors() -> Iterator[None]:
+    try:
+        yield
+    except typer.TyperException as error:
+        error.message = terminal.without_secrets(error.message)
+        raise
+
+
 app = typer.Typer(
+    cls=_Program,
     add_completion=False,
     no_args_is_help=True,
     # Plain help and errors: they never read a user's text as markup, and can be copied whole.
@@ -59,10 +84,13 @@ def _program(
 
 
 def _add(
-    name: str, command: Callable[..., None], *examples: str, cls: type[TyperCommand] | None = None
+    name: str,
+    command: Callable[..., None],
+    *examples: str,
+    cls: type[TyperCommand] | None = None,
 ) -> None:
     epilog = _examples(*(f"{name} {words}".strip() for words in examples))
-    app.command(name, cls=cls, epilog=epilog)(command)
+    app.command(name, cls=cls, epilog=epilog)(options.refusing_addresses(command))
 
 
 _add(
@@ -157,6 +185,11 @@ def main() -> None:
         app(prog_name="showtell")
     except showtell.ShowtellError as error:
         terminal.complain(str(error))
+        sys.exit(options.exit_status(error))
+    except MemoryError:
+        terminal.complain(
+            "There is not enough memory. Close other programs, or use smaller inputs."
+        )
         sys.exit(1)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

@@ -114,12 +114,13 @@ def find(
         if ray is not None and memory.objects():
             from showtell.cli.workers import report_on_cluster
 
-            are_whole = [report_on_cluster(query, memory, parts, ray, model, threads or 1)]
+            is_whole = report_on_cluster(query, memory, parts, ray, model, threads or 1)
+            statuses = [0 if is_whole else 1]
         else:
             wanted = (part for part in parts if not told_to_end.is_set())
-            are_whole = [query.report(memory, part, saver, tap) for part in wanted]
-    if not all(are_whole):
-        raise typer.Exit(1)
+            statuses = [query.report(memory, part, saver, tap) for part in wanted]
+    if any(statuses):
+        raise typer.Exit(max(statuses))
 
 
 class FindCommand(TyperCommand):

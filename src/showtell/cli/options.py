@@ -2,6 +2,9 @@
 
 import math
 import os
+import re
+from collections.abc import Callable
+from functools import wraps
 from itertools import chain, count
 from pathlib import Path
 from typing import Annotated
@@ -9,11 +12,32 @@ from typing import Annotated
 import typer
 
 import showtell
+from showtell.cli import terminal
 
 CAMERA = "0"
 LIVE_KINDS = ("camera", "stream")
 
 Source = str | showtell.Bag
+
+LOGIN_REFUSED = 3
+"""An exit status of its own, so that a service manager can be told not to try again."""
+
+
+def refusing_addresses(command: Callable[..., None]) -> Callable[..., None]:
+    """An address in place of a path would put its password into the name of a file."""
+
+    @wraps(command)
+    def checked(**given: object) -> None:
+        for value in given.values():
+            if isinstance(value, Path) and re.match(r"(rtsp|rtmp|http|mqtt)s?:/", value.as_posix()):
+                raise typer.BadParameter(f"{value} is an address. Give a path.")
+        command(**given)
+
+    return checked
+
+
+def exit_status(error: showtell.ShowtellError) -> int:
+    return LOGIN_REFUSED if isinstance(error, showtell.LoginError) else 1
 
 
 def check_engine(name: str | None) -> str | None:
@@ -61,6 +85,7 @@ def from_environment(text: str) -> str:
         return text
     if not (value := os.environ.get(text.removeprefix("env:"))):
         raise typer.BadParameter("the environment variable named after env: is empty or not set.")
+    terminal.keep_secret([value])
     return value
 
 

@@ -49,20 +49,20 @@ class Query:
         part: Part,
         saver: showtell.DrawingSaver | None = None,
         tap: Callable[[showtell.Result], showtell.Result] = lambda result: result,
-    ) -> bool:
-        """Print and draw one part's results. Returns whether all of it could be read."""
+    ) -> int:
+        """Print and draw one part's results. Returns the exit status that they call for."""
         is_live = showtell.source_kind(part) in options.LIVE_KINDS
         narrator = self.narrator(part)
-        is_whole = True
+        status = 0
         if saver:
             saver.begin(part)
         try:
             with closing(self._watch(memory, part)) as results:
-                for number, (result, is_fatal) in enumerate(results):
+                for number, (result, failure) in enumerate(results):
                     tap(result)
                     # A stream's outage is no failure, and has had its warning.
-                    if result.error is not None and (is_fatal or not is_live):
-                        is_whole = False
+                    if result.error is not None and (failure or not is_live):
+                        status = options.exit_status(failure) if failure else 1
                         complain(result.error)
                     elif number == 0 and is_live:
                         advise("Watching. Press Ctrl-C to stop.")
@@ -73,7 +73,7 @@ class Query:
             if not is_live:  # a live source has no other end
                 raise
         narrator.finish()
-        return is_whole
+        return status
 
     def narrator(self, part: Part) -> Narrator:
         kind = showtell.source_kind(part)
@@ -87,8 +87,8 @@ class Query:
 
     def _watch(
         self, memory: showtell.Memory, part: Part
-    ) -> Generator[tuple[showtell.Result, bool]]:
-        """Each result, and whether it is the failure that ends them. Other parts then go on."""
+    ) -> Generator[tuple[showtell.Result, showtell.InputError | None]]:
+        """Each result, with the failure if it is the one that ends them. Other parts then go on."""
         next_frame, time = 0, 0.0
         with ProgressBar() as bar:
             results = memory.watch(
@@ -103,10 +103,10 @@ class Query:
                 with closing(results):
                     for result in results:
                         next_frame, time = result.frame + 1, result.time
-                        yield result, False
+                        yield result, None
             except showtell.InputError as error:
                 label = showtell.source_label(part)
-                yield showtell.Result(label, next_frame, time, [], error=str(error)), True
+                yield showtell.Result(label, next_frame, time, [], error=str(error)), error
 
 
 @contextmanager

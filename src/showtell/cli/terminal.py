@@ -6,6 +6,7 @@ import logging
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Self
 
 import typer
@@ -13,10 +14,15 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+import showtell
+
 stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 # Control codes, line separators and changes of writing direction: a terminal would obey them.
 _OBEYED = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+_masks: dict[str, str] = {}
+"""Each way of writing an address that the user gave, and what is printed in its place."""
 
 
 def set_up() -> None:
@@ -29,13 +35,36 @@ def set_up() -> None:
     logger.setLevel(logging.INFO)
 
 
+def keep_secret(words: Iterable[str]) -> None:
+    """Mask these words wherever they are printed, if they hold a login or a token.
+
+    An address given in the wrong place is quoted back as a name, a number or a path.
+    """
+    for word in words:
+        text = re.sub(r"^--[\w-]+=", "", word)
+        is_prose = ": " in text and ":/" not in text
+        if not is_prose and (label := showtell.source_label(text)) != text and "***" in label:
+            forms = {text: label, str(Path(text)): label}
+            if login := re.search(r"(?:.*?:/+)?(.+:.*@)", text, re.DOTALL):
+                forms[login[1]] = "***@"  # For messages that quote only a part
+            for form, mask in forms.items():
+                by_typer = _OBEYED.sub(lambda match: f"\\x{ord(match[0]):02x}", form)
+                _masks.update(dict.fromkeys([form, repr(form)[1:-1], by_typer], mask))
+
+
+def without_secrets(text: str) -> str:
+    for secret in sorted(_masks, key=len, reverse=True):
+        text = text.replace(secret, _masks[secret])
+    return text
+
+
 def inert(text: str) -> str:
     r"""The text with whatever a terminal would obey spelled out.
 
     >>> print(inert("mug\x1b[2J"))
     mug\x1b[2J
     """
-    return _OBEYED.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _OBEYED.sub(lambda match: ascii(match[0])[1:-1], without_secrets(text))
 
 
 def counted(number: int, noun: str) -> str:
@@ -76,7 +105,7 @@ def _cell(value: str | float | None) -> str:
 
 
 def advise(message: str, style: str | None = None) -> None:
-    stderr.print("\n".join(map(inert, message.split("\n"))), style=style)
+    stderr.print("\n".join(map(inert, without_secrets(message).split("\n"))), style=style)
 
 
 def warn(message: str) -> None:

@@ -50,7 +50,7 @@ class Errand:
                 showtell.Memory(copy, engine=self.engine, model=self.model) as memory,
                 _captured() as (out, err),
             ):
-                is_whole = self.query.report(memory, part)
+                is_whole = self.query.report(memory, part) == 0
         return Printed(out.getvalue(), err.getvalue(), is_whole)
 
 
