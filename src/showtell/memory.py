@@ -53,6 +53,7 @@ class Memory(Closable):
     ) -> None:
         self._database = Database(memory_path(path))
         self._database.check()
+        self._database.erase_leftovers()
         self._detectors = DetectorCache(
             self._database, engine, None if model is None else Path(model)
         )
@@ -147,9 +148,9 @@ class Memory(Closable):
         """Add the views that are new in labels, photos or another memory, whole or not at all.
 
         Args:
-            path: COCO or YOLO labels or their folder, a folder with a subfolder of photos for each
-                name, a folder of cut-outs, a zip of any of these, a Teachable Machine project,
-                or another memory's file.
+            path: COCO, YOLO, Pascal VOC, CVAT or CSV labels or their folder, a folder with a
+                subfolder of photos for each name, a folder of cut-outs, a zip of any of these, a
+                Teachable Machine project, or another memory's file.
         """
         from showtell.datasets.importer import import_path
 

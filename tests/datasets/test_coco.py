@@ -45,7 +45,7 @@ def boxes(folder, labels):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_boxes_and_names_arrive_with_or_without_a_bom(folder, caplog, encoding):
-    [shot] = read(folder, document(category={"name": "café 杯"}), encoding=encoding)
+    [shot] = read(folder, document(category={"name": "café 杯 "}), encoding=encoding)
     [view] = shot.views
     assert (view.name, view.box, view.role, view.mask) == (
         "café 杯",

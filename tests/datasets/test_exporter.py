@@ -1,6 +1,8 @@
 """A memory's own views, read back by showtell and by the field's tools."""
 
 import json
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -118,7 +120,43 @@ def test_folder_that_is_not_empty_is_refused_and_left_alone(taught, tmp_path):
     assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["mine"]
 
 
+@pytest.mark.parametrize("format", ["coco", "yolo"])
+def test_names_that_differ_by_outer_spaces_stay_apart(memory, other, tmp_path, format):
+    names = ["mug", "mug ", " mug", "cap "]
+    save(memory.path, [shot(name, seed=seed) for seed, name in enumerate(names)])
+    memory.export(tmp_path / "out", format)
+    assert other.import_labels(tmp_path / "out").views == dict.fromkeys(names, 1)
+
+
+def test_ignored_region_with_a_mask_comes_back_ignored(memory, other, tmp_path):
+    views = View(RIGHT, name="mug"), View(LEFT, RING, Role.IGNORE, "cup")
+    save(memory.path, [shot("cup", seed=1), Shot(Frame.of(picture(RED, BLUE)), views)])
+    memory.export(tmp_path / "out")
+    other.import_labels(tmp_path / "out")
+    assert evidence(other) == evidence(memory)
+
+
 def test_cancelled_export_leaves_nothing(taught, tmp_path):
     with pytest.raises(CancelledError):
-        taught.export(tmp_path / "a/b", cancel=(tmp_path / "a/b").exists)
-    assert not (tmp_path / "a").exists()
+        taught.export(tmp_path / "a/b", cancel=lambda: any(tmp_path.rglob("*.jpg")))
+    assert [path.name for path in tmp_path.iterdir()] == ["memories"]
+
+
+KILLED_EXPORT = """
+import os, pathlib, sys, showtell
+memory, folder = map(pathlib.Path, sys.argv[1:])
+die = lambda: any(folder.parent.rglob("*.jpg")) and os._exit(9)
+showtell.Memory(memory).export(folder, cancel=die)
+"""
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_killed_export_shows_nothing_and_the_next_clears_it_away(taught, tmp_path, exists):
+    out = tmp_path / "out"
+    if exists:
+        out.mkdir()
+    killed = subprocess.run([sys.executable, "-c", KILLED_EXPORT, taught.path, out], check=False)
+    assert killed.returncode == 9
+    assert (out.exists(), list(out.glob("[!.]*"))) == (exists, [])
+    assert taught.export(out).pictures == len(list(tmp_path.rglob("*.jpg"))) == 5
+    assert not list(tmp_path.rglob(".*"))

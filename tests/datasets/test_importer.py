@@ -3,6 +3,8 @@
 import io
 import shutil
 import struct
+import subprocess
+import sys
 import zipfile
 from contextlib import suppress
 
@@ -12,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from showtell import InputError, LessonError, StoreError
+from showtell import InputError, LessonError, Memory, StoreError
 from showtell.core.job import SILENT
 from showtell.datasets import archives
 from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, picture, write_coco
@@ -63,6 +65,7 @@ ALBUMS = {"blue mug/1.png": photo(BLUE), "blue mug/2.png": photo(BLUE, 1), "clé
 @pytest.mark.parametrize("inside", ["", "train/"])
 def test_each_subfolder_of_photos_becomes_an_object(memory, tmp_path, inside):
     files = {inside + name: content for name, content in ALBUMS.items()} | {"notes.txt": b"Mine"}
+    files["prices.csv"] = b"thing,price\nmug,4.50"
     assert imported_twice(memory, folder_of(tmp_path / "set", files)) == {"blue mug": 2, "clé": 1}
     assert [(one.name, one.box) for one in memory.find(picture(GREEN, BLUE))] == [
         ("blue mug", RIGHT)
@@ -100,8 +103,8 @@ def test_cut_outs_are_named_after_their_files_and_transparency_is_their_mask(mem
         ({"IMG_0412.png": photo()}, "not named after its object"),
         ({"images/a.png": photo()}, "no label file"),
         ({"a.png": photo(), "a.txt": b"0 .5 .5 .1 .1"}, "no list of names"),
-        ({"desk/a.png": photo(), "boxes/a.xml": b"<annotation/>"}, "Pascal VOC"),
-        ({"a.png": photo(), "a.json": b"{}"}, "LabelMe"),
+        ({"desk/a.png": photo(), "boxes/a.xml": b"<annotation/>"}, "no box to learn from"),
+        ({"a.png": photo(), "a.json": b"{}"}, r"a\.json may hold labels"),
         ({"notes.txt": b"Mine"}, "no label file and no pictures"),
     ],
     ids=["snapshots", "no labels", "no names", "voc", "labelme", "nothing"],
@@ -110,6 +113,34 @@ def test_scenes_are_never_learned_as_objects_for_want_of_labels(memory, tmp_path
     with pytest.raises(InputError, match=problem):
         memory.import_labels(folder_of(tmp_path / "set", files))
     assert not memory.path.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("boxes.csv", "file,label,x,y,w,h\ndesk.png,mug,1,2,30,40"),
+        ("boxes.csv", "filename,class,xmin,ymin,xmax,ymax"),
+        ("boxes.json", ""),
+        ("Tags.TSV", "id\tlabel\ndesk\tmug"),
+        ("_annotations.txt", "desk.png 1,2,30,40,0"),
+        ("groundtruth.txt", "1,2,30,40"),
+        ("a/b/export.json", '[{"image": "/upload/7f-desk.png"}]'),
+        ("output.manifest", '{"source-ref": "desk.png"}'),
+        ("training.xml", '<dataset><image file="desk.png"/></dataset>'),
+        ("boxes.yaml", "desk.png: {mug: {x: 1}}"),
+        ("boxes.xlsx", "PK"),
+        ("export.zip", {"annotations.xml": "<annotations/>"}),
+    ],
+)
+@pytest.mark.parametrize("inside", ["", "kitchen/"])
+def test_label_file_that_is_not_understood_is_named(memory, tmp_path, name, content, inside):
+    folder = folder_of(tmp_path / "set", {f"{inside}desk.png": photo()})
+    if isinstance(content, dict):
+        zip_of(folder / name, content)
+    else:
+        folder_of(folder, {name: content.encode()})
+    with pytest.raises(InputError, match=f"{name.rpartition('/')[2]} may hold labels"):
+        memory.import_labels(folder)
 
 
 def test_teachable_machine_project_gives_its_classes_but_not_its_background(memory, tmp_path):
@@ -127,6 +158,11 @@ def test_teachable_machine_project_gives_its_classes_but_not_its_background(memo
         ("mug-samples (1).zip", {"0.jpg": photo(), "1.jpg": photo(seed=1)}, {"mug": 2}),
         ("a.zip", {"mug/1.png": photo(), "__MACOSX/mug/._1.png": b"x"}, {"mug": 1}),
         ("a.zip", {f"b/{name}": it for name, it in ALBUMS.items()}, {"blue mug": 2, "clé": 1}),
+        (
+            "a.zip",
+            {"mug\\": "", "mug\\front.png": photo(), "mug\\b.png": photo(seed=1)},
+            {"mug": 2},
+        ),
         ("parts.zip", {"parts/bolt.png": photo()}, {"bolt": 1}),
         (
             "a.zip",
@@ -134,7 +170,7 @@ def test_teachable_machine_project_gives_its_classes_but_not_its_background(memo
             {"mug": 1},
         ),
     ],
-    ids=["one class", "one album", "albums", "cut-outs", "yolo"],
+    ids=["one class", "one album", "albums", "windows", "cut-outs", "yolo"],
 )
 def test_zip_is_read_as_the_folder_in_it(memory, tmp_path, archive, files, wanted):
     assert imported_twice(memory, zip_of(tmp_path / archive, files)) == wanted
@@ -144,12 +180,37 @@ def test_archive_writes_nothing_outside_its_scratch_folder(memory, tmp_path):
     link = zipfile.ZipInfo("link")
     link.external_attr = 0o120777 << 16
     escapes = ["../../a.png", "../../../b.png", f"{tmp_path}/c.png", "mug/../../../../d.png"]
+    escapes.append("..\\..\\..\\f.png")
     archive = zip_of(tmp_path / "a.zip", {link: str(tmp_path)} | dict.fromkeys(escapes, photo()))
     memory.import_labels(archive)
     zip_of(archive, {link: str(tmp_path), "link/e.png": photo()})
     with pytest.raises(InputError, match="cannot be unpacked"):
         memory.import_labels(archive)
     assert {path.name for path in tmp_path.rglob("*")} == {"a.zip", "memories", "ours.db"}
+
+
+KILLED_IMPORT = """
+import os, pathlib, sys, showtell
+memory, archive = map(pathlib.Path, sys.argv[1:])
+die = lambda: any(memory.parent.rglob("*.png")) and os._exit(9)
+showtell.Memory(memory).import_labels(archive, cancel=die)
+"""
+
+
+@pytest.mark.parametrize("next_step", [lambda m: m.forget("mug"), lambda m: Memory(m.path)])
+def test_pictures_of_a_killed_import_go_with_forget_or_the_next_run(memory, tmp_path, next_step):
+    save(memory.path, [shot("mug")])
+    archive = zip_of(tmp_path / "a.zip", ALBUMS)
+    subprocess.run([sys.executable, "-c", KILLED_IMPORT, memory.path, archive], check=False)
+    assert list(memory.path.parent.rglob("*.png"))
+    next_step(memory)
+    assert list(memory.path.parent.iterdir()) == [memory.path]
+
+
+def test_running_import_keeps_its_pictures_when_another_run_starts(memory, tmp_path):
+    archive = zip_of(tmp_path / "a.zip", ALBUMS)
+    imported = memory.import_labels(archive, progress=lambda *_: Memory(memory.path))
+    assert imported.views == {"blue mug": 2, "clé": 1}
 
 
 def test_archive_past_a_limit_is_refused_unopened(memory, tmp_path, monkeypatch):

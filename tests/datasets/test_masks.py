@@ -6,6 +6,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 from pycocotools import mask as reference
 
+from showtell.core.evidence import Role
 from showtell.datasets.coco import read_coco
 from showtell.datasets.masks import Outline, run_lengths
 from testbed.clips import card, write_photo
@@ -52,6 +53,20 @@ def test_mask_on_a_photo_stored_sideways_is_turned_with_its_box(folder):
     annotation = {"bbox": [5, 70, 10, 20], "segmentation": run_lengths(stored[..., 0] > 0)}
     [shot] = read(folder, document({"width": 64, "height": 96}, annotation))
     assert np.array_equal(shot.views[0].mask, shot.frame.pixels[..., 0] > 0)
+
+
+@pytest.mark.parametrize(
+    ("others", "attributes", "role"),
+    [(0, {}, Role.IS), (1, {"attributes": {"occluded": False}}, Role.IS), (1, {}, Role.IGNORE)],
+    ids=["alone", "cvat", "the rest of a crowd"],
+)
+def test_painted_mask_is_learned_though_it_is_called_a_crowd(folder, others, attributes, role):
+    mask = np.zeros((64, 96), bool)
+    mask[20:35, 10:20] = mask[30:35, 10:40] = True
+    labels = document(annotation={"segmentation": run_lengths(mask), "iscrowd": 1} | attributes)
+    labels["annotations"] += document()["annotations"] * others
+    view = read(folder, labels)[0].views[0]
+    assert view.role is role and np.array_equal(view.mask, mask)
 
 
 def test_box_written_as_a_polygon_is_no_mask(folder, caplog):

@@ -11,6 +11,7 @@ from testbed.clips import card, write_photo
 
 ROW = "1 0.25 0.5 0.25 0.25\n"
 BOX = (12, 24, 36, 40)
+TRIANGLE = "1 0.125 0.375 0.375 0.375 0.125 0.625"
 YAML = "train: images/train\nval: images/val\nnames: [mug, café]\n"
 USUAL = {"data.yaml": YAML, "images/train/a.png": None, "labels/train/a.txt": ROW}
 
@@ -65,10 +66,10 @@ def test_each_tools_layout_is_read_from_its_folder_or_its_names(tmp_path, caplog
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("end", ["\r\n", "\r", " \n\n"])
-@pytest.mark.parametrize("names", [{"data.yaml": YAML}, {"classes.txt": "\nmug\ncafé\n"}])
+@pytest.mark.parametrize("end", ["\r\n", "\r", " \n"])
+@pytest.mark.parametrize("names", [{"data.yaml": YAML}, {"classes.txt": "\nmug\ncafé\n\n"}])
 def test_bom_line_ends_accents_and_blank_lines_change_nothing(tmp_path, encoding, end, names):
-    texts = names | {"labels/a.txt": f"\n{ROW}"}
+    texts = names | {"labels/a.txt": f"\n{ROW}\n"}
     saved = {name: text.replace("\n", end).encode(encoding) for name, text in texts.items()}
     assert read(lay_out(tmp_path, saved | {"images/a.png": None})) == [("café", BOX)]
 
@@ -79,9 +80,12 @@ def test_bom_line_ends_accents_and_blank_lines_change_nothing(tmp_path, encoding
         "1.0\t2.5e-1\t.5\t0.25\t0.25",
         "1 0,25 0,5 0,25 0,25",
         "1 0.25 0.5 0.25 0.25 0.93",
-        "1 0.125 0.375 0.375 0.375 0.125 0.625",
+        TRIANGLE,
+        *(f"1 0.25 0.5 0.25 0.25 {end}" for end in ("7", "0.9 1", "0.9 3", "1 12", "0.9 1.0")),
+        *(f"{TRIANGLE} {end}" for end in ("0.9", "4", "0.9 1", "0.9 4")),
+        "1 0.25 0.5 0.25 0.25 0.2 0.5 2 0 0 0 0.9 0.9 1",
+        "1 0.25 0.5 0.25 0.25 0.2 0.5 2 0.3 0.5 2 0.9 5",
     ],
-    ids=["spelling", "decimal commas", "confidence", "polygon"],
 )
 def test_row_of_any_kind_gives_its_upright_box(tmp_path, row):
     assert read(lay_out(tmp_path, USUAL | {"labels/train/a.txt": row})) == [("café", BOX)]
@@ -92,6 +96,64 @@ def test_polygon_is_also_a_mask_and_keypoints_are_not_a_polygon(tmp_path):
     [shot] = read_material(tmp_path, tmp_path, SILENT).shots()
     assert shot.views[0].mask[32, 30] and not shot.views[0].mask[18, 80]
     assert read(lay_out(tmp_path, {"data.yaml": YAML + "kpt_shape: [1, 2]"})) == [("café", BOX)]
+
+
+@pytest.mark.parametrize(
+    "points",
+    ["0.2 0.5 0.3 0.5", "0.2 0.5 0 0 0.3 0.45 0.91", "0.2 0.5 0.98 0.3 0.5 0.97 0.91 3"],
+    ids=["pairs", "unseen and confidence", "predicted and tracked"],
+)
+def test_rows_that_may_be_keypoints_are_not_guessed(tmp_path, points):
+    lay_out(tmp_path, USUAL | {"labels/train/a.txt": f"{ROW.strip()} {points}"})
+    with pytest.raises(InputError, match="keypoints, or polygons"):
+        read(tmp_path)
+    assert read(lay_out(tmp_path, {"data.yaml": YAML + "kpt_shape: [2, 2]"})) == [("café", BOX)]
+
+
+@pytest.mark.parametrize(
+    ("corners", "task", "box"),
+    [
+        (".375 .375 .5 .375 .5 .5 .375 .5", "", (36, 24, 48, 32)),
+        (
+            ".5 .375 .5625 .4 .625 .5 .5625 .6 .5 .625 .4375 .6 .375 .5 .4375 .4",
+            "",
+            (36, 24, 60, 40),
+        ),
+        (".25 .25 .75 .25 .5 1", "", (24, 16, 72, 64)),
+        (".25 .5 .75 .5 .75 1 .125 1", "", (12, 32, 72, 64)),
+        ("0 0 1 0 1 1 0 1 0 0", "", (0, 0, 96, 64)),
+        (".5 .5 .625 .5 .5 .625", "task: segment", (48, 32, 60, 40)),
+    ],
+    ids=["tilted box", "traced", "to the edge", "along the edge", "whole picture", "told"],
+)
+def test_polygon_is_taken_neither_for_keypoints_nor_for_a_track(tmp_path, corners, task, box):
+    files = {"labels/train/a.txt": f"1 {corners}", "data.yaml": YAML + task}
+    assert read(lay_out(tmp_path, USUAL | files)) == [("café", box)]
+
+
+def test_blank_line_between_names_takes_a_number_as_in_labelimg(tmp_path):
+    lay_out(tmp_path, {"classes.txt": "mug\n\ncap\ncan", "a.png": None, "a.txt": f"2{ROW[1:]}"})
+    assert read(tmp_path) == [("cap", BOX)]
+    with pytest.raises(InputError, match=r"class 1.*blank line"):
+        read(lay_out(tmp_path, {"a.txt": ROW}))
+
+
+@pytest.mark.parametrize(
+    ("picture", "labels"),
+    [
+        ("labels/{}/images/a.png", "labels/{}/labels/a.txt"),
+        ("labels/{}/a.png", "labels/{}/a.txt"),
+        ("images/{}/a.png", "labels/{}/a.txt"),
+    ],
+)
+def test_neighbour_in_a_folder_called_labels_is_not_read_with_these_names(
+    tmp_path, picture, labels
+):
+    for room, names in ("kitchen", "mug\ncafé"), ("garage", "can\noil"):
+        files = {picture: None, labels: ROW, "labels/{}/classes.txt": names}
+        lay_out(tmp_path, {name.format(room): content for name, content in files.items()})
+    kitchen = tmp_path / "labels/kitchen"
+    assert read(kitchen) == read(kitchen / "classes.txt") == [("café", BOX)]
 
 
 def test_fractions_are_of_the_upright_photo(tmp_path):

@@ -26,8 +26,9 @@ def import_path(
         typer.Argument(
             metavar="PATH",
             readable=False,
-            help="COCO or YOLO labels, a folder with a subfolder of photos for each name, a folder "
-            "of cut-outs, a zip of any of these, a Teachable Machine project, or another memory.",
+            help="COCO, YOLO, Pascal VOC, CVAT or CSV labels, a folder with a subfolder of photos "
+            "for each name, a folder of cut-outs, a zip of any of these, "
+            "a Teachable Machine project, or another memory.",
         ),
     ],
     engine: options.Engine = None,

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from showtell.core.errors import InputError
 from showtell.core.job import Job
-from showtell.datasets.label_files import in_units
+from showtell.datasets.label_files import in_units, trimmed
 from showtell.datasets.photos import Albums
 from showtell.sources.files import is_picture_name
 
@@ -40,6 +40,8 @@ def unpack(archive: Path, folder: Path, job: Job) -> Albums | None:
             if "manifest.json" in packed.namelist() and any(map(_sample, entries)):
                 return _unpack_project(packed, entries, folder, job)
             for entry in job.steps("Unpacking", entries):
+                # Some Windows tools write their own separator, against the format's rules.
+                entry.filename = entry.filename.replace("\\", "/")
                 # It drops drives and "..", and writes a link as an ordinary file.
                 packed.extract(entry, folder)
     except UnicodeDecodeError:
@@ -74,9 +76,10 @@ def _unpack_project(
     """A class may be called anything, "../x" too, so its name is never part of a path."""
     samples: dict[str, dict[int, Path]] = defaultdict(dict)
     places: dict[str, int] = {}
+    names = trimmed(sample["name"] for sample in map(_sample, entries) if sample)
     for entry in job.steps("Unpacking", entries):
         if match := _sample(entry):
-            name, number = match["name"].strip(), int(match["number"])
+            name, number = names[match["name"]], int(match["number"])
             place = places.setdefault(name, len(places) + 1)
             file = samples[name][number] = folder / f"class-{place}-{number}{match['suffix']}"
             with packed.open(entry) as content, file.open("wb") as copy:

@@ -4,18 +4,34 @@ from __future__ import annotations
 
 import json
 import logging
-import math
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from showtell.core.box import Box
 from showtell.core.errors import InputError
 from showtell.core.evidence import Role, View
 from showtell.core.frame import Unreadable
-from showtell.datasets.label_files import PictureLocator, explained, label_text, numbers, quoted
-from showtell.datasets.labels import LabelledPicture, Labels, fitted_labels, fitted_truth
-from showtell.datasets.masks import Outline
+from showtell.datasets.label_files import (
+    PictureLocator,
+    explained,
+    label_text,
+    numbers,
+    quoted,
+    trimmed,
+)
+from showtell.datasets.labels import Labels, fitted_labels, fitted_truth
+from showtell.datasets.listings import (
+    Listing,
+    Mark,
+    are_fractions,
+    marked_pictures,
+    round_tilted,
+    where_missing,
+    with_pictures,
+)
+from showtell.datasets.masks import Outline, round_corners
 from showtell.sources.kinds import require_file
 
 log = logging.getLogger(__name__)
@@ -23,13 +39,11 @@ log = logging.getLogger(__name__)
 COUNTER_EXAMPLES = "counter_examples"
 """Our own list, beside ``annotations`` and like it, of what corrections say a region is not."""
 
+OUR_INFO = {"description": "Exported by showtell"}
+"""A file with this ``info`` means its names to the letter, and its crowds as ignored regions."""
+
 _Entry: TypeAlias = dict[str, Any]
 _CROWD_FLAGS = {"0": False, "false": False, "none": False, "1": True, "true": True}
-
-
-class _Mark(NamedTuple):
-    view: View
-    outline: Outline | None
 
 
 def read_coco(path: Path) -> Labels:
@@ -48,12 +62,8 @@ def read_coco(path: Path) -> Labels:
             document = _parse(file)
             images = _by_id(document, "images")
             marks = _marks_by_image(document, images)
-            locator = PictureLocator(file)
             boxed = {key: image for key, image in images.items() if key in marks}
-            found, missing = _with_pictures(locator, boxed, marks)
-            if missing:
-                raise InputError(f"cannot find {_where_missing(missing, locator)}")
-            pictures += found
+            pictures += marked_pictures(PictureLocator(file), _listings(boxed, marks))
     source = path if files[1:] else files[0]
     with explained(source):
         return fitted_labels(str(source), pictures)
@@ -70,10 +80,11 @@ def read_coco_truth(path: Path) -> Labels:
         if not (images := _by_id(document, "images")):
             raise InputError('its "images" list is empty.')
         locator = PictureLocator(path)
-        pictures, missing = _with_pictures(locator, images, _marks_by_image(document, images))
+        listings = _listings(images, _marks_by_image(document, images))
+        pictures, missing = with_pictures(locator, listings)
     except InputError as error:
         raise InputError(f"Could not read {path}: {error}") from None
-    lost = [Unreadable(name, f"Cannot find {_where_missing([name], locator)}") for name in missing]
+    lost = [Unreadable(name, f"Cannot find {where_missing([name], locator)}") for name in missing]
     return fitted_truth(str(path), pictures, lost)
 
 
@@ -133,8 +144,11 @@ def _key(identifier: object) -> str:
     return f"{identifier:.0f}" if is_whole else str(identifier)
 
 
-def _marks_by_image(document: _Entry, images: dict[str, _Entry]) -> dict[str, list[_Mark]]:
+def _marks_by_image(document: _Entry, images: dict[str, _Entry]) -> dict[str, list[Mark]]:
     categories = _by_id(document, "categories")
+    names = trimmed(str(category.get("name")) for category in categories.values())
+    is_ours = document.get("info") == OUR_INFO
+    singled_out = {_place(one) for one in document["annotations"] if _is_crowd(one) is False}
     marks = defaultdict(list)
     without_box = 0
     entries = (
@@ -151,22 +165,33 @@ def _marks_by_image(document: _Entry, images: dict[str, _Entry]) -> dict[str, li
         name = categories[_key(annotation["category_id"])].get("name")
         if not isinstance(name, str | int) or not str(name).strip():
             raise InputError(f"the category {quoted(annotation['category_id'])} has no name.")
-        is_crowd = _CROWD_FLAGS.get(_key(annotation.get("iscrowd")).lower())
-        if is_crowd is None:
+        if (is_crowd := _is_crowd(annotation)) is None:
             raise InputError(f"{where} has iscrowd {quoted(annotation['iscrowd'])}, not 0 or 1.")
         if (box := _box(annotation, where)) is None:
             without_box += 1
             continue
-        view = View(box, role=Role.IGNORE if is_crowd else role, name=str(name).strip())
         shape = annotation.get("segmentation")
-        marks[_key(annotation["image_id"])].append(_Mark(view, Outline(shape) if shape else None))
+        if is_crowd and shape and isinstance(shape, dict) and not is_ours:
+            # CVAT, which also writes attributes, calls every painted mask a crowd. A real crowd is
+            # what is left of a kind once some have been outlined one by one.
+            is_crowd = "attributes" not in annotation and _place(annotation) in singled_out
+        name = str(name) if is_ours else names[str(name)]
+        view = View(box, role=Role.IGNORE if is_crowd else role, name=name)
+        marks[_key(annotation["image_id"])].append(Mark(view, Outline(shape) if shape else None))
 
-    boxes = [view.box for found in marks.values() for view, _ in found if view.box.area]
-    if boxes and all(max(box.width, box.height, box.x0, box.y0) <= 1 for box in boxes):
+    if are_fractions(view for found in marks.values() for view, _ in found):
         raise InputError("its boxes are fractions of the picture. COCO gives them in pixels.")
     if without_box:
         log.warning("Annotations left out for having no box or outline: %d.", without_box)
     return marks
+
+
+def _is_crowd(annotation: _Entry) -> bool | None:
+    return _CROWD_FLAGS.get(_key(annotation.get("iscrowd")).lower())
+
+
+def _place(annotation: _Entry) -> tuple[str, str]:
+    return _key(annotation.get("image_id")), _key(annotation.get("category_id"))
 
 
 def _box(annotation: _Entry, where: str) -> Box | None:
@@ -178,14 +203,8 @@ def _box(annotation: _Entry, where: str) -> Box | None:
     x, y, width, height = numbers(bbox, f"the bbox of {where}")
     attributes = annotation.get("attributes")
     degrees = attributes.get("rotation") if isinstance(attributes, dict) else None
-    if not degrees or min(width, height) <= 0:
-        return Box(x, y, x + width, y + height)
-    # CVAT writes a tilted box as it was before it was turned about its centre.
-    angle = math.radians(*numbers([degrees], f"the rotation of {where}"))
-    cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
-    across, down = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2
-    x, y = x + width / 2, y + height / 2
-    return Box(x - across, y - down, x + across, y + down)
+    [angle] = numbers([degrees or 0], f"the rotation of {where}")
+    return round_tilted(Box(x, y, x + width, y + height), angle)
 
 
 def _round_outline(polygons: object, where: str) -> Box | None:
@@ -193,50 +212,12 @@ def _round_outline(polygons: object, where: str) -> Box | None:
         return None
     values = (value for polygon in polygons if isinstance(polygon, list) for value in polygon)
     corners = numbers(values, f"the segmentation of {where}")
-    xs, ys = corners[::2], corners[1::2]
-    return Box(min(xs), min(ys), max(xs), max(ys)) if ys else None
+    return round_corners(corners) if corners[1:] else None
 
 
-def _with_pictures(
-    locator: PictureLocator, images: dict[str, _Entry], marks: dict[str, list[_Mark]]
-) -> tuple[list[LabelledPicture], list[str]]:
-    """The images whose files are there, and the file names of the rest."""
-    sizes: dict[Path, tuple[float, float] | None] = {}
-    names: dict[Path, str] = {}
-    marks_on: dict[Path, list[_Mark]] = defaultdict(list)
-    missing = []
+def _listings(images: dict[str, _Entry], marks: dict[str, list[Mark]]) -> Iterator[Listing]:
     for key, image in images.items():
         name = image.get("file_name")
         if not isinstance(name, str) or not name:
             raise InputError(f"the image {quoted(image['id'])} has no file_name.")
-        if (file := locator.locate(name)) is None:
-            missing.append(name)
-            continue
-        if names.setdefault(file, name) != name:
-            raise InputError(
-                f"{quoted(names[file])} and {quoted(name)} both lead to {file}. "
-                "One of the two pictures is missing."
-            )
-        sides = [image.get("width") or 0, image.get("height") or 0]
-        width, height = numbers(sides, f"the size of {quoted(name)}")
-        # Merged exports list a picture once for each task that it was in.
-        marks_on[file] += marks.get(key, ())
-        sizes[file] = (width, height) if min(width, height) > 0 else None
-    pictures = [
-        LabelledPicture(
-            file,
-            tuple(view for view, _ in own),
-            sizes[file],
-            {place: outline for place, (_, outline) in enumerate(own) if outline},
-        )
-        for file, own in marks_on.items()
-    ]
-    return pictures, missing
-
-
-def _where_missing(names: list[str], locator: PictureLocator) -> str:
-    others = f" and {len(names) - 1} more" if names[1:] else ""
-    return (
-        f"{quoted(names[0])}{others} in {locator.folder.resolve()}. "
-        "Copy the pictures into that folder; paths and links that leave it are not followed."
-    )
+        yield Listing(name, (image.get("width"), image.get("height")), marks.get(key, ()))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -29,11 +28,8 @@ def import_path(detectors: DetectorCache, path: Path, job: Job) -> Imported:
     database.check_writable()
     with ExitStack() as stack:
         with database.explaining("write to"):
-            # Beside the memory, because the system's folder for such files may be held in RAM.
-            scratch = tempfile.TemporaryDirectory(prefix=".import-", dir=database.make_folder())
-        unpacked = Path(stack.enter_context(scratch)).resolve() / (
-            path.stem.strip(".") or "archive"
-        )
+            scratch = stack.enter_context(database.scratch_folder())
+        unpacked = scratch.resolve() / (path.stem.strip(".") or "archive")
         intake = stack.enter_context(open_intake(database))
         gathering = _Gathering(detectors, intake, path, unpacked, job)
         try:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from showtell.core.arrays import Array, Mask
+from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError
 from showtell.datasets.label_files import numbers
@@ -24,6 +25,13 @@ _FINE_SIDE = 2048
 _ONLY_A_BOX = 0.99
 """Many tools write a box out as a polygon, which says nothing of the thing's shape."""
 _LONGEST_COUNT_BITS = 35
+
+
+class BoxedRuns(NamedTuple):
+    """CVAT's own form of a mask: along each row of its box, starting with a run of background."""
+
+    box: Box
+    counts: list[str]
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,8 @@ class Outline:
             width, height = height, width
         if isinstance(self.segmentation, dict):
             mask = _from_runs(self.segmentation, width, height)
+        elif isinstance(self.segmentation, BoxedRuns):
+            mask = _from_boxed_runs(self.segmentation, self.drawn_on, width, height)
         else:
             mask = _from_polygons(self.segmentation, self.drawn_on, width, height)
             if mask.any() and mask.sum() >= _ONLY_A_BOX * box_round(mask).area:
@@ -52,6 +62,12 @@ class Outline:
         if self.orientation in TO_UPRIGHT:
             mask = np.array(Image.fromarray(mask).transpose(TO_UPRIGHT[self.orientation]))
         return mask
+
+
+def round_corners(corners: list[float]) -> Box:
+    """The box round a polygon's ``[x, y, x, y, ...]``."""
+    xs, ys = corners[::2], corners[1::2]
+    return Box(min(xs), min(ys), max(xs), max(ys)) if ys else Box(0, 0, 0, 0)
 
 
 def run_lengths(mask: Mask) -> dict[str, list[int]]:
@@ -98,6 +114,18 @@ def _from_runs(runs: dict[str, Any], width: int, height: int) -> Mask:
     places = _centres(columns, width)[:, None] * rows + _centres(rows, height)
     runs_before = np.searchsorted(np.cumsum(lengths).astype(np.int64), places, side="right")
     return np.ascontiguousarray(runs_before.T % 2 == 1)
+
+
+def _from_boxed_runs(runs: BoxedRuns, drawn_on: tuple[float, ...], width: int, height: int) -> Mask:
+    box = runs.box.scaled(width / drawn_on[0], height / drawn_on[1])
+    x0, y0, x1, y1 = map(round, box.clipped(width, height))
+    if box.share_inside(Box(0, 0, width, height)) < _ONLY_A_BOX or x0 == x1 or y0 == y1:
+        raise InputError("it leaves the picture.")
+    # Rows read as columns give the mask on its side.
+    sideways = {"size": [runs.box.width, runs.box.height], "counts": runs.counts}
+    mask = np.zeros((height, width), bool)
+    mask[y0:y1, x0:x1] = _from_runs(sideways, y1 - y0, x1 - x0).T
+    return mask
 
 
 def _centres(length: int, wanted: int) -> Array:

@@ -32,7 +32,7 @@ _SAMPLES = re.compile(r"-samples( ?\([0-9]+\))?$")
 """How Teachable Machine names the download of one class, and a browser its second copy."""
 
 _SPLITS = ("train", "training", "val", "valid", "validation", "test")
-_NOT_NAMES = (*_SPLITS, "images", "labels", "annotations", "jpegimages", "dcim")
+_NOT_NAMES = (*_SPLITS, "images", "labels", "annotations", "masks", "jpegimages", "dcim")
 _CAMERA_NAME = re.compile(r".*[0-9]{4}.*|(img|image|photo|pic|picture|frame)[ _(-]*[0-9]+\)?", re.I)
 
 

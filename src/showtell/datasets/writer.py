@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
@@ -17,14 +17,17 @@ import yaml
 from showtell.core.box import Box
 from showtell.core.errors import InputError
 from showtell.core.evidence import Role
-from showtell.datasets.coco import COUNTER_EXAMPLES
+from showtell.core.scratch import erase_abandoned, scratch_folder
+from showtell.datasets.coco import COUNTER_EXAMPLES, OUR_INFO
 from showtell.finding.destinations import require_writable
 
 FORMATS = ("coco", "yolo")
 
 _COCO_FILE = "_annotations.coco.json"
 """The name that Roboflow gives it, and that RF-DETR looks for."""
+_YOLO_FILE = "data.yaml"
 _LONGEST_STEM = 60
+_DRAFT = ".showtell-export-"
 
 
 @dataclass(frozen=True)
@@ -55,33 +58,57 @@ class Sample:
 
 @contextmanager
 def new_data_set(folder: Path, format: str) -> Iterator[DataSet]:
-    """Refuses a folder that holds anything. If the block fails, what it wrote is removed."""
+    """Refuses a folder that holds anything. The data set appears there once the block ends."""
     if format not in FORMATS:
         raise InputError(f'There is no format "{format}". Choose from: {", ".join(FORMATS)}.')
     require_writable(folder, folder)
-    data_set = DataSet(folder, format)
+    target = Path(os.path.realpath(folder))
+    # The draft lies on the same disk, so that it only has to be renamed.
+    nearest = next(filter(os.path.isdir, (target, *target.parents)))
     try:
-        if folder.exists() and (entry := next(folder.iterdir(), None)):
+        for place in (target, target.parent):
+            erase_abandoned(place, _DRAFT)
+        if nearest == target and (entry := next(target.iterdir(), None)):
             raise InputError(
                 f"Cannot export to {folder}: it is not empty ({entry.name} is in it). "
                 "Nothing was written. Give a new or empty folder."
             )
-        yield data_set
-    except BaseException as error:
-        data_set.discard()
-        if isinstance(error, OSError):
-            raise InputError(
-                f"Could not export to {folder}: {error.strerror}. Nothing was kept."
-            ) from None
+        with scratch_folder(nearest, _DRAFT) as scratch:
+            data_set = DataSet(scratch / "draft", folder, format)
+            yield data_set
+            if nearest == target:
+                _move_entries(data_set.draft, target)
+            else:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                data_set.draft.rename(target)
+    except OSError as error:
+        raise InputError(
+            f"Could not export to {folder}: {error.strerror}. Nothing was kept."
+        ) from None
+
+
+def _move_entries(draft: Path, folder: Path) -> None:
+    """A folder that exists is filled, not replaced: it may be a mount, or someone's shell's."""
+    names = [entry.name for entry in draft.iterdir()]
+    try:
+        for name in sorted(names, key=lambda name: name in (_COCO_FILE, _YOLO_FILE)):
+            (draft / name).rename(folder / name)
+    except BaseException:
+        for name in names:
+            if not (draft / name).exists():
+                (folder / name).rename(draft / name)
         raise
 
 
 class DataSet:
-    """Pictures are written as they come, and `finish` shares them out and labels them."""
+    """Pictures are written as they come, and `finish` shares them out and labels them.
 
-    def __init__(self, folder: Path, format: str) -> None:
-        self.folder, self._is_yolo = folder, format == "yolo"
-        self._made: dict[Path, None] = {}
+    Attributes:
+        draft: where its files lie until it is whole.
+    """
+
+    def __init__(self, draft: Path, folder: Path, format: str) -> None:
+        self.draft, self._folder, self._is_yolo = draft, folder, format == "yolo"
         self._stems: Counter[str] = Counter()
 
     def add_picture(self, source: str, frame: int | None, jpeg: bytes) -> Path:
@@ -120,21 +147,16 @@ class DataSet:
             if not self._is_yolo:
                 self.write(Path(part, _COCO_FILE), json.dumps(_coco(names, samples)).encode())
         if self._is_yolo:
-            self.write(Path("data.yaml"), _data_yaml(names, list(parts)).encode())
+            self.write(Path(_YOLO_FILE), _data_yaml(names, list(parts)).encode())
         return moved
 
-    def discard(self) -> None:
-        for path in reversed(self._made):
-            with suppress(OSError):
-                path.rmdir() if path.is_dir() else path.unlink()
+    def final(self, file: Path) -> Path:
+        """Where a file of the draft will be."""
+        return self._folder / file.relative_to(self.draft)
 
     def _new(self, inner: Path) -> Path:
-        path = self.folder / inner
-        for folder in reversed(path.parents):
-            if not os.path.isdir(folder):  # noqa: PTH112
-                folder.mkdir()
-                self._made[folder] = None
-        self._made[path] = None
+        path = self.draft / inner
+        path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
 
@@ -163,7 +185,7 @@ def _coco(names: Sequence[str], samples: Sequence[Sample]) -> dict[str, object]:
                 }
             )
     return {
-        "info": {"description": "Exported by showtell"},
+        "info": OUR_INFO,
         "licenses": [],
         "categories": [
             {"id": n, "name": name, "supercategory": "none"} for name, n in numbers.items()

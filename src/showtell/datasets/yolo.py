@@ -6,13 +6,13 @@ import io
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path, PureWindowsPath
 
 import yaml
 
-from showtell.core.box import Box
 from showtell.core.errors import InputError
 from showtell.core.evidence import View
 from showtell.datasets.label_files import (
@@ -24,9 +24,11 @@ from showtell.datasets.label_files import (
     label_text,
     numbers,
     quoted,
+    trimmed,
 )
 from showtell.datasets.labels import MOST_BOXES, LabelledPicture, Labels, fitted_labels, warn_of
-from showtell.datasets.masks import Outline
+from showtell.datasets.masks import Outline, round_corners
+from showtell.datasets.yolo_rows import Row, centred_box, shape_lengths
 from showtell.sources.files import is_picture_name
 from showtell.sources.kinds import require_file
 
@@ -45,11 +47,16 @@ _NAMES_FILES = (r"data\.ya?ml", r".*\.ya?ml", r"classes\.txt", r".*\.names", r"l
 
 @dataclass(frozen=True)
 class _Index:
-    """What a names file says. `folders` holds the pictures; `has_keypoints` lengthens the rows."""
+    """What a names file says.
+
+    Attributes:
+        splits: the folders of pictures, if it names any.
+        task: Ultralytics' word for what the rows hold, if it tells.
+    """
 
     names: Mapping[int, str]
-    folders: tuple[Path, ...]
-    has_keypoints: bool = False
+    splits: tuple[Path, ...] = ()
+    task: str | None = None
 
 
 def is_names_file(path: Path) -> bool:
@@ -83,32 +90,43 @@ def read_yolo(path: Path) -> Labels:
     root = _root(path)
     with explained(path):
         index = _read_index(path, root)
-    pictures = []
-    for picture, labels in _pairs(root, index.folders):
+    rows = {}
+    for picture, labels in _chosen_pairs(path, root, index):
         with explained(labels):
-            pictures.append(_read_labels(picture, labels, index))
+            rows[picture, labels] = list(_rows(labels, index.names))
     with explained(path):
-        if not pictures:
+        if not rows:
             raise InputError(
                 f"no picture in {root.resolve()} has a label file. For images/a.jpg that is "
                 "labels/a.txt, or an a.txt beside it. Paths that leave the folder are not followed."
             )
+        lengths = iter(shape_lengths([row for own in rows.values() for row in own], index.task))
+    pictures = []
+    for (picture, labels), own in rows.items():
+        with explained(labels):
+            pictures.append(_labelled(picture, [(row, next(lengths)) for row in own]))
+    with explained(path):
         return fitted_labels(str(path), pictures)
 
 
 def _root(names: Path) -> Path:
-    """The data set's folder: that of the names, or the one that holds their ``labels``."""
-    for folder in names.resolve().parents[:2]:
-        if folder.name.lower() == "labels":
-            return folder.parent
+    """The data set's folder: that of the names, unless they lie in its ``labels``."""
+    own = names.resolve().parent
+    above = [folder.parent for folder in (own, own.parent) if folder.name.lower() == "labels"]
+    if above and not _pairs(own):
+        for root in above:
+            if any(labels.is_relative_to(own) for _, labels in _pairs(root)):
+                return root
     return names.parent
 
 
 def _read_index(path: Path, root: Path) -> _Index:
     text = label_text(path, MOST_NAMES_BYTES)
     if path.suffix.lower() not in (".yaml", ".yml"):
-        lines = filter(None, map(str.strip, text.splitlines()))
-        return _Index(dict(enumerate(lines)), (root,))
+        # As in labelImg, a blank line between two names takes up a number.
+        lines = list(dropwhile(lambda line: not line.strip(), text.splitlines()))
+        bare = trimmed(lines)
+        return _Index({n: bare[line] for n, line in enumerate(lines) if line.strip()})
     try:
         # This loader makes every value text, so that "no" and "007" are names like any other.
         document = yaml.load(text, yaml.BaseLoader)
@@ -123,9 +141,9 @@ def _read_index(path: Path, root: Path) -> _Index:
     for key, name in names.items():
         if not re.fullmatch("[0-9]{1,9}", key) or not isinstance(name, str) or not name.strip():
             raise InputError(f'its "names" are not numbered words, at {quoted(key)}.')
-    folders = dict.fromkeys(_split_folders(document, root))
-    by_number = {int(key): name.strip() for key, name in names.items()}
-    return _Index(by_number, tuple(folders) or (root,), "kpt_shape" in document)
+    task = "pose" if "kpt_shape" in document else document.get("task")
+    splits = tuple(dict.fromkeys(_split_folders(document, root)))
+    return _Index({int(key): name for key, name in names.items()}, splits, task)
 
 
 def _split_folders(document: Mapping[str, object], root: Path) -> Iterator[Path]:
@@ -143,74 +161,97 @@ def _split_folders(document: Mapping[str, object], root: Path) -> Iterator[Path]
             yield from islice(filter(os.path.isdir, tails), 1)
 
 
-def _pairs(root: Path, folders: tuple[Path, ...]) -> list[tuple[Path, Path]]:
+def _pairs(root: Path) -> list[tuple[Path, Path]]:
     """Each picture that has a label file, with that file."""
     real_root = root.resolve()
     files = [file for file in files_under(root) if is_inside(file, real_root)]
     texts = {_key(file, root): file for file in files if file.suffix.lower() == ".txt"}
-    pairs, unlisted, used = [], [], set()
+    pairs = []
     for picture in (file for file in files if is_picture_name(file.name)):
         beside = _key(picture, root)
         apart = "/labels/".join(beside.rsplit("/images/", 1))
         if labels := texts.get(apart) or texts.get(beside):
-            used.add(labels)
-            if any(picture.is_relative_to(folder) for folder in folders):
-                pairs.append((picture, labels))
-            else:
-                unlisted.append(picture)
-    among = {labels.parent for _, labels in pairs}
-    orphans = [
-        file
-        for key, file in texts.items()
-        if file.parent in among and "/labels/" in key and file not in used
-        if not is_names_file(file)
-    ]
+            pairs.append((picture, labels))
+    return pairs
+
+
+def _chosen_pairs(names: Path, root: Path, index: _Index) -> list[tuple[Path, Path]]:
+    """Those that these names are for, with a warning about the rest."""
+    every = _pairs(root)
+    others = [file for file in files_under(root) if not is_picture_name(file.name)]
+    foreign = [] if index.splits else list(_foreign_folders(others, names, index))
+    pairs, unlisted, apart = [], [], []
+    for picture, labels in every:
+        if index.splits and not any(map(picture.is_relative_to, index.splits)):
+            unlisted.append(picture)
+        elif any(map(labels.is_relative_to, foreign)):
+            apart.append(picture)
+        else:
+            pairs.append((picture, labels))
+    used, among = {labels for _, labels in every}, {labels.parent for _, labels in pairs}
+    unused = [f for f in others if f.parent in among and f not in used and not is_names_file(f)]
     warn_of(
         {
-            "left out, for want of a picture of that name": orphans,
+            "left out, for want of a picture of that name": [
+                f for f in unused if f.suffix.lower() == ".txt" and "/labels/" in _key(f, root)
+            ],
+            "left out, for being in another format than the YOLO labels beside it": [
+                f
+                for f in unused
+                if f.suffix.lower() == ".xml" and f.with_suffix(".txt") not in used
+            ],
             "left out, for lying in no split that the list of names has": unlisted,
+            "left out, for having another list of names": apart,
         }
     )
     return pairs
+
+
+def _foreign_folders(files: list[Path], names: Path, index: _Index) -> Iterator[Path]:
+    """Those of other data sets, in which the same numbers mean other things."""
+    for file in filter(is_names_file, files):
+        if not names.resolve().is_relative_to(file.resolve().parent):
+            with suppress(InputError):  # Then it is no list of names.
+                if not _read_index(file, file.parent).names.items() <= index.names.items():
+                    yield file.parent
 
 
 def _key(file: Path, root: Path) -> str:
     return comparable(f"/{file.relative_to(root).with_suffix('').as_posix()}")
 
 
-def _read_labels(picture: Path, labels: Path, index: _Index) -> LabelledPicture:
-    views: list[View] = []
-    outlines = {}
+def _rows(labels: Path, names: Mapping[int, str]) -> Iterator[Row]:
+    count = 0
     for line_number, line in enumerate(io.StringIO(label_text(labels), newline=None), start=1):
         # A comma inside a number is a decimal one, as a spreadsheet in most of Europe writes it.
         if not (words := line.partition("#")[0].replace(",", ".").split()):
             continue
         where = f"line {line_number}"
-        if len(views) == MOST_BOXES:
+        if (count := count + 1) > MOST_BOXES:
             raise InputError(f"{where} is past the limit of {MOST_BOXES} boxes for one picture.")
         if len(words) < 5:
             raise InputError(f"{where} is {quoted(line.strip())}, not: class x y width height.")
         number, *values = numbers(words, where)
-        if not number.is_integer() or int(number) not in index.names:
+        if not number.is_integer() or int(number) not in names:
             raise InputError(
-                f"{where} has the class {number:g}, which is not among the {len(index.names)} "
-                "names. They count from 0."
+                f"{where} has the class {number:g}, which is not among the {len(names)} "
+                "names. They count from 0, and a blank line between two of them counts too."
             )
-        # An odd number of values ends in the confidence of the model that wrote them.
-        values = values[: 4 if index.has_keypoints else len(values) // 2 * 2]
+        yield Row(line_number, names[int(number)], values, words[-1].isdigit())
+
+
+def _labelled(picture: Path, rows: list[tuple[Row, int]]) -> LabelledPicture:
+    """From each row, and how many of its values are its shape."""
+    views: list[View] = []
+    outlines = {}
+    for row, length in rows:
+        values = row.values[:length]
         if abs(farthest := max(values, key=abs)) > _FARTHEST:
             raise InputError(
-                f"{where} holds {farthest:g}. YOLO gives fractions of the picture, from 0 to 1."
+                f"line {row.line} holds {farthest:g}. "
+                "YOLO gives fractions of the picture, from 0 to 1."
             )
-        if len(values) > 4:
+        if length > 4:
             outlines[len(views)] = Outline([values])
-        views.append(View(_box(values), name=index.names[int(number)]))
+        views.append(View((round_corners if length > 4 else centred_box)(values), name=row.name))
     return LabelledPicture(picture, tuple(views), None, outlines, in_fractions=True)
-
-
-def _box(values: list[float]) -> Box:
-    if len(values) == 4:
-        x, y, width, height = values
-        return Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-    xs, ys = values[::2], values[1::2]
-    return Box(min(xs), min(ys), max(xs), max(ys))

@@ -14,13 +14,14 @@ import stat
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
 import platformdirs
 
 from showtell.core.errors import StoreError
+from showtell.core.scratch import erase_abandoned, scratch_folder
 from showtell.store import failures
 from showtell.store.schema import APPLICATION_ID, CACHES, FORMAT, STATEMENTS
 
@@ -28,6 +29,8 @@ log = logging.getLogger(__name__)
 
 PATIENCE = 60.0
 """Seconds to wait for another process: long enough for it to copy in an import of gigabytes."""
+
+_SCRATCH = ".import-"
 
 _PRAGMAS = """
     PRAGMA foreign_keys = ON;
@@ -87,6 +90,7 @@ class Database:
             erases: no trace of the deleted rows may stay in the file.
         """
         self._create()
+        self.erase_leftovers()
         if erases:
             self.mend_caches()  # It has to delete from them.
         with self.writing() as connection:
@@ -141,6 +145,14 @@ class Database:
     def make_folder(self) -> Path:
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.path.parent
+
+    def scratch_folder(self) -> AbstractContextManager[Path]:
+        """Beside the memory, because the system's folder for such files may be held in RAM."""
+        return scratch_folder(self.make_folder(), _SCRATCH)
+
+    def erase_leftovers(self) -> None:
+        """Erase the pictures that a killed import left."""
+        erase_abandoned(self.path.parent, _SCRATCH)
 
     @contextmanager
     def explaining(self, action: str) -> Iterator[None]:

@@ -11,6 +11,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from showtell import Box, Detection, Frame, InputError
+from showtell.datasets.labelling.labeller import FrameChooser
 from testbed.colours import BLUE, ColourDetector
 from testbed.memories import save, shot
 
@@ -206,3 +207,14 @@ def test_full_folder_or_live_source_is_refused_before_any_work(memory, script, t
     with pytest.raises(InputError, match="it is live"):
         memory.label(0, folder=tmp_path / "set")
     assert not script["asked"] and not (tmp_path / "set").exists()
+
+
+@pytest.mark.parametrize("size", [(640, 480), (4000, 3000), (8000, 6000)])
+def test_photos_that_differ_by_a_small_thing_are_both_taken_and_a_copy_is_not(size):
+    scale = min(1, 4000 / size[0])
+    room = np.full((round(size[1] * scale), round(size[0] * scale), 3), 90, np.uint8)
+    with_thing, side = room.copy(), round(60 * scale)
+    with_thing[203 : 203 + side, 301 : 301 + side] = BLUE
+    chooser = FrameChooser(0.5)
+    taken = [chooser.takes(Frame(pixels, size)) for pixels in (room, with_thing, room + 3)]
+    assert taken == [True, True, False]

@@ -39,12 +39,15 @@ from showtell.vision.resize import resize
 
 _CELLS = (64, 48)
 """Averaging this coarsely removes noise, and a pixel or two of shake."""
+_LARGEST_CELL = 16
+"""Pixels. A large picture gets more cells, or a thing in it would be averaged away."""
 _CHANGED = 16
 """Levels by which a cell must differ: more than flicker and compression do."""
 _FEWEST_CHANGED = 8
 """Cells, together as large as a 28-pixel square in 640x480."""
 _REMEMBERED = 500
 """Chosen frames to compare with, so that a scene which keeps coming back is taken once."""
+_REMEMBERED_BYTES = 100_000_000
 
 
 class FrameChooser:
@@ -59,17 +62,22 @@ class FrameChooser:
         # A picture, or the start of another clip, has the time 0.
         if frame.time and 0 <= round(frame.time - self._last, 3) < self._interval:
             return False
-        cells = resize(frame.pixels, *_CELLS).copy()
+        across, down = np.maximum(_CELLS, np.floor_divide(frame.size, _LARGEST_CELL)).tolist()
+        cells = resize(frame.pixels, across, down).copy()
         if not frame.time:
             self._last = -math.inf
         if any(_is_alike(cells, earlier) for earlier in reversed(self._chosen)):
             return False
         self._chosen.append(cells)
+        while sum(earlier.nbytes for earlier in self._chosen) > _REMEMBERED_BYTES:
+            self._chosen.popleft()
         self._last = frame.time
         return True
 
 
 def _is_alike(one: Pixels, other: Pixels) -> bool:
+    if one.shape != other.shape:
+        return False
     unchanged = cv2.inRange(cv2.absdiff(one, other), np.full(3, 0), np.full(3, _CHANGED))
     return unchanged.size - cv2.countNonZero(unchanged) < _FEWEST_CHANGED
 
@@ -136,13 +144,13 @@ def label(
     _advise(names, samples)
     frames = [
         LabelledFrame(
-            moved[one.file],
+            data_set.final(moved[one.file]),
             replace(one.result, detections=decisions[one.file].labels),
             [f'"{d.detection.name}" {d.reason}' for d in decisions[one.file].doubts],
         )
         for one in taken
     ]
-    return Labelled(folder, names, frames, reading.seen, review, reading.unreadable)
+    return Labelled(folder, names, frames, reading.seen, data_set.final(review), reading.unreadable)
 
 
 class _Reading:
@@ -256,7 +264,7 @@ def _write_review(
     for file, (result, size, decision) in frames.items():
         if not decision.doubts:
             continue
-        inner = file.relative_to(data_set.folder).as_posix()
+        inner = file.relative_to(data_set.draft).as_posix()
         place = inner, result.source, result.frame, round(result.time, 3)
         lines += [csv_line((*place, one.detection.name, one.reason)) for one in decision.doubts]
         doubted = [doubt.detection for doubt in decision.doubts]
