@@ -26,13 +26,14 @@ FLOOR_speed      := video.speedup=4 video.box_f1=0.93 stills.speedup=0.4 stills.
 # Servers that .ci/run has installed for the tests.
 export PATH := $(PATH):$(CURDIR)/.tools/mediamtx/bin
 
-.PHONY: help demo quick test lint format lock stress trials trial-2012 trial-2017 trial-labelling \
+.PHONY: help demo quick test lowest lint format lock stress trials trial-2012 trial-2017 trial-labelling \
 	bench paper-2012 paper-2017 parts robustness scale speed speed-2012 speed-discover speed-page
 
 help:
 	@echo "make demo            teach three rendered things and find them: build/demo.jpg"
 	@echo "make quick           the tests that are quick and need no PyTorch or speech model"
 	@echo "make test            make lint, then every test"
+	@echo "make lowest          the tests that lean most on libraries, with the oldest that are allowed"
 	@echo "make lint            ruff, mypy and the import layers"
 	@echo "make format          let ruff fix what it can"
 	@echo "make lock            fit constraints.txt to pyproject.toml; UPGRADE=1 takes new releases"
@@ -61,6 +62,16 @@ quick: .venv/installed-test
 
 test: lint
 	$(PYTEST)
+
+lowest: | .venv/pip-ready
+	$(INSTALL) uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
+	$(BIN)/uv pip install --quiet --python build/lowest --only-binary :all: \
+		--resolution lowest-direct --editable ".[ros,supervision]"
+	$(BIN)/uv pip install --quiet --python build/lowest httpx2 hypothesis pytest
+	OMP_NUM_THREADS=1 build/lowest/bin/pytest -m "not slow and not torch" tests/sources \
+		tests/drawing tests/vision tests/cli/test_usage.py tests/finding/test_result.py \
+		tests/models/test_download.py tests/models/test_session.py tests/web/test_api.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
