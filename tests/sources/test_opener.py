@@ -124,7 +124,7 @@ def test_cut_off_gif_keeps_its_whole_frames_and_warns(tmp_path, caplog):
 
 def test_naming_a_source_loads_no_heavy_library():
     program = (
-        "import sys, showtell.finding.drawing_saver, showtell.sources.kinds as kinds;"
+        "import sys, showtell.finding.destinations, showtell.sources.kinds as kinds;"
         "kinds.source_kind('a.mp4'), kinds.source_label(0);"
         "print(*{'av', 'cv2', 'numpy', 'PIL'} & set(sys.modules))"
     )
