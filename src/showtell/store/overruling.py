@@ -8,11 +8,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from showtell.core.box import Box
 from showtell.core.evidence import Role
-from showtell.store.same_picture import StoredPictures
+
+if TYPE_CHECKING:
+    from showtell.store.same_picture import StoredPictures
 
 SAME_REGION = 0.5
 """The IoU above which two boxes are about one thing, as in scoring detections."""
@@ -43,6 +45,10 @@ def overruled_views(connection: Connection) -> set[int]:
         ORDER BY role = 'ignore', corrects DESC, lesson DESC, role != 'is'"""
     ):
         by_size[width, height].append(_Claim(view, owner, Role(role), Box(*box), corrects, image))
+    if not by_size:
+        return set()
+    from showtell.store.same_picture import StoredPictures  # Too heavy for `--help`.
+
     pictures = StoredPictures(connection)
     return {view for claims in by_size.values() for view in _overruled(claims, pictures)}
 
