@@ -7,6 +7,7 @@ from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.errors import (
     CancelledError,
+    ChangedError,
     InputError,
     LessonError,
     LoginError,
@@ -41,6 +42,7 @@ __all__ = [
     "Bag",
     "Box",
     "CancelledError",
+    "ChangedError",
     "Coach",
     "Corrected",
     "Counts",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Collection, Generator, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -362,18 +362,39 @@ class Memory(Closable):
 
         return make_sheet(self._database, name, lesson)
 
-    def rename(self, old: str, new: str, *, merge: bool = False) -> None:
+    def check_revisions(self, revisions: Collection[str]) -> None:
+        """Raise `ChangedError` unless each is still the `revision` of one of `objects`.
+
+        The calls that take `revisions` check them in one step with their change, so that what a
+        person agreed to cannot befall an object that has taken the name since.
+        """
+        with self._database.reading() as connection:
+            catalogue.check_revisions(connection, revisions)
+
+    def rename(
+        self, old: str, new: str, *, merge: bool = False, revisions: Collection[str] = ()
+    ) -> None:
         """Onto a known name this raises `NameTakenError`, unless `merge` makes the two one."""
-        edits.rename(self._database, old, new, merge=merge)
+        edits.rename(self._database, old, new, merge=merge, revisions=revisions)
         self._detectors.invalidate()
 
-    def forget(self, name: str, lesson: int | None = None, *, view: int | None = None) -> None:
+    def forget(
+        self,
+        name: str,
+        lesson: int | None = None,
+        *,
+        view: int | None = None,
+        revisions: Collection[str] = (),
+    ) -> None:
         """Erase an object for good, or only what one lesson says about it, or one view."""
-        edits.forget(self._database, name, lesson, view)
+        edits.forget(self._database, name, lesson, view, revisions)
         self._detectors.invalidate()
 
-    def forget_unnamed(self) -> list[str]:
-        """Erase for good every discovered object that nobody has renamed. Returns their names."""
-        forgotten = edits.forget_unnamed(self._database)
+    def forget_unnamed(self, *, revisions: Collection[str] = ()) -> list[str]:
+        """Erase for good every discovered object that nobody has renamed. Returns their names.
+
+        With `revisions`, only those objects go.
+        """
+        forgotten = edits.forget_unnamed(self._database, revisions)
         self._detectors.invalidate()
         return forgotten

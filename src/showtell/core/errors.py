@@ -32,6 +32,10 @@ class NameTakenError(ShowtellError):
     """A rename would merge two objects, and no merge was asked for."""
 
 
+class ChangedError(ShowtellError):
+    """An object is no longer at the revision that the caller saw. Nothing was changed."""
+
+
 class ModelError(ShowtellError):
     """A pretrained network is missing or damaged."""
 

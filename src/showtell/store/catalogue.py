@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from datetime import datetime
+from hashlib import blake2b
 from sqlite3 import Connection
 
 from showtell.core.box import Box
-from showtell.core.errors import UnknownObjectError
+from showtell.core.errors import ChangedError, UnknownObjectError
 from showtell.core.evidence import Role
 from showtell.store.database import Database
 from showtell.store.names import checked_name
@@ -28,12 +30,16 @@ class ObjectInfo:
         views: how many views show it.
         lessons: how many lessons are about it.
         named: whether a person gave the name.
+        id: stays through renaming, and is never given to another object of this memory.
+        revision: stands for this very object, with this name and these views.
     """
 
     name: str
     views: int
     lessons: int
     named: bool
+    id: int = field(default=0, compare=False, repr=False)
+    revision: str = field(default="", compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -58,12 +64,34 @@ class LessonInfo:
 def list_objects(database: Database) -> list[ObjectInfo]:
     """Every object that some view shows, oldest first."""
     with database.reading() as connection:
-        rows = connection.execute(
-            f"""SELECT name, sum(role = 'is') AS shown, count(DISTINCT lesson), named
-            FROM {_VIEWS_IN_LESSONS} JOIN objects ON objects.id = object WHERE NOT {_BYSTANDER}
-            GROUP BY objects.id HAVING shown ORDER BY objects.id"""
+        return _objects(connection)
+
+
+def _objects(connection: Connection) -> list[ObjectInfo]:
+    rows = connection.execute(
+        f"""SELECT name, sum(role = 'is') AS shown, count(DISTINCT lesson), named, objects.id,
+        min(created), group_concat(views.id)
+        FROM {_VIEWS_IN_LESSONS} JOIN objects ON objects.id = object WHERE NOT {_BYSTANDER}
+        GROUP BY objects.id HAVING shown ORDER BY objects.id"""
+    )
+    objects = []
+    for name, shown, lessons, named, number, created, views in rows:
+        # The date tells apart two files, whose ids both count from 1.
+        state = repr((number, name, named, created, sorted(views.split(","))))
+        digest = blake2b(state.encode(), digest_size=8).hexdigest()
+        objects.append(ObjectInfo(name, shown, lessons, bool(named), number, digest))
+    return objects
+
+
+def check_revisions(connection: Connection, revisions: Collection[str]) -> list[ObjectInfo]:
+    """The objects that are at these revisions. Raises `ChangedError` if one no longer is."""
+    current = {one.revision: one for one in _objects(connection)} if revisions else {}
+    if not current.keys() >= set(revisions):
+        raise ChangedError(
+            "An object was renamed, changed or forgotten meanwhile, so nothing was done. "
+            "Look at it again."
         )
-        return [ObjectInfo(name, views, lessons, bool(by)) for name, views, lessons, by in rows]
+    return [current[each] for each in revisions]
 
 
 def list_lessons(database: Database, name: str) -> list[LessonInfo]:

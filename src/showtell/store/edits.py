@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from sqlite3 import Connection
 
@@ -28,11 +28,15 @@ _SWEEP = (
 )
 
 
-def rename(database: Database, old: str, new: str, *, merge: bool) -> None:
+def rename(
+    database: Database, old: str, new: str, *, merge: bool, revisions: Collection[str] = ()
+) -> None:
     new = checked_name(new)
     with database.reading() as connection:  # A refusal must not create the file.
+        catalogue.check_revisions(connection, revisions)
         catalogue.object_id(connection, old)
     with database.changing() as connection:
+        catalogue.check_revisions(connection, revisions)
         renamed = catalogue.object_id(connection, old)
         holder, listed = connection.execute(
             """SELECT max(objects.id), max(role = 'is')
@@ -53,14 +57,20 @@ def rename(database: Database, old: str, new: str, *, merge: bool) -> None:
 
 
 def forget(
-    database: Database, name: str, lesson: int | None = None, view: int | None = None
+    database: Database,
+    name: str,
+    lesson: int | None = None,
+    view: int | None = None,
+    revisions: Collection[str] = (),
 ) -> None:
     """Erase an object's views, or those of one lesson, or one, and all that only they needed."""
+    with database.reading() as connection:  # A refusal must not create the file.
+        catalogue.check_revisions(connection, revisions)
+        catalogue.view_ids(connection, name, lesson)
     if view is not None:
         find_view(database, name, view, lesson)
-    with database.reading() as connection:  # A refusal must not create the file.
-        catalogue.view_ids(connection, name, lesson)
     with _erasing(database) as (connection, owners):
+        catalogue.check_revisions(connection, revisions)
         forgotten = catalogue.object_id(connection, name)
         views = catalogue.view_ids(connection, name, lesson) if view is None else [view]
         _erase_views(connection, views)
@@ -88,16 +98,18 @@ def undo_correction(database: Database, lesson: int | None) -> catalogue.LessonI
     return undone
 
 
-def forget_unnamed(database: Database) -> list[str]:
-    """Erase every object that no person has named. Returns their names."""
+def forget_unnamed(database: Database, revisions: Collection[str] = ()) -> list[str]:
+    """Erase every object that no person has named, or those at these revisions."""
+    with database.reading() as connection:
+        catalogue.check_revisions(connection, revisions)
     if all(one.named for one in catalogue.list_objects(database)):  # Then no file is created.
         return []
     with _erasing(database) as (connection, owners):
-        unnamed = dict(connection.execute("SELECT id, name FROM objects WHERE NOT named"))
-        views = connection.execute(
-            "SELECT id FROM views WHERE object IN (SELECT id FROM objects WHERE NOT named)"
-        )
-        _erase_views(connection, [view for (view,) in views])
+        seen = {one.id for one in catalogue.check_revisions(connection, revisions)}
+        rows = connection.execute("SELECT id, name FROM objects WHERE NOT named")
+        unnamed = {number: name for number, name in rows if number in seen or not seen}
+        views = connection.execute("SELECT id, object FROM views")
+        _erase_views(connection, [view for view, owner in views if owner in unnamed])
         owners.update(unnamed)
     return list(unnamed.values())
 
