@@ -34,6 +34,7 @@ class Client(httpx2.Client):
 
     def socket(self, query="", **options):
         address = f"{self.base_url}live?{query}".replace("http", "ws", 1)
+        options.setdefault("additional_headers", {"Authorization": self.headers["Authorization"]})
         return connect(address, proxy=None, open_timeout=PATIENCE, max_size=None, **options)
 
 
@@ -45,8 +46,11 @@ def serving(path, engine=None, **options):
         thread.start()
         try:
             base = urljoin(server.link, "/api/")
-            with Client(base_url=base, timeout=PATIENCE, trust_env=False) as client:
-                client.link, client.memory = server.link, memory
+            page, token = server.link.split("?token=")
+            bearer = {"Authorization": f"Bearer {token}"}
+            with Client(base_url=base, headers=bearer, timeout=PATIENCE, trust_env=False) as client:
+                client.server, client.link, client.page = server, server.link, page
+                client.token, client.memory = token, memory
                 yield client
         finally:
             server.stop()

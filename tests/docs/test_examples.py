@@ -76,11 +76,12 @@ def examples(page):
 
 
 @for_each([page for page in PAGES if examples(page)])
-def test_python_examples_run(page, workplace):
+def test_python_examples_run(page, workplace, monkeypatch):
     source = "\n".join(examples(page))
     with ExitStack() as stack:
         if DOCUMENTED_ADDRESS in source:
             api = stack.enter_context(serving(None))
+            monkeypatch.setenv("SHOWTELL_TOKEN", api.token)
             source = source.replace(DOCUMENTED_ADDRESS, api.base_url.netloc.decode())
         names = {}
         exec(compile(source, page.name, "exec"), names)

@@ -5,6 +5,7 @@ import pytest
 from showtell.demo import backdrops, scenes
 from showtell.demo.solids import Pose
 from showtell.demo.things import CAN, MUG
+from testbed.colours import BLUE, RED, picture
 from testbed.web import serving
 
 
@@ -41,6 +42,15 @@ def knows_the_mug(tmp_path, classroom):
 @pytest.fixture
 def taught(knows_the_mug):
     with serving(knows_the_mug) as api:
+        yield api
+
+
+@pytest.fixture
+def quick(path, engine):
+    """A server with the stand-in engine, which knows a red mug and a blue cap."""
+    with serving(path) as api:
+        api.memory.teach("mug", picture(RED))
+        api.memory.teach("cap", picture(BLUE))
         yield api
 
 

@@ -1,16 +1,20 @@
 import io
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
 
-from showtell import Box, CancelledError
+from showtell import Box, CancelledError, ChangedError
 from showtell.demo import scenes
 from showtell.demo.things import MUG
-from showtell.web import expiring_cache, jobs
+from showtell.web import expiring_cache, jobs, pictures, uploads
+from testbed.colours import BLUE, LEFT, RED, picture
+from testbed.memories import save, shot
 from testbed.web import PATIENCE, jpeg, until
 
 
@@ -82,6 +86,96 @@ def test_any_text_is_a_name_through_every_route(taught):
     assert taught.get("objects").json()[0]["views"] == len(lesson["views"]) - 1
     taught.delete("object", params={"name": name}).raise_for_status()
     assert taught.names() == []
+
+
+def test_act_on_a_revision_never_befalls_an_object_that_took_the_name(quick):
+    mug, cap = quick.get("objects").json()
+    draft = quick.finish(quick.post("drafts", json={"uploads": [quick.upload(jpeg(picture(RED)))]}))
+    remark = {"upload": quick.upload(jpeg(picture(RED))), "box": LEFT, "is_not": "mug"}
+    quick.memory.rename("mug", "cup")
+    quick.memory.rename("cap", "mug")
+    before = quick.get("objects").json()
+    assert [(one["id"], one["name"]) for one in before] == [(mug["id"], "cup"), (cap["id"], "mug")]
+    for method, route, body in (
+        ("DELETE", "object", None),
+        ("DELETE", "object/lessons/2", None),
+        ("DELETE", "object/views/2", None),
+        ("DELETE", "objects/unnamed", None),
+        ("GET", "object/lessons", None),
+        ("PATCH", "object", {"name": "jug"}),
+        ("POST", "corrections", remark),
+        ("POST", f"drafts/{draft['id']}/save", {"name": "mug"}),
+    ):
+        seen = {"name": "mug", "revision": mug["revision"]}
+        response = quick.request(method, route, params=seen, json=body)
+        assert (response.status_code, response.json()["error"]) == (409, "ChangedError")
+    stale_merge = {"name": "cup", "revision": [before[0]["revision"], cap["revision"]]}
+    response = quick.patch("object", params=stale_merge, json={"name": "cap", "merge": True})
+    assert response.status_code == 409
+    assert quick.get("objects").json() == before
+    quick.delete("object", params={"name": "mug", "revision": before[1]["revision"]})
+    assert quick.names() == ["cup"]
+
+
+def test_revision_follows_an_objects_own_views_only(quick):
+    mug, cap = (one.revision for one in quick.memory.objects())
+    quick.memory.correct(picture(RED, BLUE), box=LEFT, is_="mug")
+    quick.memory.check_revisions([cap])
+    with pytest.raises(ChangedError):
+        quick.memory.forget("mug", revisions=[mug])
+
+
+def test_dismissing_spares_things_that_were_not_seen(quick, path):
+    save(path, [shot("thing-1")], named=False)
+    seen = {"revision": quick.get("objects").json()[-1]["revision"]}
+    save(path, [shot("thing-2")], named=False)
+    assert quick.delete("objects/unnamed", params=seen).json() == ["thing-1"]
+    assert quick.names() == ["mug", "cap", "thing-2"]
+
+
+def test_search_of_a_cut_off_clip_says_what_is_missing(quick, tmp_path, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # With it, no other thread decodes.
+    clip = tmp_path / "whole.mkv"
+    with av.open(str(clip), "w") as video:
+        stream = video.add_stream("mjpeg", 2, width=64, height=48, pix_fmt="yuvj420p")
+        for _ in range(60):
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(picture(RED), format="rgb24")))
+    upload = quick.upload(clip.read_bytes()[: clip.stat().st_size // 4], "my walk (2).mkv")
+    [warning] = quick.finish(quick.post("searches", json={"uploads": [upload]}))["warnings"]
+    assert re.match(r"my walk \(2\)\.mkv is cut off at \d\.\d of its 30\.0 seconds", warning)
+
+
+@pytest.mark.parametrize("route", ["searches", "drafts"])
+def test_bad_files_among_photos_are_named_and_the_rest_are_used(quick, route):
+    files = {"notes.txt": b"milk", "a.jpg": jpeg(picture(RED)), "empty.jpg": b""}
+    files |= {"torn.jpg": files["a.jpg"][:-300], "b.jpg": jpeg(picture(RED, seed=1))}
+    uploads = [quick.upload(content, name) for name, content in files.items()]
+    report = quick.finish(quick.post(route, json={"uploads": uploads}))
+    assert len(report["result"].get("stills") or report["result"]["frames"]) == 2
+    named = [name for name in files if name in " ".join(report["warnings"])]
+    assert named == ["notes.txt", "empty.jpg", "torn.jpg"]
+
+
+def test_of_many_previews_at_once_only_two_hold_pixels(blank, monkeypatch):
+    upload = blank.upload(jpeg(picture()))
+    decode, at_work, free = pictures.still, [], threading.Event()
+
+    def held(frame):
+        at_work.append(frame)
+        free.wait(PATIENCE)
+        return decode(frame)
+
+    monkeypatch.setattr(pictures, "still", held)
+    arrived, read = [], uploads.Uploads.reading
+    monkeypatch.setattr(uploads.Uploads, "reading", lambda *both: arrived.append(1) or read(*both))
+    with ThreadPoolExecutor(24) as senders:
+        answers = senders.map(blank.get, [f"uploads/{upload}/still"] * 24)
+        until(lambda: len(arrived) == 24 and len(at_work) >= 2)
+        blank.get("status").raise_for_status()
+        held_at_once = len(at_work)
+        free.set()
+        assert [answer.status_code for answer in answers] == [200] * 24
+    assert held_at_once == 2
 
 
 def test_failed_job_names_the_file_as_its_sender_did(blank):

@@ -1,5 +1,6 @@
 import json
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
@@ -79,6 +80,45 @@ def test_servers_camera_is_shown_recorded_and_reopened(tmp_path, webcam):  # noq
         webcam.pictures = plugged_in
         until(lambda: "picture" in trade(socket, "next"))
     assert webcam.released
+
+
+def test_snapshot_address_gives_a_new_picture_at_every_look(tmp_path):
+    fetched = []
+
+    class Snapshots(BaseHTTPRequestHandler):
+        def do_GET(self):
+            fetched.append(self.path)
+            self.send_response(200)
+            self.send_header("Content-Type", "image/jpeg")
+            self.send_header("Content-Length", str(len(DARKNESS)))
+            self.end_headers()
+            self.wfile.write(DARKNESS)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Snapshots) as camera:
+        threading.Thread(target=camera.serve_forever, daemon=True).start()
+        try:
+            source = f"http://127.0.0.1:{camera.server_port}/snapshot.jpg"
+            with serving(tmp_path / "m.db", source=source) as api:
+                with api.socket("camera=server") as socket:
+                    assert [trade(socket, "next").get("size") for _ in range(4)] == [[64, 48]] * 4
+                assert len(fetched) >= 4
+                started = api.post("searches", json={"seconds": 600})
+                until(lambda: api.get(f"jobs/{started.json()['id']}").json()["done"] > 2)
+                api.post(f"jobs/{started.json()['id']}/enough")
+                times = [still["time"] for still in api.finish(started)["result"]["stills"]]
+                assert len(set(times)) == len(times) > 2
+        finally:
+            camera.shutdown()
+
+
+def test_recording_whose_camera_ends_midway_keeps_what_came(tmp_path, webcam):  # noqa: F811
+    with serving(tmp_path / "m.db", source="0") as api:
+        started = api.post("searches", json={"seconds": 600})
+        until(lambda: api.get(f"jobs/{started.json()['id']}").json()["done"])
+        webcam.pictures = iter([])
+        report = api.finish(started)
+    assert report["result"]["frames"]
+    assert "Using the first" in report["warnings"][-1]
 
 
 def test_without_a_camera_the_server_says_how_to_give_it_one(blank):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from showtell import Box
 from showtell.demo import scenes
 from showtell.demo.things import DUCK, MUG
-from testbed.chromium import chromium
+from testbed.chromium import chromium, press
 from testbed.web import halved, serving, write_y4m
 from tests.teaching.voice import RATE, spoken, write_wav
 
@@ -19,10 +19,6 @@ pytestmark = pytest.mark.slow
 
 SMALL = {"viewport": {"width": 390, "height": 700}, "reduced_motion": "reduce"}
 MARKUP = '<img src=x onerror="throw 1"> & co'
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def say_until_heard(page, name):
@@ -77,7 +73,7 @@ def test_waved_and_spoken_thing_is_boxed_corrected_renamed_and_remembered(tmp_pa
             page.get_by_role("link", name="Camera").click()
             expect(box).to_have_text(MARKUP)
         expect(page.locator("#live-note")).to_contain_text("Trying again")
-        with serving(memory, port=urlsplit(api.link).port):
+        with serving(memory, port=urlsplit(api.link).port, token=api.token):
             expect(box).to_have_text(MARKUP)
             page.goto("about:blank")
 
@@ -118,7 +114,8 @@ def test_without_a_camera_files_are_searched_taught_from_and_discovered_in(
         assert place_in("#lesson-viewer", ".edge").iou(can) > 0.6
         page.get_by_label("What is it called?").fill("can")
         press(page, "Remember it")
-        expect(page.locator("dialog[open]")).to_have_count(0)
+        expect(page.locator("#toast")).to_contain_text("Learned")
+        press(page.locator("#dropped"), "Close")
 
         page.get_by_role("link", name="Discover").click()
         page.locator("#file").set_input_files(clip)
@@ -128,6 +125,7 @@ def test_without_a_camera_files_are_searched_taught_from_and_discovered_in(
         expect(page.get_by_label("Name for thing-1")).to_have_count(0)
         for left in reversed(range(page.locator("#unnamed li").count())):
             press(page.locator("#unnamed li").first, "Dismiss")
+            press(page.locator("#question"), "Dismiss")
             expect(page.locator("#unnamed li")).to_have_count(left)
         expect(page.locator("#unnamed")).to_be_hidden()
     assert taught.names() == [MUG.name, "can", "found"]

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import signal
@@ -52,39 +53,51 @@ def test_own_page_is_let_in_and_nothing_is_cached_or_framed(blank):
     own = f"localhost:{blank.base_url.port}"
     headers = {"Host": own, "Origin": f"http://{own}"}
     assert blank.get("objects", headers=headers).headers["Cache-Control"] == "no-store"
-    page = blank.get(blank.link, headers={"Sec-Fetch-Site": "cross-site"}).raise_for_status()
+    page = blank.get(blank.page, headers={"Sec-Fetch-Site": "cross-site"}).raise_for_status()
     assert "frame-ancestors 'none'" in page.headers["Content-Security-Policy"]
 
 
-@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "robot.invalid"])
-def test_any_host_but_loopback_gets_a_token_of_its_own(host):
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "0.0.0.0", "::", "robot.invalid"])
+def test_every_start_on_any_host_gets_a_token_of_its_own(host):
     first, second = (Access.listening_on(host, [], None).token for _ in range(2))
     assert len(first) >= 20 and first != second
-    assert Access.listening_on("127.0.0.1", [], None).token is None
 
 
-def test_token_is_needed_everywhere_and_the_printed_link_gives_it(tmp_path):
-    with serving(tmp_path / "m.db", aliases=["Robot.invalid"]) as api:
-        page, token = api.link.split("?token=")
+@pytest.mark.parametrize("aliases", [[], ["Robot.invalid"]])
+def test_token_is_needed_everywhere_and_the_printed_link_gives_it(tmp_path, aliases):
+    with serving(tmp_path / "m.db", aliases=aliases) as api:
+        page, bearer = api.page, {"Authorization": api.headers["Authorization"]}
+        with pytest.raises(InvalidStatus, match="403"):
+            api.socket(additional_headers={})
+        with api.socket() as socket:
+            assert socket.ping().wait(PATIENCE)
+        del api.headers["Authorization"]
         for path in page, f"{page}?token=é", f"{page}scripts/main.js", "objects", "openapi.json":
             assert api.get(path).status_code == 401
         assert api.get("objects", headers={"Authorization": "Bearer x"}).status_code == 401
-        with pytest.raises(InvalidStatus, match="403"):
-            api.socket()
-        bearer = {"Authorization": f"Bearer {token}"}
-        with api.socket(additional_headers=bearer) as socket:
-            assert socket.ping().wait(PATIENCE)
-        assert api.get("objects", headers=bearer | {"Host": "robot.invalid"}).json() == []
+        assert api.delete("objects/unnamed").status_code == 401
+        assert api.get("objects", params={"token": api.token}).json() == []
+        by_alias = api.get("objects", headers=bearer | {"Host": "robot.invalid"})
+        assert by_alias.status_code == (200 if aliases else 403)
         assert api.get("objects", headers=bearer | {"Host": "other.invalid"}).status_code == 403
         assert api.get(api.link, follow_redirects=True).url == page
         assert api.get("objects").json() == []
+
+
+def test_link_given_to_the_browser_works_once_and_does_not_hold_the_token(blank):
+    link = blank.server.single_use_link()
+    assert blank.token not in link
+    for status in 200, 401:
+        with httpx2.Client(follow_redirects=True, trust_env=False) as browser:
+            assert browser.get(link).status_code == status
+            assert browser.get(f"{blank.page}api/objects").status_code == status
 
 
 def test_no_request_opens_a_path(blank, wave_clip):
     for asked in {"uploads": [str(wave_clip)]}, {"uploads": ["0"]}:
         assert "no longer kept" in blank.finish(blank.post("searches", json=asked))["detail"]
     assert blank.post("searches", json={"source": str(wave_clip)}).status_code == 422
-    assert blank.get(f"{blank.link}%2e%2e/access.py").status_code == 404
+    assert blank.get(f"{blank.page}%2e%2e/access.py").status_code == 404
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.m3u8", "a.ffconcat", "a.db3", "a.png"])
@@ -104,21 +117,51 @@ def test_uploads_stay_in_one_private_folder_that_is_erased(tmp_path, monkeypatch
     with serving(tmp_path / "m.db") as api:
         kept = [api.upload(b"a", name) for name in ("../out.png", str(tmp_path / "out"), "é" * 999)]
         [folder] = tmp_path.iterdir()
-        assert (len(list(folder.iterdir())), folder.stat().st_mode & 0o077) == (3, 0)
+        assert (len(list(folder.glob("*-*"))), folder.stat().st_mode & 0o077) == (3, 0)
         api.delete(f"uploads/{kept[0]}")
-        assert len(list(folder.iterdir())) == 2
+        assert len(list(folder.glob("*-*"))) == 2
 
         with create_connection(("127.0.0.1", api.base_url.port)) as broken:
             broken.sendall(b"POST /api/uploads HTTP/1.1\r\nHost: localhost\r\n")
+            broken.sendall(f"Authorization: Bearer {api.token}\r\n".encode())
             broken.sendall(b"Content-Length: 99\r\n\r\nhalf")
-            until(lambda: len(list(folder.iterdir())) == 3)
-        until(lambda: len(list(folder.iterdir())) == 2)
+            until(lambda: len(list(folder.glob("*-*"))) == 3)
+        until(lambda: len(list(folder.glob("*-*"))) == 2)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("ending", ["SIGHUP", "SIGKILL"])
+def test_uploads_are_erased_however_the_server_ends(tmp_path, ending):
+    (scratch := tmp_path / "scratch").mkdir()
+    how = {"env": {"TMPDIR": str(scratch)}, "start_new_session": True}
+    with Program(tmp_path).start("serve", "--port", 0, **how) as process:
+        try:
+            address = process.stdout.readline().strip().replace("/?", "/api/uploads?")
+            httpx2.post(address, content=b"my home", timeout=PATIENCE, trust_env=False)
+            assert [file.read_bytes() for file in scratch.glob("*/*.sent")] == [b"my home"]
+        finally:
+            os.killpg(process.pid, getattr(signal, ending))
+        assert "Traceback" not in process.communicate()[1]
+    until(lambda: not list(scratch.iterdir()))
+
+
+def test_uploads_left_by_a_power_cut_go_at_the_next_start_and_a_running_servers_stay(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with serving(tmp_path / "m.db") as running:
+        running.upload(b"a")
+        [folder] = tmp_path.iterdir()
+        shutil.copytree(folder, f"{folder}-abandoned")
+        with serving(tmp_path / "m.db") as api:
+            api.get("status")
+            assert [file.parent for file in tmp_path.glob("*/*.sent")] == [folder]
 
 
 def test_too_much_is_refused_before_it_is_sent(blank, monkeypatch):
     with create_connection(("127.0.0.1", blank.base_url.port), PATIENCE) as socket:
-        length = f"Content-Length: {uploads.MOST_BYTES + 1}"
+        length = f"Authorization: Bearer {blank.token}\r\nContent-Length: {uploads.MOST_BYTES + 1}"
         socket.sendall(
             f"POST /api/uploads HTTP/1.1\r\nHost: localhost\r\n{length}\r\n\r\n".encode()
         )

@@ -28,18 +28,11 @@ def serve(
     ] = 7468,
     host: Annotated[
         str,
-        typer.Option(
-            metavar="ADDRESS",
-            help="Where to listen; 0.0.0.0 is everywhere. Any but loopback requires a token, "
-            "which is printed.",
-        ),
+        typer.Option(metavar="ADDRESS", help="Where to listen; 0.0.0.0 is everywhere."),
     ] = "127.0.0.1",
     allow_host: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="Answer to this name too, as behind a proxy. It requires the token as well.",
-        ),
+        typer.Option(metavar="NAME", help="Answer to this name too, as behind a proxy."),
     ] = None,
     cert: Annotated[
         Path | None,
@@ -80,6 +73,6 @@ def serve(
         # With no desktop, the only browser is one that would take over this terminal.
         has_desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
         if has_desktop and sys.stdout.isatty() and not no_browser:
-            webbrowser.open(server.link)
+            webbrowser.open(server.single_use_link())
         with suppress(KeyboardInterrupt):
             server.run()

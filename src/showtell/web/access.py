@@ -7,7 +7,7 @@ import re
 import secrets
 import socket
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -18,6 +18,7 @@ import showtell
 
 _LOOPBACK_NAMES = frozenset({"localhost", "127.0.0.1", "::1"})
 _TOKEN = re.compile(r"[A-Za-z0-9_-]{16,}")
+_SECRET_BYTES = 18
 _COOKIE_SECONDS = 30 * 24 * 60 * 60
 
 _HEADERS = {
@@ -33,14 +34,20 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Access:
-    """The names that the server answers to, and the token that it asks for, if any."""
+    """The names that the server answers to, and the token that it asks for.
 
-    hosts: frozenset[str] = _LOOPBACK_NAMES
-    token: str | None = None
+    Even loopback needs it: the machine's other accounts can reach that, and so can a proxy's users.
+
+    Attributes:
+        tickets: each opens the page once, in place of the token.
+    """
+
+    hosts: frozenset[str]
+    token: str
+    tickets: set[str] = field(default_factory=set)
 
     @classmethod
     def listening_on(cls, host: str, aliases: Iterable[str], token: str | None) -> Access:
-        """Whatever can be reached from another machine gets a token: an alias means a proxy."""
         if token and not _TOKEN.fullmatch(token):
             raise showtell.InputError(
                 "SHOWTELL_TOKEN must be 16 or more letters, digits, dashes or underscores."
@@ -49,9 +56,11 @@ class Access:
         if not is_loopback(host):
             machine = socket.gethostname().lower()
             others |= {host.lower(), machine, machine.split(".")[0] + ".local"}
-        if others and not token:
-            token = secrets.token_urlsafe(18)
-        return cls(_LOOPBACK_NAMES | others, token or None)
+        return cls(_LOOPBACK_NAMES | others, token or secrets.token_urlsafe(_SECRET_BYTES))
+
+    def new_ticket(self) -> str:
+        self.tickets.add(ticket := secrets.token_urlsafe(_SECRET_BYTES))
+        return ticket
 
 
 def is_loopback(host: str) -> bool:
@@ -100,24 +109,28 @@ class Guard:
         return name in self._access.hosts or name == request.scope["server"][0]
 
     def _check_token(self, request: HTTPConnection, is_page: bool) -> Response | None:
-        if (token := self._access.token) is None:
-            return None
+        token, tickets = self._access.token, self._access.tickets
 
         def is_right(offer: str) -> bool:
             return secrets.compare_digest(offer.encode(), token.encode())
 
         # Browsers share cookies among a host's ports.
         cookie = f"showtell-{request.scope['server'][1]}"
-        if is_page and is_right(request.query_params.get("token", "")):
+        linked = request.query_params.get("token", "")
+        if is_page and (is_right(linked) or linked in tickets):
+            tickets.discard(linked)
             welcome = RedirectResponse("/", 303)
             is_secure = request.url.scheme == "https"
             welcome.set_cookie(cookie, token, _COOKIE_SECONDS, secure=is_secure, httponly=True)
             return welcome
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if is_right(bearer) or is_right(request.cookies.get(cookie, "")):
+        if any(map(is_right, (bearer, linked, request.cookies.get(cookie, "")))):
             return None
         return _refusal(
-            request, 401, "Open the link that showtell serve printed, with its ?token= part."
+            request,
+            401,
+            "Open the link that showtell serve printed when it last started. "
+            "A program sends that link's token as: Authorization: Bearer TOKEN",
         )
 
 

@@ -28,6 +28,7 @@ _STATUS = {
     showtell.LessonError: 422,
     showtell.UnknownObjectError: 404,
     showtell.NameTakenError: 409,
+    showtell.ChangedError: 409,
     showtell.ModelError: 503,
 }
 

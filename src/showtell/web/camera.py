@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import logging
 import threading
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from time import monotonic
+from time import monotonic, sleep
 
 import showtell
 
+log = logging.getLogger(__name__)
+
+_SNAPSHOT_SECONDS = 0.1
+"""The least time between openings, so that a small camera is not hammered."""
 _PATIENCE_SECONDS = 20.0
 """A stream shows nothing before a key frame, and cameras send one every few seconds."""
 
@@ -23,7 +28,8 @@ class SharedCamera:
         self._newest: showtell.Frame | None = None
         self._lock = threading.Lock()
         self._closed = False
-        self._deadline = 0.0
+        self._deadline = self._opened = 0.0
+        self._first_index = 0
 
     def look(self) -> showtell.Frame:
         """A frame no older than this call."""
@@ -34,12 +40,16 @@ class SharedCamera:
             return self._newest
 
     def record(self, seconds: float, enough: Callable[[], bool]) -> Iterator[showtell.Frame]:
-        """Frames numbered and timed from the first."""
+        """Frames numbered and timed from the first. If they stop, those so far still count."""
         frame, start = self.look(), monotonic()
         first = frame
         while monotonic() - start < seconds and not enough():
             yield replace(frame, index=frame.index - first.index, time=frame.time - first.time)
-            frame = self.look()
+            try:
+                frame = self.look()
+            except showtell.InputError as error:
+                log.warning("%s Using the first %.1f seconds.", error, frame.time - first.time)
+                return
 
     def close(self) -> None:
         self._closed = True
@@ -49,16 +59,25 @@ class SharedCamera:
 
     def _take(self) -> showtell.Frame:
         self._deadline = monotonic() + _PATIENCE_SECONDS
-        frames = self._frames or showtell.read_frames(self._source, cancel=self._gives_up)
-        self._frames = None
+        frame = self._next()
+        if frame is None and not self._closed:
+            # A snapshot's address ends after each picture, and that is no failure.
+            sleep(max(0, self._opened + _SNAPSHOT_SECONDS - monotonic()))
+            self._frames = showtell.read_frames(self._source, cancel=self._gives_up)
+            self._opened = monotonic()
+            self._first_index = self._newest.index + 1 if self._newest else 0
+            frame = self._next()
+        if frame is None:
+            raise showtell.InputError(f"No picture is coming from {self.label}.")
+        # Each opening counts from nought, and a tracker takes that for another video.
+        return replace(frame, index=self._first_index + frame.index, time=monotonic())
+
+    def _next(self) -> showtell.Frame | None:
+        """None if it is not open, has ended or has failed before."""
         try:
-            if not self._closed and (frame := next(frames, None)):
-                self._frames = frames
-                return frame
+            return next(self._frames, None) if self._frames else None
         except showtell.CancelledError:
-            pass
-        frames.close()
-        raise showtell.InputError(f"No picture is coming from {self.label}.")
+            raise showtell.InputError(f"No picture is coming from {self.label}.") from None
 
     def _gives_up(self) -> bool:
         return self._closed or monotonic() > self._deadline

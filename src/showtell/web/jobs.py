@@ -26,12 +26,14 @@ class BackgroundJob:
 
     Attributes:
         lesson: the unsaved lesson, if the job drafted one.
+        files: the paths of the uploads that it reads.
     """
 
     def __init__(self) -> None:
         self.lesson: showtell.Lesson | None = None
         self.result: Outcome | None = None
         self.error: Exception | None = None
+        self.files: list[str] = []
         self.warnings: list[str] = []
         self.enough, self.ended = threading.Event(), threading.Event()
         self._cancel = threading.Event()
@@ -47,8 +49,11 @@ class BackgroundJob:
     def cancelled(self) -> bool:
         return self._cancel.is_set()
 
-    def discard(self) -> None:
+    def cancel(self) -> None:
         self._cancel.set()
+
+    def discard(self) -> None:
+        self.cancel()
 
 
 class Jobs(ExpiringCache[BackgroundJob]):
@@ -110,13 +115,20 @@ class Jobs(ExpiringCache[BackgroundJob]):
 
 
 class _WarningListener(logging.Handler):
-    """Gives each job what the library warns of on its thread, such as a clip that is cut off."""
+    """Gives each job what the library warns of, such as a clip that is cut off.
+
+    Clips are decoded on other threads than the job's, so a warning that names its file counts too.
+    """
 
     def __init__(self, running: dict[threading.Thread, BackgroundJob]) -> None:
         super().__init__(logging.WARNING)
         self._running = running
 
     def emit(self, record: logging.LogRecord) -> None:
-        job = self._running.get(threading.current_thread())
-        if job and record.levelno == logging.WARNING and len(job.warnings) < _MOST_WARNINGS:
-            job.warnings.append(record.getMessage())
+        if record.levelno != logging.WARNING:
+            return
+        text = record.getMessage()
+        for thread, job in self._running.copy().items():
+            is_its = thread is threading.current_thread() or any(file in text for file in job.files)
+            if is_its and text not in job.warnings and len(job.warnings) < _MOST_WARNINGS:
+                job.warnings.append(text)

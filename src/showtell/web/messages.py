@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Annotated, Literal, Self, TypeAlias
 
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 import showtell
@@ -15,6 +16,10 @@ LONGEST_RECORDING = 600
 
 NewName = Annotated[str, Field(max_length=200, description="Any text.")]
 Threshold = Annotated[float, Field(ge=0, le=1, description="The lowest score to report.")]
+Revisions = Annotated[
+    tuple[str, ...],
+    Query(alias="revision", description="Of each object meant. If one has changed since, 409."),
+]
 Corners: TypeAlias = tuple[float, float, float, float]
 
 

@@ -25,7 +25,7 @@ class Server:
         source: a camera number or stream address, for the page to offer as the server's own.
         port: 0 takes any free one.
         aliases: further names that it may be reached by.
-        token: to ask for; else one is made up if other machines can reach the server.
+        token: to ask for; else one is made up.
         tls: the files of a certificate and its key.
 
     Attributes:
@@ -42,7 +42,7 @@ class Server:
         token: str | None = None,
         tls: tuple[Path, Path] | None = None,
     ) -> None:
-        access = Access.listening_on(host, aliases, token)
+        self._access = access = Access.listening_on(host, aliases, token)
         camera = None if source is None else SharedCamera(source)
         config = uvicorn.Config(
             create_app(memory, access, camera),
@@ -75,8 +75,12 @@ class Server:
 
         name = socket.gethostname() if host in ("0.0.0.0", "::", "") else host
         name = f"[{name}]" if ":" in name else name
-        query = f"?token={access.token}" if access.token else ""
-        self.link = f"http{'s' if tls else ''}://{name}:{self._socket.getsockname()[1]}/{query}"
+        self._page = f"http{'s' if tls else ''}://{name}:{self._socket.getsockname()[1]}/"
+        self.link = f"{self._page}?token={access.token}"
+
+    def single_use_link(self) -> str:
+        """For a browser's command line, which the machine's other accounts can read."""
+        return f"{self._page}?token={self._access.new_ticket()}"
 
     def run(self) -> None:
         """Serve until `stop`, or on the main thread until Ctrl-C."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Depends
 from starlette.requests import HTTPConnection
@@ -16,6 +18,21 @@ from showtell.web.jobs import BackgroundJob, Jobs
 from showtell.web.messages import FootageRequest
 from showtell.web.uploads import Uploads
 
+_MOST_AT_ONCE = 2
+"""Requests in one queue that work at a time. Each may hold a photo several times over."""
+
+Answer = TypeVar("Answer")
+
+
+class WorkQueue(ThreadPoolExecutor):
+    """However many requests come at once, only a few hold pixels. The rest wait their turn."""
+
+    def __init__(self) -> None:
+        super().__init__(_MOST_AT_ONCE, "showtell request")
+
+    async def run(self, work: Callable[[], Answer]) -> Answer:
+        return await asyncio.wrap_future(self.submit(work))
+
 
 class AppState:
     def __init__(self, memory: showtell.Memory, camera: SharedCamera | None) -> None:
@@ -23,6 +40,9 @@ class AppState:
         self.uploads = Uploads()
         self.jobs = Jobs(self.uploads.unpathed)
         self.watchers = 0
+        self.covers: dict[str, list[int]] = {}
+        # Apart, so that no preview waits for a network.
+        self.previews, self.inference = WorkQueue(), WorkQueue()
 
     def camera(self) -> SharedCamera:
         if self.source_camera is None:
@@ -38,20 +58,30 @@ class AppState:
             yield self.camera().record(footage.seconds, job.enough.is_set)
             return
         with self.uploads.reading(footage.uploads) as paths:
-            if len(paths) > 1 and any(showtell.source_kind(path) != "picture" for path in paths):
-                raise showtell.InputError("Only photos can go together. Give one clip at a time.")
-            yield paths if len(paths) > 1 else paths[0]
+            job.files = list(map(str, paths))
+            yield _photos_among(paths, job) if len(paths) > 1 else paths[0]
 
     def close(self) -> None:
         if self.source_camera:
             self.source_camera.close()
         self.jobs.close()
+        for queue in self.previews, self.inference:
+            queue.shutdown(wait=False, cancel_futures=True)
         self.uploads.close()
 
 
-async def _studio_of(request: HTTPConnection) -> AppState:
+def _photos_among(paths: list[Path], job: BackgroundJob) -> list[Path]:
+    photos = [path for path in paths if showtell.source_kind(path) == "picture"]
+    if not photos:
+        raise showtell.InputError("Only photos can go together. Give one clip at a time.")
+    others = (path for path in paths if path not in photos)
+    job.warnings += [f"{path} is damaged or not a photo, so it is left out." for path in others]
+    return photos
+
+
+async def _state_of(request: HTTPConnection) -> AppState:
     state: AppState = request.app.state.state
     return state
 
 
-InStudio = Annotated[AppState, Depends(_studio_of)]
+CurrentState = Annotated[AppState, Depends(_state_of)]

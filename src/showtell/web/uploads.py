@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import re
 import shutil
-import tempfile
 from collections.abc import AsyncIterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from pathlib import Path
 from fastapi import HTTPException
 
 from showtell.web.expiring_cache import ExpiringCache
+from showtell.web.private_folder import PrivateFolder
 
 MOST_BYTES = 8 * 10**9
 """Ten minutes of 4K at 100 Mbit/s."""
@@ -45,14 +45,14 @@ class Upload:
 class Uploads(ExpiringCache[Upload]):
     def __init__(self) -> None:
         super().__init__("upload", MOST_UPLOADS)
-        self._folder = tempfile.TemporaryDirectory(prefix="showtell-", ignore_cleanup_errors=True)
+        self._folder = PrivateFolder()
         self._numbers = count(1)
 
     async def receive(self, name: str, chunks: AsyncIterable[bytes]) -> str:
         """Stream a file to disk. Its name serves for messages, never as a path."""
-        plain = re.sub(r"[^\w.-]", "_", name)[-50:]
+        plain = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name)[-50:]
         suffix = "" if plain.lower().endswith(_ANIMATED) else _NEUTRAL
-        upload = Upload(Path(self._folder.name, f"{next(self._numbers)}-{plain}{suffix}"))
+        upload = Upload(self._folder.path / f"{next(self._numbers)}-{plain}{suffix}")
         try:
             with upload.path.open("xb") as file:
                 async for chunk in chunks:
@@ -78,8 +78,10 @@ class Uploads(ExpiringCache[Upload]):
 
     def unpathed(self, message: str) -> str:
         """The library's message, with each file called as its sender calls it."""
-        return re.sub(re.escape(self._folder.name) + r".\d+-", "", message).replace(_NEUTRAL, "")
+        return re.sub(re.escape(str(self._folder.path)) + r".\d+-", "", message).replace(
+            _NEUTRAL, ""
+        )
 
     def close(self) -> None:
         self.clear()
-        self._folder.cleanup()
+        self._folder.close()

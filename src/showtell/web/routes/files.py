@@ -1,13 +1,14 @@
 """Sending a file, looking at it and listening to it."""
 
 from contextlib import closing
+from pathlib import Path
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
 import showtell
 from showtell.web.messages import Still
-from showtell.web.state import InStudio
+from showtell.web.state import CurrentState
 from showtell.web.uploads import MOST_BYTES
 
 router = APIRouter(prefix="/uploads", tags=["Uploads"])
@@ -30,27 +31,32 @@ class HeardName(BaseModel):
 
 
 @router.post("", status_code=201, max_body_size=MOST_BYTES, openapi_extra=FILE_AS_BODY)
-async def upload(state: InStudio, request: Request, name: str = "upload") -> Uploaded:
+async def upload(state: CurrentState, request: Request, name: str = "upload") -> Uploaded:
     """Keep the request's body: a picture, a video or a sound. `name` is only for messages."""
     return Uploaded(id=await state.uploads.receive(name, request.stream()))
 
 
 @router.get("/{upload}/still")
-def first_frame(state: InStudio, upload: str) -> Still:
+async def first_frame(state: CurrentState, upload: str) -> Still:
     """The photo, or the clip's first frame, upright and in a form that browsers show."""
-    with state.uploads.reading([upload]) as [path], closing(showtell.read_frames(path)) as frames:
+    with state.uploads.reading([upload]) as [path]:
+        return await state.previews.run(lambda: _first_frame(path))
+
+
+def _first_frame(path: Path) -> Still:
+    with closing(showtell.read_frames(path)) as frames:
         return Still.of(next(frames))
 
 
 @router.post("/{upload}/listen")
-def listen(state: InStudio, upload: str) -> HeardName:
+async def listen(state: CurrentState, upload: str) -> HeardName:
     """What is said in the first 30 seconds, and the name in it; null if there is none."""
     with state.uploads.reading([upload]) as [path]:
-        heard = showtell.listen(path)
+        heard = await state.inference.run(lambda: showtell.listen(path))
     return HeardName(text=heard.text, name=heard.name)
 
 
 @router.delete("/{upload}", status_code=204)
-def delete_upload(state: InStudio, upload: str) -> None:
+def delete_upload(state: CurrentState, upload: str) -> None:
     """Erase it now. Otherwise it goes after half an hour unused."""
     state.uploads.drop(upload)

@@ -14,10 +14,11 @@ from showtell.web.messages import (
     JobReport,
     NewName,
     PlaceRequest,
+    Revisions,
     SavedLesson,
     Still,
 )
-from showtell.web.state import InStudio
+from showtell.web.state import CurrentState
 
 router = APIRouter(prefix="/drafts", tags=["Teaching"])
 
@@ -35,7 +36,7 @@ class Naming(Asked):
 
 
 @router.post("", status_code=202)
-def draft(state: InStudio, shown: Shown) -> JobReport:
+def draft(state: CurrentState, shown: Shown) -> JobReport:
     """Start cutting out the thing shown. Nothing is saved. The job's id is also the draft's."""
 
     def work(job: BackgroundJob) -> Draft:
@@ -53,18 +54,23 @@ def draft(state: InStudio, shown: Shown) -> JobReport:
 
 
 @router.post("/{draft}/pick")
-def pick_again(state: InStudio, draft: str, pick: Pick) -> Draft:
+async def pick_again(state: CurrentState, draft: str, pick: Pick) -> Draft:
     """Cut out another thing of the same footage. If that fails, the draft stays as it was."""
     job = state.jobs.get(draft)
-    job.lesson = _lesson_of(job).repick(box=pick.box, point=pick.point, frame=pick.frame)
-    job.result = described = _described(job.lesson)
-    return described
+
+    def work() -> Draft:
+        job.lesson = _lesson_of(job).repick(box=pick.box, point=pick.point, frame=pick.frame)
+        job.result = described = _described(job.lesson)
+        return described
+
+    return await state.inference.run(work)
 
 
 @router.post("/{draft}/save", status_code=202)
-def save(state: InStudio, draft: str, naming: Naming) -> JobReport:
+def save(state: CurrentState, draft: str, naming: Naming, revisions: Revisions = ()) -> JobReport:
     """Start keeping it under a name. A known name gains views."""
     lesson = _lesson_of(state.jobs.get(draft))
+    state.memory.check_revisions(revisions)
 
     def work(job: BackgroundJob) -> SavedLesson:
         taught = state.memory.save(naming.name, lesson, progress=job.progress, cancel=job.cancelled)

@@ -10,7 +10,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect, WebSocketExceptio
 import showtell
 from showtell.web import pictures
 from showtell.web.messages import Found, Threshold
-from showtell.web.state import AppState, InStudio
+from showtell.web.state import AppState, CurrentState
 
 router = APIRouter()
 
@@ -29,7 +29,7 @@ class _Watcher:
     """Answers for one socket. Its calls block, so they are made on other threads."""
 
     def __init__(self, state: AppState, of_server: bool, coach: bool, threshold: float) -> None:
-        self._studio, self._of_server, self._threshold = state, of_server, threshold
+        self._state, self._of_server, self._threshold = state, of_server, threshold
         self._coach = showtell.Coach() if coach else None
         self._follower: showtell.Follower | None = None
 
@@ -45,7 +45,7 @@ class _Watcher:
 
     def _look(self, arrival: _Arrival) -> dict[str, object]:
         if self._of_server:
-            frame = self._studio.camera().look()
+            frame = self._state.camera().look()
         else:
             frame = pictures.live_frame(arrival.data, arrival.time)
         answer: dict[str, object] = {"size": frame.size}
@@ -53,14 +53,14 @@ class _Watcher:
             answer["picture"] = pictures.still(frame)
         if self._coach:
             return answer | {"advice": self._coach.advise(frame)}
-        self._follower = self._follower or self._studio.memory.follow(threshold=self._threshold)
+        self._follower = self._follower or self._state.memory.follow(threshold=self._threshold)
         found = Found.each(self._follower.push(frame, frame.time).detections)
         return answer | {"detections": [one.model_dump() for one in found]}
 
 
 @router.websocket("/live")
 async def live(
-    state: InStudio,
+    state: CurrentState,
     socket: WebSocket,
     camera: Literal["client", "server"] = "client",
     coach: bool = False,

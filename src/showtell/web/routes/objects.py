@@ -1,6 +1,5 @@
 """What the memory knows. Names go in the query: a path would not keep "a/b" or ".." as text."""
 
-from contextlib import suppress
 from datetime import datetime
 
 from fastapi import APIRouter, Response
@@ -8,8 +7,8 @@ from pydantic import BaseModel, Field
 
 import showtell
 from showtell.web import pictures
-from showtell.web.messages import Asked, NewName, colour
-from showtell.web.state import InStudio
+from showtell.web.messages import Asked, NewName, Revisions, colour
+from showtell.web.state import CurrentState
 
 router = APIRouter(tags=["Objects"])
 
@@ -17,6 +16,8 @@ _COVER_VIEWS = 3
 
 
 class KnownObject(BaseModel):
+    id: int = Field(description="Stays through renaming, and is never given to another.")
+    revision: str = Field(description="Stands for this object, with this name and these views.")
     name: str
     named: bool = Field(description="False for a discovered thing that nobody has renamed.")
     views: int
@@ -43,27 +44,36 @@ class Renaming(Asked):
 
 
 @router.get("/objects")
-def list_objects(state: InStudio) -> list[KnownObject]:
+def list_objects(state: CurrentState) -> list[KnownObject]:
     """Every object, oldest first."""
     listed = []
     for one in state.memory.objects():
-        with suppress(showtell.UnknownObjectError):  # Forgotten meanwhile.
-            shown = [view.id for view in state.memory.views(one.name) if view.role == "is"]
-            cover = shown[:: max(1, len(shown) // _COVER_VIEWS)][:_COVER_VIEWS]
-            listed.append(KnownObject(**vars(one), colour=colour(one.name), cover=cover))
+        # Open pages ask every second, so a cover is chosen once for each revision.
+        cover = state.covers.get(one.revision) or _cover(state.memory, one.name)
+        listed.append(KnownObject(**vars(one), colour=colour(one.name), cover=cover))
+    state.covers = {one.revision: one.cover for one in listed}
     return listed
 
 
+def _cover(memory: showtell.Memory, name: str) -> list[int]:
+    try:
+        shown = [view.id for view in memory.views(name) if view.role == "is"]
+    except showtell.UnknownObjectError:  # Renamed or forgotten meanwhile.
+        return []
+    return shown[:: max(1, len(shown) // _COVER_VIEWS)][:_COVER_VIEWS]
+
+
 @router.delete("/objects/unnamed")
-def forget_unnamed(state: InStudio) -> list[str]:
-    """Erase for good every discovered thing that nobody has renamed. Returns their names."""
-    return state.memory.forget_unnamed()
+def forget_unnamed(state: CurrentState, revisions: Revisions = ()) -> list[str]:
+    """Erase for good the things that nobody has named: all, or those of `revision`."""
+    return state.memory.forget_unnamed(revisions=revisions)
 
 
 @router.get("/object/lessons")
-def list_lessons(state: InStudio, name: str) -> list[LessonOf]:
+def list_lessons(state: CurrentState, name: str, revisions: Revisions = ()) -> list[LessonOf]:
     """One object's lessons, oldest first, each with its views."""
-    views = state.memory.views(name)
+    views, lessons = state.memory.views(name), state.memory.lessons(name)
+    state.memory.check_revisions(revisions)
     return [
         LessonOf(
             id=lesson.id,
@@ -71,38 +81,38 @@ def list_lessons(state: InStudio, name: str) -> list[LessonOf]:
             created=lesson.created,
             views=[ViewOf(id=one.id, role=one.role) for one in views if one.lesson == lesson.id],
         )
-        for lesson in state.memory.lessons(name)
+        for lesson in lessons
     ]
 
 
 @router.get(
     "/object/picture", response_class=Response, responses={200: {"content": {"image/webp": {}}}}
 )
-def view_picture(state: InStudio, name: str, view: int) -> Response:
+def view_picture(state: CurrentState, name: str, view: int) -> Response:
     """One view, cut out."""
     return Response(pictures.webp(state.memory.view_picture(name, view)), media_type="image/webp")
 
 
 @router.patch("/object", status_code=204)
-def rename(state: InStudio, name: str, renaming: Renaming) -> None:
+def rename(state: CurrentState, name: str, renaming: Renaming, revisions: Revisions = ()) -> None:
     """Rename an object, or merge it into another."""
-    state.memory.rename(name, renaming.name, merge=renaming.merge)
+    state.memory.rename(name, renaming.name, merge=renaming.merge, revisions=revisions)
 
 
 @router.delete("/object", status_code=204)
-def forget(state: InStudio, name: str) -> None:
+def forget(state: CurrentState, name: str, revisions: Revisions = ()) -> None:
     """Erase an object for good."""
-    state.memory.forget(name)
+    state.memory.forget(name, revisions=revisions)
 
 
 # Routes of their own: a mistyped parameter of `forget` would erase the whole object.
 @router.delete("/object/lessons/{lesson}", status_code=204)
-def forget_lesson(state: InStudio, name: str, lesson: int) -> None:
+def forget_lesson(state: CurrentState, name: str, lesson: int, revisions: Revisions = ()) -> None:
     """Erase what one lesson says about an object."""
-    state.memory.forget(name, lesson)
+    state.memory.forget(name, lesson, revisions=revisions)
 
 
 @router.delete("/object/views/{view}", status_code=204)
-def forget_view(state: InStudio, name: str, view: int) -> None:
+def forget_view(state: CurrentState, name: str, view: int, revisions: Revisions = ()) -> None:
     """Erase one view."""
-    state.memory.forget(name, view=view)
+    state.memory.forget(name, view=view, revisions=revisions)

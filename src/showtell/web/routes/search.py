@@ -1,6 +1,5 @@
 """Searching footage, correcting what was found, and discovering."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
@@ -18,13 +17,14 @@ from showtell.web.messages import (
     JobReport,
     NewName,
     PlaceRequest,
+    Revisions,
     Searched,
     SeenObject,
     Still,
     Threshold,
 )
 from showtell.web.routes.files import FILE_AS_BODY
-from showtell.web.state import InStudio
+from showtell.web.state import CurrentState
 from showtell.web.uploads import MOST_BYTES
 
 router = APIRouter(tags=["Finding"])
@@ -56,20 +56,20 @@ class CorrectionReport(BaseModel):
 
 @router.post("/find", max_body_size=MOST_BYTES, openapi_extra=FILE_AS_BODY)
 async def find(
-    state: InStudio, request: Request, threshold: Threshold = showtell.DEFAULT_THRESHOLD
+    state: CurrentState, request: Request, threshold: Threshold = showtell.DEFAULT_THRESHOLD
 ) -> Finds:
     """The known objects in the picture that is the request's body, best first."""
     upload = await state.uploads.receive("picture", request.stream())
     try:
         with state.uploads.reading([upload]) as [path]:
-            found = await asyncio.to_thread(state.memory.find, path, threshold=threshold)
+            found = await state.inference.run(lambda: state.memory.find(path, threshold=threshold))
     finally:
         state.uploads.drop(upload)
     return Finds(detections=Found.each(found))
 
 
 @router.post("/searches", status_code=202)
-def search(state: InStudio, asked: SearchRequest) -> JobReport:
+def search(state: CurrentState, asked: SearchRequest) -> JobReport:
     """Start searching a clip or photos."""
 
     def work(job: BackgroundJob) -> Searched:
@@ -84,21 +84,28 @@ def search(state: InStudio, asked: SearchRequest) -> JobReport:
 
 
 @router.post("/corrections", status_code=201)
-def correct(state: InStudio, remark: CorrectionRequest) -> CorrectionReport:
+async def correct(
+    state: CurrentState, remark: CorrectionRequest, revisions: Revisions = ()
+) -> CorrectionReport:
     """Say what a region is, or is not. The next search heeds it."""
+
+    def work() -> showtell.Corrected:
+        state.memory.check_revisions(revisions)
+        return state.memory.correct(path, **remark.model_dump(exclude={"upload"}))
+
     with state.uploads.reading([remark.upload]) as [path]:
-        corrected = state.memory.correct(path, **remark.model_dump(exclude={"upload"}))
+        corrected = await state.inference.run(work)
     return CorrectionReport(lesson=corrected.lesson, box=corrected.box)
 
 
 @router.delete("/corrections/{lesson}", status_code=204)
-def undo_correction(state: InStudio, lesson: int) -> None:
+def undo_correction(state: CurrentState, lesson: int) -> None:
     """Erase one correction."""
     state.memory.undo_correction(lesson)
 
 
 @router.post("/discoveries", status_code=202)
-def discover(state: InStudio, footage: FootageRequest) -> JobReport:
+def discover(state: CurrentState, footage: FootageRequest) -> JobReport:
     """Start finding things with no help. New ones are saved unnamed: rename or forget each."""
 
     def work(job: BackgroundJob) -> Discovery:

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 import showtell
 from showtell.web.messages import MOST_PHOTOS, JobReport
-from showtell.web.state import InStudio
+from showtell.web.state import CurrentState
 from showtell.web.uploads import MOST_BYTES
 
 router = APIRouter(tags=["Server"])
@@ -21,7 +21,7 @@ class Status(BaseModel):
 
 
 @router.get("/status")
-def status(state: InStudio) -> Status:
+def status(state: CurrentState) -> Status:
     """What this server has, and its limits."""
     return Status.model_validate(
         {
@@ -34,18 +34,24 @@ def status(state: InStudio) -> Status:
 
 
 @router.get("/jobs/{job}")
-def job_report(state: InStudio, job: str) -> JobReport:
+def job_report(state: CurrentState, job: str) -> JobReport:
     """Its progress, and at the end its result or why it failed."""
     return state.jobs.report(job)
 
 
 @router.post("/jobs/{job}/enough", status_code=204)
-def end_recording(state: InStudio, job: str) -> None:
+def end_recording(state: CurrentState, job: str) -> None:
     """Stop recording the server's camera early. The job goes on with what it has."""
     state.jobs.get(job).enough.set()
 
 
+@router.post("/jobs/{job}/cancel", status_code=204)
+def cancel_job(state: CurrentState, job: str) -> None:
+    """Ask it to stop. It ends `failed`, with CancelledError, or `done` if that came too late."""
+    state.jobs.get(job).cancel()
+
+
 @router.delete("/jobs/{job}", status_code=204)
-def delete_job(state: InStudio, job: str) -> None:
+def delete_job(state: CurrentState, job: str) -> None:
     """Cancel it if it is running, and let go of its result."""
     state.jobs.drop(job)

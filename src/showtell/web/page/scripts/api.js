@@ -1,15 +1,20 @@
 // Talking to the server. See docs/http-api.md.
 
 import { pause } from "./dom.js";
+import { inPlainWords } from "./wording.js";
 
 const POLL_MILLISECONDS = 250;
+const RETRY_MILLISECONDS = 2000;
 const UNREACHABLE = "Cannot reach showtell. Is it still running?";
+const UNFORESEEN = "It failed in the server, whose log says why.";
+const kept = new Set();
 
 /** What the server refused, and why. `kind` is the library's error, such as LessonError. */
 export class Refusal extends Error {
-  constructor({ detail, error }) {
-    super(detail);
+  constructor({ detail, error, warnings = [] }, status) {
+    super([...new Set([detail, ...warnings])].map(inPlainWords).join(" "));
     this.kind = error;
+    this.status = status;
   }
 }
 
@@ -28,25 +33,37 @@ export async function call(method, path, { query, json, signal, keepalive } = {}
     signal?.throwIfAborted();
     throw new Refusal({ detail: UNREACHABLE });
   });
-  return answerIn(response.status, await response.text());
+  const text = await response.text();
+  signal?.throwIfAborted();
+  return answerIn(response.status, text);
 }
 
 function answerIn(status, text) {
-  const answer = /^[[{]/.test(text) ? JSON.parse(text) : { detail: text };
-  if (status >= 400) throw new Refusal(answer);
+  const answer = /^[[{]/.test(text) ? JSON.parse(text) : { detail: UNFORESEEN };
+  if (status >= 400) throw new Refusal(answer, status);
   return answer;
 }
 
-/** Has the server erase something once the signal aborts, or the page is left. */
-function keepUntil(signal, path) {
-  const erase = () => {
-    removeEventListener("pagehide", erase);
-    call("DELETE", path, { keepalive: true }).catch(() => {}); // It expires anyway.
-  };
-  addEventListener("pagehide", erase);
-  if (signal.aborted) erase();
-  else signal.addEventListener("abort", erase);
+function whenAborted(signal, listener) {
+  if (signal.aborted) listener();
+  else signal.addEventListener("abort", listener);
 }
+
+function erase(path) {
+  kept.delete(path);
+  call("DELETE", path, { keepalive: true }).catch(() => {}); // It expires anyway.
+}
+
+/** Has the server erase something once the signal aborts, or the page is left. */
+export function keepUntil(signal, path) {
+  kept.add(path);
+  whenAborted(signal, () => erase(path));
+}
+
+/** Leaving the page will not erase these. */
+export const outlastPage = (paths) => paths.forEach((path) => kept.delete(path));
+
+addEventListener("pagehide", () => kept.forEach(erase));
 
 /** Sends files, which the server keeps until the signal aborts. Resolves to their ids. */
 export async function upload(files, signal, onProgress) {
@@ -61,13 +78,25 @@ export async function upload(files, signal, onProgress) {
   const ids = [];
   let sent = 0;
   for (const file of files) {
+    // A folder cannot be read. Sent as an empty file, it is named with the others that are left out.
+    const body = await file.slice(0, 1).arrayBuffer().then(() => file, () => new File([], file.name));
     signal.throwIfAborted();
-    const request = await send(file, signal, (bytes) => onProgress?.({ stage: "Loading", done: sent + bytes, total }));
+    const request = await send(body, signal, (bytes) => onProgress?.({ stage: "Loading", done: sent + bytes, total }));
     ids.push(answerIn(request.status, request.responseText).id);
     keepUntil(signal, `uploads/${ids.at(-1)}`);
     sent += file.size;
   }
   return ids;
+}
+
+/** The first frame of the first upload that can be read. */
+export async function firstStill([id, ...others], signal) {
+  try {
+    return await call("GET", `uploads/${id}/still`, { signal });
+  } catch (error) {
+    if (error.kind !== "InputError" || !others.length) throw error;
+    return firstStill(others, signal).catch(() => Promise.reject(error));
+  }
 }
 
 // Unlike fetch, this reports how far an upload has got.
@@ -77,7 +106,7 @@ function send(file, signal, onBytes) {
     request.open("POST", address("uploads", { name: file.name }));
     request.upload.onprogress = (event) => onBytes(event.loaded);
     request.onload = () => resolve(request);
-    request.onerror = () => reject(new Refusal({ detail: `Could not send ${file.name}. Is it a file, and is showtell still running?` }));
+    request.onerror = () => reject(new Refusal({ detail: `Could not send ${file.name}. Is showtell still running?` }));
     request.onabort = () => reject(signal.reason);
     signal.addEventListener("abort", () => request.abort());
     request.send(file);
@@ -94,13 +123,21 @@ export async function start(path, json, signal) {
 
 /** A job's result, with its `warnings`. */
 export async function outcome(id, signal, onProgress) {
+  const poll = () => call("GET", `jobs/${id}`, { signal });
   for (;;) {
-    const report = await call("GET", `jobs/${id}`, { signal });
+    // One lost answer does not end a job. A reload, for one, fails the request that is under way.
+    const report = await poll().catch((error) => (error.status ? Promise.reject(error) : pause(RETRY_MILLISECONDS, signal).then(poll)));
     if (report.state === "failed") throw new Refusal(report);
-    if (report.state === "done") return { ...report.result, warnings: report.warnings };
+    if (report.state === "done") return { ...report.result, warnings: report.warnings.map(inPlainWords).filter(Boolean) };
     onProgress(report);
     await pause(POLL_MILLISECONDS, signal);
   }
+}
+
+/** As `outcome`, for a job that saves. A cancel may come too late, so the job is followed to its end. */
+export function settled(id, cancel, onProgress) {
+  whenAborted(cancel, () => call("POST", `jobs/${id}/cancel`).catch(() => {})); // It may be gone already.
+  return outcome(id, undefined, (report) => cancel.aborted || onProgress(report));
 }
 
 /** Runs `work(signal)`, and then lets go of all that it put on the server. */

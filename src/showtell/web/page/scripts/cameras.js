@@ -44,7 +44,10 @@ export class BrowserCamera {
     const [track] = this.#stream.getVideoTracks();
     this.id = track.getSettings().deviceId;
     this.mirrored = track.getSettings().facingMode !== "environment";
-    track.onended = () => this.onended();
+    track.onended = () => {
+      this.hasEnded = true;
+      this.onended();
+    };
   }
 
   /** Sends a frame that has not been sent before. Resolves to it, as a data URL. */
@@ -69,7 +72,7 @@ export class BrowserCamera {
     const stream = new MediaStream([...this.#stream.getTracks(), ...(microphone?.getTracks() ?? [])]);
     const mimeType = MediaRecorder.isTypeSupported(H264) ? H264 : "";
     const finish = recorded(stream, signal, { mimeType, videoBitsPerSecond: VIDEO_BITS_PER_SECOND });
-    return async () => ({ files: [await finish()], isRecording: true, hasSound: Boolean(microphone) });
+    return async () => ({ files: [await finish()], isRecording: true, mirrored: this.mirrored, hasSound: Boolean(microphone) });
   }
 
   close() {
@@ -121,7 +124,7 @@ export async function listCameras() {
 export function recorded(stream, signal, options) {
   const recorder = new MediaRecorder(stream, options);
   const file = new Promise((resolve) => {
-    recorder.ondataavailable = ({ data }) => resolve(new File([data], "recording"));
+    recorder.ondataavailable = ({ data }) => resolve(new File([data], "the recording"));
   });
   recorder.start();
   signal.addEventListener("abort", () => recorder.stop());

@@ -1,67 +1,104 @@
 // Dialogs, questions and the toast.
 
 import { $, make } from "./dom.js";
+import { fate, onChange } from "./known.js";
 
 const TOAST_MILLISECONDS = 9000;
+const sessions = new Map(); // Of the open dialogs, the topmost last.
+const message = $("toast");
 let toastTimer;
+let focusedBefore;
 
-for (const button of document.querySelectorAll("[data-close]")) {
-  button.onclick = () => button.closest("dialog").close();
+for (const dialog of document.querySelectorAll("dialog")) {
+  // This event comes late, perhaps after the dialog has been opened again.
+  dialog.onclose = () => dialog.open || end(dialog);
+  dialog.querySelector("[data-close]")?.addEventListener("click", () => close(dialog));
 }
 
 /** Shows a dialog. The signal that it returns aborts when the dialog closes. */
 export function open(dialog) {
-  const session = new AbortController();
-  dialog.addEventListener("close", () => session.abort(), { once: true });
-  $("toast").hidePopover();
+  end(dialog);
+  sessions.set(dialog, new AbortController());
+  message.hidePopover();
   dialog.showModal();
-  return session.signal;
+  return sessions.get(dialog).signal;
 }
 
-/** Resolves once its listeners have heard, so that it can be opened afresh. */
 export function close(dialog) {
-  if (!dialog.open) return Promise.resolve();
   dialog.close();
-  return new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+  end(dialog);
 }
 
-/** Whether the user agrees. */
-export function ask(title, text, yes) {
+function end(dialog) {
+  const session = sessions.get(dialog);
+  sessions.delete(dialog);
+  if (dialog.contains(message) && message.matches(":popover-open")) raiseToast();
+  session?.abort();
+}
+
+/** Whether the user agrees. The question is withdrawn if one of the objects changes meanwhile. */
+export function ask(objects, title, text, yes) {
   const dialog = $("question");
+  const signal = open(dialog);
   $("question-title").textContent = title;
   $("question-text").textContent = text;
   $("question-yes").textContent = yes;
   dialog.returnValue = "";
+  let reason;
+  onChange(() => (reason = objects.map(fate).find(Boolean)) && close(dialog), signal);
   return new Promise((resolve) => {
-    open(dialog).onabort = () => resolve(dialog.returnValue === "yes");
+    signal.onabort = () => {
+      const agrees = dialog.returnValue === "yes";
+      if (!agrees) toast(`${reason ?? "Cancelled."} Nothing was changed here.`);
+      resolve(agrees);
+    };
   });
 }
 
-/** A passing message, perhaps with one button: `{ label, run }`. */
+/** A passing message, perhaps with one button: `{ label, run }`. That is then one Tab away. */
 export function toast(text, action) {
-  const element = $("toast");
-  element.hidePopover();
-  // Whatever lies outside an open dialog cannot be clicked.
-  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(element);
-  element.replaceChildren(make("span", {}, text));
+  message.replaceChildren(make("span", {}, text));
+  raiseToast();
   if (action) {
     const onclick = () => {
-      element.hidePopover();
+      hideToast();
       return action.run();
     };
-    element.append(make("button", { onclick }, action.label));
+    message.append(make("button", { onclick }, action.label));
+    if (!document.activeElement.matches("input, select, #toast")) {
+      focusedBefore = document.activeElement;
+      message.focus({ preventScroll: true });
+    }
   }
-  element.showPopover();
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => element.hidePopover(), TOAST_MILLISECONDS);
+  clearInterval(toastTimer);
+  toastTimer = setInterval(() => message.matches(":hover, :focus-visible, :has(:focus)") || hideToast(), TOAST_MILLISECONDS);
 }
 
-/** Runs the work, and puts what goes wrong into a note. Being cancelled is not going wrong. */
-export async function noting(note, work) {
+// Whatever lies outside an open dialog cannot be clicked.
+function raiseToast() {
+  message.hidePopover();
+  ([...sessions.keys()].findLast((dialog) => dialog.open) ?? document.body).append(message);
+  message.showPopover();
+}
+
+function hideToast() {
+  clearInterval(toastTimer);
+  if (message.matches(":focus-within")) focusedBefore?.focus({ preventScroll: true });
+  message.hidePopover();
+}
+
+message.onkeydown = (event) => {
+  if (event.key !== "Escape") return;
+  event.preventDefault();
+  hideToast();
+};
+
+/** Runs the work, and puts what goes wrong into a note, unless that has passed to another session. */
+export async function noting(note, work, signal) {
   note.textContent = "";
   try {
     await work();
   } catch (error) {
-    if (error.name !== "AbortError") note.textContent = error.message;
+    if (error.name !== "AbortError" && !signal?.aborted) note.textContent = error.message;
   }
 }

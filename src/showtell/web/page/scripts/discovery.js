@@ -1,57 +1,97 @@
 // Discovery: from the camera or a video, and then a name or a dismissal for each thing.
 
-import { briefly, call, outcome } from "./api.js";
+import { briefly, keepUntil, outlastPage, settled } from "./api.js";
 import { begin } from "./cameras.js";
-import { ask, noting, toast } from "./dialogs.js";
-import { $, counted, make, progressIn, quoted } from "./dom.js";
-import { fan, known, onChange, refresh } from "./known.js";
+import { toast } from "./dialogs.js";
+import { $, counted, make, onSubmit, progressIn, quoted, typedIn, warnOfLeaving } from "./dom.js";
+import { erase, rename } from "./edits.js";
+import { fan, known, onChange, refresh, showCards } from "./known.js";
 import { needCamera } from "./live.js";
-import { rename } from "./name-field.js";
 import { isRecording, record } from "./recorder.js";
 
 const LOOK_SECONDS = 20;
+const note = $("discover-note");
 const showProgress = progressIn($("discover-work"));
 const unnamed = () => known.filter(({ named }) => !named);
-let cards = new Map();
+const isBusy = () => !$("discovering").hidden;
 
 export function discoverIn(files) {
-  if (!$("discovering").hidden) return toast("It is still busy with the last one.");
-  return discover(async () => ({ files }));
+  if (isBusy()) return toast("It is still busy with the last one.");
+  return discover((signal) => launch(async () => ({ files }), signal));
+}
+
+/** Takes up the discovery that was running when this tab was reloaded, if any. */
+export function resumeDiscovery() {
+  if (!sessionStorage.discovery) return;
+  const run = JSON.parse(sessionStorage.discovery);
+  return discover(async (signal) => {
+    for (const path of run.paths) keepUntil(signal, path);
+    return run;
+  });
 }
 
 async function lookAround() {
   const camera = await needCamera();
-  if (!camera || isRecording) return;
-  await discover(async (signal) => {
+  if (!camera || isRecording || isBusy()) return;
+  const film = (signal) => {
     let isDone = false;
     showProgress({ stage: "Filming" });
     Object.assign($("discover-done"), { hidden: false, onclick: () => (isDone = true) }).focus({ preventScroll: true });
     const heeds = (advice) => advice.startsWith("too ");
     const plan = { path: "discoveries", seconds: LOOK_SECONDS, hint: "Move slowly past the things", heeds, isEnough: () => isDone };
     return record(camera, signal, plan).finally(() => ($("discover-done").hidden = true));
+  };
+  await discover((signal) => launch(film, signal));
+}
+
+/** Gets footage to the server, and starts the job. Until then, a reload would lose it. */
+function launch(getFootage, signal) {
+  return briefly(async (launching) => {
+    warnOfLeaving(launching);
+    const footage = await getFootage(signal);
+    const job = await begin("discoveries", footage, signal, showProgress);
+    const paths = [`jobs/${job}`, ...(footage.uploads ?? []).map((id) => `uploads/${id}`)];
+    return { job, paths, warnings: footage.warnings ?? [], before: known.map(({ id }) => id) };
   });
 }
 
-async function discover(getFootage) {
+async function discover(getRun) {
   const cancel = new AbortController();
-  $("discover-cancel").onclick = () => cancel.abort();
+  const session = new AbortController();
+  let run;
+  let news;
+  $("discover-cancel").onclick = () => {
+    showProgress({ stage: "Cancelling" });
+    (run ? cancel : session).abort();
+  };
+  note.textContent = "";
+  showProgress({ stage: "Starting" });
   showBusy(true);
-  await noting($("discover-note"), () =>
-    briefly(async (signal) => {
-      const job = await begin("discoveries", await getFootage(signal), signal, showProgress);
-      const { things, warnings } = await outcome(job, signal, showProgress);
-      await refresh();
-      $("discover-note").textContent = [summary(things), ...warnings].join(" ");
-      if (location.hash !== "#discover") toast(summary(things), { label: "See", run: () => (location.hash = "discover") });
-      else $("unnamed-title").focus();
-    }, cancel.signal),
-  );
+  try {
+    run = await getRun(session.signal);
+    session.signal.throwIfAborted();
+    sessionStorage.discovery = JSON.stringify(run);
+    outlastPage(run.paths);
+    const { things, warnings } = await settled(run.job, cancel.signal, showProgress).finally(refresh);
+    news = [cancel.signal.aborted ? "Too late to cancel." : "", summary(things), ...run.warnings, ...warnings].join(" ").trim();
+  } catch (error) {
+    const saved = run ? unnamed().filter(({ id }) => !run.before.includes(id)).length : 0;
+    const isCancelled = error.name === "AbortError" || error.kind === "CancelledError";
+    const kept = saved ? `It had already saved ${counted(saved, "new thing")}.` : "No new thing was saved.";
+    news = isCancelled || saved ? `${isCancelled ? "Cancelled." : error.message} ${kept}` : error.message;
+  }
+  delete sessionStorage.discovery;
+  session.abort();
+  const hadFocus = $("discovering").matches(":focus-within") || document.activeElement === document.body;
   showBusy(false);
+  note.textContent = news;
+  if (location.hash !== "#discover") toast(news, { label: "See", run: () => (location.hash = "discover") });
+  else if (hadFocus) $(unnamed().length ? "unnamed-title" : "look-around").focus();
 }
 
-function showBusy(isBusy) {
-  $("discovering").hidden = !isBusy;
-  $("look-around").hidden = $("choose-video").hidden = isBusy;
+function showBusy(busy) {
+  $("discovering").hidden = !busy;
+  $("look-around").hidden = $("choose-video").hidden = busy;
   $("discover-done").hidden = true;
 }
 
@@ -63,34 +103,32 @@ function summary(things) {
   return old.length ? `${news} Recognised ${new Intl.ListFormat("en").format(old)}.` : news;
 }
 
-function card(object) {
-  const { name } = object;
-  const input = make("input", { ariaLabel: `Name for ${name}`, placeholder: "What is it called?", maxLength: 200, autocomplete: "off", required: true });
+function newCard() {
+  const input = make("input", { placeholder: "What is it called?", maxLength: 200, autocomplete: "off", required: true });
   input.setAttribute("list", "names");
-  const dismiss = make("button", { type: "button", onclick: () => call("DELETE", "object", { query: { name } }).then(refresh) }, "Dismiss");
-  const onsubmit = async (event) => {
-    event.preventDefault();
-    const newName = input.value.trim();
-    if (await rename(name, newName)) toast(`Learned ${quoted(newName)}.`);
-  };
-  const buttons = make("div", { className: "buttons" }, dismiss, make("button", { className: "primary" }, "Keep"));
-  return make("li", { className: "thing" }, fan(object), make("form", { onsubmit }, input, buttons));
+  const buttons = [make("button", { type: "button" }, "Dismiss"), make("button", { className: "primary" }, "Keep")];
+  return make("li", { className: "thing" }, make("span"), make("form", {}, input, make("div", { className: "buttons" }, ...buttons)));
 }
 
-// Cards that stay are left alone, with whatever has been typed into them.
+function fillCard(card, object) {
+  const form = card.lastChild;
+  const [input, dismissal] = form.elements;
+  card.firstChild.replaceWith(fan(object));
+  input.ariaLabel = `Name for ${object.name}`;
+  dismissal.onclick = () => dismiss([object]);
+  onSubmit(form, () => rename(object, typedIn(input)));
+}
+
+function dismiss(things) {
+  const [which, whose] = things.length > 1 ? [`${things.length} things`, "Their"] : ["this thing", "Its"];
+  const question = [`Dismiss ${which}?`, `${whose} pictures will be erased for good.`, "Dismiss"];
+  return erase("objects/unnamed", things, question, `Dismissed ${counted(things.length, "thing")}.`);
+}
+
 onChange(() => {
-  const before = cards;
-  const keyed = unnamed().map((object) => [`${object.name} ${object.cover}`, object]);
-  cards = new Map(keyed.map(([key, object]) => [key, before.get(key) ?? card(object)]));
-  for (const [key, element] of before) if (!cards.has(key)) element.remove();
-  for (const [key, element] of cards) if (!before.has(key)) $("unnamed-cards").append(element);
-  $("unnamed-title").textContent = `${counted(cards.size, "thing")} to name`;
+  showCards($("unnamed-cards"), unnamed(), newCard, fillCard);
+  $("unnamed-title").textContent = `${counted(unnamed().length, "thing")} to name`;
 });
 
 $("look-around").onclick = lookAround;
-$("dismiss-all").onclick = async () => {
-  if (await ask(`Dismiss ${counted(cards.size, "thing")}?`, "Their pictures will be erased for good.", "Dismiss")) {
-    await call("DELETE", "objects/unnamed");
-    await refresh();
-  }
-};
+$("dismiss-all").onclick = () => dismiss(unnamed());

@@ -33,6 +33,22 @@ export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" :
 // The isolates keep a right-to-left name from turning the sentence round it.
 export const quoted = (name) => `“\u2068${name}\u2069”`;
 
+/** A field's text, as the server would store it. */
+export const typedIn = (input) => input.value.trim().normalize();
+
+/** A second Enter does nothing while the first is being dealt with. */
+export function onSubmit(form, work) {
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
+    await work().finally(() => (form.ariaBusy = null));
+  };
+}
+
+/** Until the signal aborts, the browser asks before it reloads or closes the page. */
+export const warnOfLeaving = (signal) => addEventListener("beforeunload", (event) => event.preventDefault(), { signal });
+
 /** Fills an element with a caption and a bar. Returns the function that moves them. */
 export function progressIn(element) {
   const caption = make("p", { role: "status" });

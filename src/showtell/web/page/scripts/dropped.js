@@ -1,10 +1,10 @@
 // A photo, some photos or a clip: searching it, or teaching from it.
 
-import { briefly, call, outcome, start, upload } from "./api.js";
+import { briefly, firstStill, outcome, start, upload } from "./api.js";
 import { correct } from "./corrections.js";
-import { noting, open } from "./dialogs.js";
+import { close, noting, open, toast } from "./dialogs.js";
 import { $, counted, progressIn } from "./dom.js";
-import { known, row } from "./known.js";
+import { called, current, known, onChange, refresh, row } from "./known.js";
 import { review } from "./lesson.js";
 import { Viewer } from "./viewer.js";
 
@@ -16,79 +16,104 @@ const viewer = new Viewer($("dropped-viewer"), {
   onPoint: (point) => correctHere({ point }),
 });
 
-// Of the open dialog: its files, uploads, signal and stills.
+// Of the open dialog: its files, uploads, signal, stills, the place in view, the task in hand, and
+// the last search, with the object that each name in it stood for.
 let session;
+
+const isClip = (file) => file.type.startsWith("video/");
 
 export function useFiles(files) {
   const signal = open(dialog);
-  const own = (session = { files, signal, uploads: [], stills: [] });
-  $("dropped-title").textContent = files.length > 1 ? counted(files.length, "photo") : files[0].name;
-  $("sightings").replaceChildren();
-  $("dropped-heading").textContent = "What shall it do with this?";
-  $("dropped-hint").textContent = known.length ? "Search it for the things it knows, or teach it the thing that is shown." : "It knows nothing yet, so start by teaching it the thing that is shown.";
-  $("dropped-search").hidden = !known.length;
+  // A clip among photos is left out, so it must not be the one that is shown.
+  files = files.toSorted((a, b) => isClip(a) - isClip(b));
+  const own = (session = { files, signal, uploads: [], stills: [], place: 0 });
+  $("dropped-title").textContent = files.length > 1 ? counted(files.length, "file") : files[0].name;
+  signal.onabort = () => own.task && toast("Cancelled. Nothing was saved.");
+  onChange(() => {
+    own.isStale = true;
+    show();
+  }, signal);
   return working(async () => {
     own.uploads = await upload(files, signal, showProgress);
-    own.stills = [await call("GET", `uploads/${own.uploads[0]}/still`, { signal })];
+    own.stills = [await firstStill(own.uploads, signal)];
   });
 }
 
+/** Takes the place of any task that is still running. */
 async function working(work) {
-  const { signal } = session;
-  $("dropped-work").hidden = false;
-  $("dropped-body").hidden = true;
+  const own = session;
+  own.task?.abort();
+  const task = (own.task = new AbortController());
+  const signal = AbortSignal.any([own.signal, task.signal]);
   showProgress({ stage: "Starting" });
-  await noting(note, work);
+  show();
+  await noting(note, () => work(signal), signal);
   if (signal.aborted) return;
-  const { stills } = session;
-  $("dropped-work").hidden = true;
-  $("dropped-body").hidden = false;
+  own.task = null;
+  show();
+}
+
+function show() {
+  const { task, stills, found, files, isStale } = session;
+  $("dropped-work").hidden = !task;
+  $("dropped-body").hidden = Boolean(task);
+  $("dropped-search").hidden = !known.length || (found && !isStale);
   $("dropped-teach").classList.toggle("primary", $("dropped-search").hidden);
   for (const part of dialog.querySelectorAll("[data-needs-picture]")) part.hidden = !stills.length;
   $("scrubbing").hidden = stills.length < 2;
   $("scrub").max = stills.length - 1;
-  if (stills.length) showStill(session.first ?? 0);
+  const remark = (seen) => (found.frames > 1 ? `${seen} of ${found.frames} ${files.length > 1 ? "photos" : "frames"}` : "");
+  const rows = asNamedNow(found?.sightings).map((one) => row(one.name, remark(one.frames), () => showStill(one.best)));
+  $("sightings").replaceChildren(...rows);
+  [$("dropped-heading").textContent, $("dropped-hint").textContent] = wording(rows.length);
+  if (stills.length) showStill(session.place);
+}
+
+function wording(things) {
+  if (session.found) return [things ? `Found ${counted(things, "thing")}` : "Nothing that it knows", "Click a wrong box, or a thing that it missed, to correct it."];
+  const hint = known.length ? "Search it for the things it knows, or teach it the thing that is shown." : "It knows nothing yet, so start by teaching it the thing that is shown.";
+  return ["What shall it do with this?", hint];
+}
+
+/** Sightings or detections under their objects' names of now, without those that are gone. */
+function asNamedNow(finds = []) {
+  return finds.flatMap((find) => {
+    const object = current(called(find.name, session.found.objects));
+    return object ? [{ ...find, name: object.name, colour: object.colour }] : [];
+  });
 }
 
 function showStill(place) {
   const still = session.stills[place];
   const seconds = `${Math.floor(still.time / 60)}:${(still.time % 60).toFixed(1).padStart(4, "0")}`;
-  $("scrub").value = place;
+  $("scrub").value = session.place = place;
   $("scrub-time").value = $("scrub").ariaValueText = session.files.length > 1 ? `${place + 1} of ${session.stills.length}` : seconds;
-  viewer.show(still);
+  viewer.show({ ...still, detections: asNamedNow(still.detections) });
 }
 
-async function search() {
+async function search(outer) {
   const own = session;
-  const { stills, sightings, frames, warnings } = await briefly(
-    async (signal) => outcome(await start("searches", { uploads: own.uploads }, signal), signal, showProgress),
-    own.signal,
-  );
-  Object.assign(own, { stills, first: sightings[0]?.best });
-  const remark = (seen) => (frames > 1 ? `${seen} of ${frames} ${own.files.length > 1 ? "photos" : "frames"}` : "");
-  $("sightings").replaceChildren(...sightings.map((one) => row(one.name, remark(one.frames), () => showStill(one.best))));
-  $("dropped-heading").textContent = sightings.length ? `Found ${counted(sightings.length, "thing")}` : "Nothing that it knows";
-  $("dropped-hint").textContent = "Click a wrong box, or a thing that it missed, to correct it.";
-  $("dropped-search").hidden = true;
-  note.textContent = warnings.join(" ");
+  await refresh();
+  const before = known;
+  const found = await briefly(async (signal) => outcome(await start("searches", { uploads: own.uploads }, signal), signal, showProgress), outer);
+  // A search takes up changes as it goes, so a name that is new since it began counts too.
+  found.objects = [...before, ...known];
+  Object.assign(own, { found, stills: found.stills, place: found.sightings[0]?.best ?? 0, isStale: known !== before });
+  note.textContent = found.warnings.join(" ");
 }
 
 function correctHere(what) {
   const own = session;
   // One photo is searched again at once. A clip could take minutes, so that is only offered.
-  const onChange = () => {
-    if (own.signal.aborted) return;
-    if (own.stills.length === 1 && own.files[0].type.startsWith("image/")) return working(search);
-    $("dropped-search").hidden = false;
-  };
-  correct(own.stills[$("scrub").value], what, false, onChange);
+  const isOnePhoto = own.files.length === 1 && own.files[0].type.startsWith("image/") && own.stills.length === 1;
+  correct(own.stills[own.place], what, false, () => isOnePhoto && !own.signal.aborted && working(search));
 }
 
 $("scrub").oninput = ({ target }) => showStill(Number(target.value));
 $("dropped-search").onclick = () => working(search);
 $("dropped-teach").onclick = async () => {
-  const { uploads, files } = session;
-  // This dialog stays open underneath, because closing it erases the uploads.
-  await review({ uploads, hasSound: files[0].type.startsWith("video/") });
-  dialog.close();
+  const { uploads, files, found, signal } = session;
+  // This dialog stays open underneath, because closing it erases the uploads and the search.
+  const ending = await review({ uploads, hasSound: isClip(files[0]) });
+  if (ending === "saved" && !found && !signal.aborted) close(dialog);
 };

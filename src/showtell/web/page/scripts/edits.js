@@ -1,25 +1,51 @@
-// Renaming and merging. Each resolves to whether it was done.
+// Changing the memory. Each change says that it has begun, and what came of it.
 
 import { call } from "./api.js";
-import { ask } from "./dialogs.js";
+import { ask, toast } from "./dialogs.js";
 import { quoted } from "./dom.js";
-import { refresh } from "./known.js";
+import { asSeen, called, current, refresh } from "./known.js";
 
-export async function rename(name, newName) {
-  try {
-    await call("PATCH", "object", { query: { name }, json: { name: newName } });
-  } catch (error) {
-    if (error.kind === "NameTakenError") return merge(name, newName);
-    throw error;
-  }
-  await refresh();
-  return true;
+/** Acts on an object only if it, and any others, are still as the user saw them. */
+function act(method, path, objects, json) {
+  const query = [["name", objects[0].name], ...asSeen(...objects)];
+  return call(method, path, { query, json }).finally(refresh);
 }
 
-export async function merge(name, into) {
-  const text = `All the views of ${quoted(name)} will belong to ${quoted(into)}. This cannot be undone.`;
-  if (!(await ask("Are they the same thing?", text, "Merge"))) return false;
-  await call("PATCH", "object", { query: { name }, json: { name: into, merge: true } });
-  await refresh();
-  return true;
+export async function rename(object, name) {
+  try {
+    await act("PATCH", "object", [object], { name });
+  } catch (error) {
+    if (error.kind === "NameTakenError" && called(name)) return merge(object, called(name));
+    throw error;
+  }
+  toast(object.named ? `Renamed ${quoted(object.name)} to ${quoted(name)}.` : `Learned ${quoted(name)}.`);
+}
+
+export async function merge(object, into) {
+  const [name, other] = [quoted(object.name), quoted(into.name)];
+  const text = `All the views of ${name} will belong to ${other}. This cannot be undone.`;
+  if (!(await ask([object, into], "Are they the same thing?", text, "Merge"))) return;
+  toast("Merging…");
+  await act("PATCH", "object", [object, into], { name: into.name, merge: true });
+  toast(`Merged ${name} into ${other}.`);
+}
+
+/** Asks, and then erases what lies at `path`: some objects, or a part of one. */
+export async function erase(path, objects, question, news) {
+  if (!(await ask(objects, ...question))) return;
+  toast("Erasing…");
+  await act("DELETE", path, objects);
+  toast(news);
+}
+
+/** A toast's button that erases what was just saved about `objects`. The path has the lesson's id. */
+export function undoing(path, objects, afterwards) {
+  const run = async () => {
+    toast("Undoing…");
+    await call("DELETE", path, { query: { name: (current(objects[0]) ?? objects[0])?.name } }).finally(refresh);
+    const gone = objects.filter((object) => object && !current(object));
+    toast(["Undone.", ...gone.map(({ name }) => `${quoted(name)} is no longer known.`)].join(" "));
+    await afterwards?.();
+  };
+  return { label: "Undo", run };
 }

@@ -1,37 +1,41 @@
 // Looking a lesson over: its cut-outs, a click on the right thing, and its name.
 
-import { call, outcome, server, start } from "./api.js";
+import { briefly, call, firstStill, keepUntil, outcome, outlastPage, server, settled } from "./api.js";
 import { begin } from "./cameras.js";
 import { close, noting, open, toast } from "./dialogs.js";
-import { $, counted, make, progressIn, quoted } from "./dom.js";
-import { known, refresh, sticker } from "./known.js";
-import { merge } from "./name-field.js";
+import { $, counted, make, progressIn, quoted, typedIn } from "./dom.js";
+import { merge, undoing } from "./edits.js";
+import { asSeen, called, current, fate, followName, refresh, sticker } from "./known.js";
 import { hear, hearFile, sayName } from "./speech.js";
 import { Viewer } from "./viewer.js";
 
 const dialog = $("lesson");
 const note = $("lesson-note");
 const showProgress = progressIn($("lesson-work"));
-const viewer = new Viewer($("lesson-viewer"), { onPoint: (point) => noting(note, () => pointAt(point)) });
+const viewer = new Viewer($("lesson-viewer"), { onPoint: (point) => noting(note, () => pointAt(point), session.signal) });
+const CANCELLED = "Cancelled. Nothing was saved.";
 
-// Of the open dialog: its footage, signal, draft id, frames and the frame in view.
+// Of the open dialog: its footage, signal, draft id, frames, the frame in view, and how it ends.
 let session;
 
-/** Resolves when the dialog closes: to true if the user wants to record again. */
+/** Resolves when the dialog closes: to "saved", to "again" if the user wants to record again, or to nothing. */
 export async function review(footage, name = "") {
   const signal = open(dialog);
-  session = { footage, signal, draft: null, frames: [], place: 0, wantsAnother: false };
-  const own = session;
+  const own = (session = { footage, signal, draft: null, frames: [], place: 0 });
   const closed = new Promise((resolve) => signal.addEventListener("abort", resolve));
+  signal.onabort = () => own.ending || toast(own.isSaving ? "Cancelling…" : CANCELLED);
   $("name").value = name;
   $("heard").textContent = "";
-  await noting(note, () => draft());
+  $("cut-outs").classList.toggle("mirrored", Boolean(footage.mirrored));
+  showCutting(false);
+  followName($("name"), $("heard"), signal);
+  await noting(note, () => draft(), signal);
   if (!signal.aborted && server.speech && !name) {
     if (footage.sound) hearFile(footage.sound, signal);
     else if (footage.hasSound && footage.uploads) hear(footage.uploads[0], signal);
   }
   await closed;
-  return own.wantsAnother;
+  return own.ending;
 }
 
 function showWork(title) {
@@ -49,22 +53,15 @@ async function draft(place) {
     const id = await begin("drafts", footage, signal, showProgress, place);
     const { frames, warnings } = await outcome(id, signal, showProgress);
     Object.assign(own, { draft: id, frames, place: frames.findIndex((frame) => frame.cut_out) });
-    note.textContent = warnings.join(" ");
+    note.textContent = [...(footage.warnings ?? []), ...warnings].join(" ");
   } catch (error) {
+    if (signal.aborted) return;
     // It saw the footage but no thing in it, so a click may still save the lesson.
-    if (error.kind === "LessonError" && footage.uploads) {
-      own.frames = [{ still: await call("GET", `uploads/${footage.uploads[0]}/still`, { signal }) }];
-    }
-    throw inPlainWords(error);
+    if (error.kind === "LessonError" && footage.uploads) own.frames = [{ still: await firstStill(footage.uploads, signal) }];
+    note.textContent = [...(footage.warnings ?? []), error.message].join(" ");
   } finally {
     if (!signal.aborted) showDraft();
   }
-}
-
-// The library's advice speaks of boxes and points, which here are a click.
-function inPlainWords(error) {
-  if (error.kind === "LessonError") error.message = error.message.replace(/, or say where it is with .*?\./, ".");
-  return error;
 }
 
 function showDraft() {
@@ -89,7 +86,7 @@ function showDraft() {
 function showFrame(place, point) {
   session.place = place;
   const { still, outline } = session.frames[place];
-  viewer.show({ ...still, outline, point });
+  viewer.show({ ...still, outline, point }, session.footage.mirrored);
   for (const tile of $("cut-outs").children) tile.ariaPressed = String(Number(tile.value) === place);
 }
 
@@ -99,43 +96,68 @@ async function pointAt(point) {
   if ($("save").disabled) return;
   showFrame(own.place, point);
   $("lesson-caption").textContent = "Cutting that out instead…";
-  $("lesson-body").ariaBusy = $("save").disabled = true;
+  showCutting(true);
   try {
     const json = { point, frame: own.place };
     own.frames = (await call("POST", `drafts/${own.draft}/pick`, { json, signal: own.signal })).frames;
-  } catch (error) {
-    throw inPlainWords(error);
   } finally {
-    $("lesson-body").ariaBusy = $("save").disabled = false;
-    if (!own.signal.aborted) showDraft();
+    if (!own.signal.aborted) {
+      showCutting(false);
+      showDraft();
+    }
   }
 }
 
+function showCutting(isCutting) {
+  $("lesson-body").ariaBusy = $("save").disabled = isCutting;
+}
+
 async function save() {
-  const { draft, signal } = session;
-  const name = $("name").value.trim();
-  const isKnown = known.some((object) => object.name === name);
+  const own = session;
+  const { draft, signal } = own;
+  const name = typedIn($("name"));
+  own.isSaving = true;
+  note.textContent = "";
   showWork(`Learning ${quoted(name)}`);
   let saved;
   try {
-    saved = await outcome(await start(`drafts/${draft}/save`, { name }, signal), signal, showProgress);
-  } finally {
-    if (!saved && !signal.aborted) showDraft();
-    await refresh();
+    saved = await briefly(async (saving) => {
+      const { id } = await call("POST", `drafts/${draft}/save`, { query: asSeen(called(name)), json: { name } });
+      keepUntil(saving, `jobs/${id}`);
+      outlastPage([`jobs/${id}`]);
+      return settled(id, signal, showProgress);
+    }).finally(refresh);
+  } catch (error) {
+    own.isSaving = false;
+    // Closing the dialog erases the draft, perhaps before the server has begun on it.
+    if (signal.aborted) return toast(error.kind === "CancelledError" || error.status === 404 ? CANCELLED : error.message);
+    note.textContent = error.message;
+    return showDraft();
   }
-  await close(dialog);
-  const [other] = saved.resembles;
-  const news = isKnown ? `Added ${counted(saved.views, "view")} of ${quoted(name)}.` : `Learned ${quoted(name)}.`;
-  if (other) toast(`${news} It looks like ${quoted(other)}.`, { label: "Merge them", run: () => merge(saved.name, other) });
-  else toast([news, ...saved.warnings].join(" "));
+  const isLate = signal.aborted;
+  own.ending = "saved";
+  if (!isLate) close(dialog);
+  announce(saved, isLate);
+}
+
+function announce({ name, lesson, views, total_views, resembles, warnings }, isLate) {
+  const [object, other] = [called(name), called(resembles[0])];
+  const news = [total_views > views ? `Added ${counted(views, "view")} of ${quoted(name)}.` : `Learned ${quoted(name)}.`, ...warnings].join(" ");
+  if (isLate) return toast(`Too late to cancel. ${news}`, undoing(`object/lessons/${lesson}`, [object]));
+  if (!object || !other) return toast(news);
+  const run = () => {
+    const gone = [object, other].find((each) => !current(each));
+    return gone ? toast(fate(gone)) : merge(current(object), current(other));
+  };
+  toast(`${news} It looks like ${quoted(other.name)}.`, { label: "Merge them", run });
 }
 
 $("naming").onsubmit = (event) => {
   event.preventDefault();
-  noting(note, save);
+  if (!session.isSaving) save();
 };
 $("say").onclick = () => sayName(session.signal);
 $("lesson-again").onclick = () => {
-  session.wantsAnother = true;
-  dialog.close();
+  session.ending = "again";
+  close(dialog);
 };

@@ -7,6 +7,7 @@ import { $, make, setText } from "./dom.js";
 import { known } from "./known.js";
 import { showInView } from "./in-view.js";
 import { Viewer } from "./viewer.js";
+import { inPlainWords } from "./wording.js";
 
 const RETRY_MILLISECONDS = 1500;
 const SURE_MILLISECONDS = 1500; // The engine's first answer takes a moment.
@@ -116,7 +117,7 @@ function connect() {
     if (socket !== own) return;
     const answer = JSON.parse(data);
     if (answer.detail) {
-      trouble(answer.detail);
+      trouble(inPlainWords(answer.detail));
       setTimeout(next, RETRY_MILLISECONDS);
       return;
     }

@@ -1,9 +1,9 @@
 // Starting up, moving between the pages, and taking files.
 
-import { connect } from "./api.js";
+import { connect, Refusal } from "./api.js";
 import { toast } from "./dialogs.js";
-import { discoverIn } from "./discovery.js";
-import { $, pause } from "./dom.js";
+import { discoverIn, resumeDiscovery } from "./discovery.js";
+import { $, pause, setText } from "./dom.js";
 import { useFiles } from "./dropped.js";
 import { refresh } from "./known.js";
 import { isOn, needCamera, resume, turnOff } from "./live.js";
@@ -12,7 +12,7 @@ import { isRecording } from "./recorder.js";
 import { offerSpeech } from "./teach-dialog.js";
 
 const PAGES = ["camera", "objects", "discover"];
-const RETRY_MILLISECONDS = 1500;
+const REFRESH_MILLISECONDS = 1000;
 let page;
 let restoreCamera = resume;
 
@@ -32,7 +32,6 @@ addEventListener("hashchange", () => {
     restoreCamera = isOn() ? needCamera : null;
     turnOff();
   } else if (cameFrom === "objects") restoreCamera?.();
-  refresh();
 });
 
 const takesFiles = () => !isRecording && !document.querySelector("dialog[open]");
@@ -60,23 +59,40 @@ addEventListener("drop", (event) => {
   take(event.dataTransfer.files);
 });
 
-// The command line may have changed the memory meanwhile.
-addEventListener("focus", () => refresh().catch(() => {}));
+// By a double click's second half, another button may have moved under the pointer. So with a held key.
+const swallow = (event) => {
+  event.preventDefault();
+  event.stopPropagation();
+};
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("button, .frame") && swallow(event), true);
+addEventListener("keydown", (event) => event.repeat && ["Enter", "Escape"].includes(event.key) && swallow(event), true);
+
 addEventListener("unhandledrejection", (event) => {
-  if (event.reason?.name === "AbortError") event.preventDefault();
-  else toast(event.reason.message);
+  if (event.reason?.name === "AbortError") return event.preventDefault();
+  if (event.reason instanceof Refusal) event.preventDefault();
+  toast(event.reason instanceof Refusal ? event.reason.message : "Something went wrong in the page. Reload it, and try again.");
 });
 
-showPage();
-for (;;) {
-  try {
-    await Promise.all([connect(), refresh()]);
-    break;
-  } catch (error) {
-    Object.assign($("offline"), { hidden: false, textContent: error.message });
-    await pause(RETRY_MILLISECONDS);
+/** Whether the server answered. If not, a banner says why. */
+async function reach(request) {
+  const trouble = await request().then(() => "", (error) => error.message);
+  setText($("offline"), trouble);
+  $("offline").hidden = !trouble;
+  return !trouble;
+}
+
+// Other tabs and the command line change the memory too.
+async function keepCurrent() {
+  for (;;) {
+    await pause(REFRESH_MILLISECONDS);
+    if (!document.hidden) await reach(refresh);
   }
 }
-$("offline").hidden = true;
+
+showPage();
+while (!(await reach(() => Promise.all([connect(), refresh()])))) await pause(REFRESH_MILLISECONDS);
+keepCurrent();
+document.addEventListener("visibilitychange", () => document.hidden || reach(refresh));
+resumeDiscovery();
 offerSpeech();
 if (page !== "objects") await resume();

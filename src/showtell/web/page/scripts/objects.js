@@ -1,10 +1,10 @@
 // The gallery, and one object's lessons.
 
 import { call } from "./api.js";
-import { ask, close, open } from "./dialogs.js";
-import { $, counted, icon, make, quoted } from "./dom.js";
-import { fan, known, onChange, refresh, viewSticker } from "./known.js";
-import { merge, rename } from "./name-field.js";
+import { close, open, toast } from "./dialogs.js";
+import { $, counted, icon, make, onSubmit, quoted, typedIn } from "./dom.js";
+import { erase, merge, rename } from "./edits.js";
+import { asSeen, current, fan, fate, known, onChange, showCards, viewSticker } from "./known.js";
 import { teach } from "./teach-dialog.js";
 
 const KINDS = { wave: "Waved", orbit: "Walked round", photos: "Photos", import: "Imported", discovery: "Discovered", correction: "Corrected" };
@@ -12,64 +12,86 @@ const dialog = $("object");
 let shown;
 
 onChange(() => {
-  const cards = known.map((object) => {
-    const facts = object.named ? `${counted(object.views, "view")} · ${counted(object.lessons, "lesson")}` : "Not named yet";
-    const parts = [fan(object), make("b", {}, object.name), make("small", {}, facts)];
-    return make("li", {}, make("button", { className: "thing", onclick: () => show(object.name) }, ...parts));
-  });
-  $("gallery").replaceChildren(...cards);
+  showCards($("gallery"), known, () => make("li", {}, make("button", { className: "thing" })), fillCard);
   $("no-objects").hidden = known.length > 0;
   $("objects-count").textContent = known.length ? `It knows ${counted(known.length, "thing")}.` : "";
 });
 
-async function show(name) {
-  if (!known.some((object) => object.name === name)) return close(dialog);
-  const lessons = await call("GET", "object/lessons", { query: { name } });
-  const others = known.filter((object) => object.name !== name).map((object) => new Option(object.name, object.name));
-  shown = $("object-title").textContent = $("new-name").value = name;
-  $("merge-into").replaceChildren(new Option("Choose…", ""), ...others);
-  $("merging").hidden = !others.length;
-  $("lessons").replaceChildren(...lessons.reverse().map((lesson) => section(name, lesson, lessons.length > 1)));
-  if (!dialog.open) open(dialog);
+function fillCard({ firstChild: button }, object) {
+  const facts = object.named ? `${counted(object.views, "view")} · ${counted(object.lessons, "lesson")}` : "Not named yet";
+  button.replaceChildren(fan(object), make("b", {}, object.name), make("small", {}, facts));
+  button.onclick = () => manage(object);
 }
 
-function section(name, { id, kind, created, views }, canGo) {
+function manage(object) {
+  const signal = open(dialog);
+  $("new-name").value = object.name;
+  $("merge-into").value = "";
+  $("lessons").replaceChildren();
+  showOthers(object);
+  onChange(() => {
+    const now = current(shown);
+    if (!now) {
+      close(dialog);
+      return toast(fate(shown));
+    }
+    showOthers(now);
+    if (now.revision === shown.revision) return;
+    if (now.name !== shown.name) toast(fate(shown));
+    if ($("new-name").value === shown.name) $("new-name").value = now.name;
+    show(now, signal);
+  }, signal);
+  return show(object, signal);
+}
+
+function showOthers(object) {
+  const chosen = Number($("merge-into").value);
+  const others = known.filter(({ id }) => id !== object.id).map(({ id, name }) => new Option(name, id, false, id === chosen));
+  $("merge-into").replaceChildren(new Option("Choose…", ""), ...others);
+  $("merging").hidden = !others.length;
+}
+
+async function show(object, signal) {
+  shown = object;
+  $("object-title").textContent = object.name;
+  try {
+    const lessons = await call("GET", "object/lessons", { query: [["name", object.name], ...asSeen(object)], signal });
+    if (shown === object) $("lessons").replaceChildren(...lessons.reverse().map((lesson) => section(object, lesson, lessons.length > 1)));
+  } catch (error) {
+    // The next news of the memory will show it as it is now.
+    if (!["ChangedError", "UnknownObjectError"].includes(error.kind)) throw error;
+  }
+}
+
+function section(object, { id, kind, created, views }, canGo) {
   const when = new Date(created).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const header = make("header", {}, make("p", {}, make("b", {}, KINDS[kind] ?? kind), ` · ${when}`));
-  if (canGo) {
-    const onclick = () => erase(`object/lessons/${id}`, "Drop this lesson?", `Its ${counted(views.length, "view")} will be erased for good.`, "Drop");
-    header.append(make("button", { className: "quiet", onclick }, "Drop lesson"));
-  }
+  if (canGo) header.append(make("button", { className: "quiet", onclick: () => drop(object, "lesson", id, views) }, "Drop lesson"));
   const tiles = views.map((view, place) => {
-    const drop = make("button", { ariaLabel: `Drop view ${place + 1}`, title: "Drop this view", onclick: () => dropView(view) }, icon("close"));
-    return make("li", { className: view.role === "is" ? "tile" : "tile counter" }, viewSticker(name, view.id), drop);
+    const properties = { ariaLabel: `Drop view ${place + 1}`, title: "Drop this view", onclick: () => drop(object, "view", view.id, [view]) };
+    return make("li", { className: view.role === "is" ? "tile" : "tile counter" }, viewSticker(object.name, view.id), make("button", properties, icon("close")));
   });
   return make("section", { className: "stack tight" }, header, make("ul", { className: "stickers" }, ...tiles));
 }
 
-function dropView({ id, role }) {
-  const isLast = role === "is" && known.find(({ name }) => name === shown).views === 1;
-  const text = isLast ? `It is the last one, so ${quoted(shown)} will be forgotten.` : "It will be erased for good.";
-  return erase(`object/views/${id}`, "Drop this view?", text, "Drop");
+function drop(object, part, id, views) {
+  const path = `object/${part}s/${id}`;
+  const name = quoted(object.name);
+  if (views.filter(({ role }) => role === "is").length === object.views) {
+    const text = `No other ${part} shows it, so ${name} will be forgotten, and all its pictures erased for good.`;
+    return erase(path, [object], [`Drop this ${part} and forget ${name}?`, text, "Forget"], `Forgot ${name}.`);
+  }
+  const text = `${counted(views.length, "view")} of ${name} will be erased for good.`;
+  return erase(path, [object], [`Drop this ${part}?`, text, "Drop"], `Dropped the ${part}.`);
 }
 
-async function erase(path, ...question) {
-  const name = shown;
-  if (!(await ask(...question))) return;
-  await call("DELETE", path, { query: { name } });
-  await refresh();
-  if (dialog.open) await show(name);
-}
-
-$("renaming").onsubmit = async (event) => {
-  event.preventDefault();
-  const name = $("new-name").value.trim().normalize();
-  if ((await rename(shown, name)) && dialog.open) await show(name);
+onSubmit($("renaming"), () => rename(shown, typedIn($("new-name"))));
+onSubmit($("merging"), () => merge(shown, current({ id: Number($("merge-into").value) })));
+$("forget").onclick = () => {
+  const name = quoted(shown.name);
+  return erase("object", [shown], [`Forget ${name}?`, "All its pictures will be erased for good.", "Forget"], `Forgot ${name}.`);
 };
-$("merging").onsubmit = async (event) => {
-  event.preventDefault();
-  const into = $("merge-into").value;
-  if ((await merge(shown, into)) && dialog.open) await show(into);
+$("add-lesson").onclick = () => {
+  close(dialog);
+  return teach(shown);
 };
-$("forget").onclick = () => erase("object", `Forget ${quoted(shown)}?`, "All its pictures will be erased for good.", "Forget");
-$("add-lesson").onclick = () => close(dialog).then(() => teach(shown));

@@ -1,5 +1,6 @@
 // What the stage shows while a camera records: a countdown, advice and a bar.
 
+import { Refusal } from "./api.js";
 import { stop } from "./cameras.js";
 import { $, pause, setText } from "./dom.js";
 import { coach } from "./live.js";
@@ -18,8 +19,9 @@ const ADVICE = {
 export let isRecording = false;
 
 /**
- * Records footage for the job at `path`. The plan has `path`, `seconds` and `hint`, and may have
- * `countdown`, `microphone` (which is then stopped), `heeds(advice)` and `isEnough()`.
+ * Records footage for the job at `path`, until the camera stops if that is sooner.
+ * The plan has `path`, `seconds` and `hint`, and may have `countdown`, `microphone` (which is then
+ * stopped), `heeds(advice)` and `isEnough()`.
  */
 export async function record(camera, signal, plan) {
   const { path, seconds, hint, countdown = 0, microphone, heeds = () => true, isEnough = () => false } = plan;
@@ -39,18 +41,21 @@ export async function record(camera, signal, plan) {
   try {
     for (let count = countdown; count > 0; count--) {
       $("count").textContent = count;
-      await pause(1000, signal);
+      if (!camera.hasEnded) await pause(1000, signal);
     }
+    if (camera.hasEnded) throw new Refusal({ detail: "The camera stopped before the recording began. Nothing was saved." });
     isCounting = false;
     $("count").textContent = "";
     $("hud-hint").textContent = hint;
     const finish = await camera.record(path, seconds, signal, microphone);
     const start = performance.now();
-    while ($("recorded").value < 1 && !isEnough()) {
+    while ($("recorded").value < 1 && !isEnough() && !camera.hasEnded) {
       await pause(TICK_MILLISECONDS, signal);
       $("recorded").value = (performance.now() - start) / 1000 / seconds;
     }
-    return await finish();
+    const filmed = ((performance.now() - start) / 1000).toFixed(1);
+    const warnings = camera.hasEnded ? [`The camera stopped after ${filmed} seconds.`] : [];
+    return { ...(await finish()), warnings };
   } finally {
     stop(microphone);
     isRecording = false;

@@ -1,7 +1,9 @@
 // The Teach button: a countdown and a wave, and then the lesson to look over.
 
 import { briefly } from "./api.js";
-import { $, quoted } from "./dom.js";
+import { toast } from "./dialogs.js";
+import { $, quoted, warnOfLeaving } from "./dom.js";
+import { current, onChange } from "./known.js";
 import { review } from "./lesson.js";
 import { needCamera } from "./live.js";
 import { isRecording, record } from "./recorder.js";
@@ -10,31 +12,50 @@ import { canRecordSound, openMicrophone } from "./speech.js";
 const COUNTDOWN_SECONDS = 3;
 const WAVE_SECONDS = 5;
 
-/** Teaches a new thing from the camera or, given a name, adds a lesson. */
-export async function teach(name = "") {
-  if (location.hash !== "#camera") {
-    location.hash = "camera";
-    await new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
+let isTeaching = false;
+
+/** Teaches a new thing from the camera or, given an object, adds a lesson. */
+export async function teach(object) {
+  if (isTeaching) return;
+  isTeaching = true;
+  try {
+    if (location.hash !== "#camera" && !isRecording) {
+      location.hash = "camera";
+      await new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
+    }
+    while ((await takeLesson(object)) === "again");
+  } catch (error) {
+    if (error.name !== "AbortError") throw error;
+    toast("Cancelled. Nothing was saved.");
+  } finally {
+    isTeaching = false;
   }
+}
+
+async function takeLesson(object) {
   const camera = await needCamera();
   if (!camera || isRecording) return;
   const cancel = new AbortController();
   $("teach-cancel").onclick = () => cancel.abort();
-  $("recording-title").textContent = name ? `Show ${quoted(name)} again` : "Show it to the camera";
-  const wantsAnother = await briefly(async (signal) => {
+  const name = () => current(object)?.name ?? "";
+  const showTitle = () => ($("recording-title").textContent = name() ? `Show ${quoted(name())} again` : "Show it to the camera");
+  return briefly(async (signal) => {
     let footage;
+    warnOfLeaving(signal);
+    onChange(showTitle, signal);
+    showTitle();
     showRecordingCard(true);
     try {
-      const microphone = !name && canRecordSound() && $("listen").checked ? await openMicrophone() : null;
+      const microphone = !object && canRecordSound() && $("listen").checked ? await openMicrophone() : null;
       const hint = microphone ? "Wave it, and say “This is a …”" : "Wave it and turn it";
       const plan = { path: "drafts", seconds: WAVE_SECONDS, countdown: COUNTDOWN_SECONDS, hint, microphone };
       footage = await record(camera, signal, plan);
     } finally {
       showRecordingCard(false);
     }
-    return review(footage, name);
+    signal.throwIfAborted();
+    return review(footage, name());
   }, cancel.signal);
-  if (wantsAnother) await teach(name);
 }
 
 function showRecordingCard(isShown) {

@@ -3,6 +3,7 @@
 import { coloured, make, makeSvg, setText } from "./dom.js";
 
 const KEY_STEP = 0.025;
+const LABEL_GAP = 3;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const percent = (share) => `${100 * share}%`;
 const within = (share) => Math.min(0.999, Math.max(0, share));
@@ -15,6 +16,27 @@ function rounded(corners) {
   return `${path}Z`;
 }
 
+const area = ({ box: [x0, y0, x1, y1] }) => (x1 - x0) * (y1 - y0);
+const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+
+/** A label goes above its box if it can, and else as near there as is free and inside the frame. */
+function placeFor({ width, height }, box, frame, taken) {
+  const [tall, wide] = [height + LABEL_GAP, width + LABEL_GAP];
+  const spot = (row, column) => ({
+    x: Math.max(0, Math.min(box.x + column * wide, frame.width - width)),
+    y: Math.max(0, Math.min(box.y + row * tall, frame.height - height)),
+    width,
+    height,
+  });
+  for (const column of [0, 1, -1]) {
+    for (let step = 0; step * tall < 2 * frame.height; step++) {
+      const place = spot(step % 2 ? (step - 1) / 2 : -1 - step / 2, column); // Rows -1, 0, -2, 1, ...
+      if (!taken.some((other) => overlap(place, other))) return place;
+    }
+  }
+  return spot(-1, 0);
+}
+
 export class Viewer {
   #root;
   #frame = make("div", { className: "frame" });
@@ -24,6 +46,7 @@ export class Viewer {
   #drawing = makeSvg("svg", { preserveAspectRatio: "none" }, this.#shade, this.#edge);
   #cursor = make("i", { className: "cursor" });
   #boxes = new Map();
+  #detections = [];
   #spot = [0.5, 0.5];
   #size = [4, 3];
   #mirrored = false;
@@ -36,6 +59,7 @@ export class Viewer {
     this.#frame.append(...(video ? [video] : []), this.#image, this.#drawing, this.#cursor);
     root.append(this.#frame);
     this.#moveCursor(this.#spot);
+    new ResizeObserver(() => this.#placeLabels()).observe(this.#frame);
     if (onPoint) this.#listenForPoints(onPoint);
   }
 
@@ -50,7 +74,9 @@ export class Viewer {
     if (picture) this.#image.src = picture;
     if (point) this.#moveCursor(this.#flipped([point[0] / size[0], point[1] / size[1]]));
     this.#drawOutline(outline);
+    this.#detections = detections.toSorted((a, b) => area(a) - area(b));
     this.#drawBoxes(detections);
+    this.#placeLabels();
   }
 
   #flipped([x, y]) {
@@ -80,9 +106,8 @@ export class Viewer {
         top: percent(y0 / height),
         width: percent((x1 - x0) / width),
         height: percent((y1 - y0) / height),
+        zIndex: detections.length - this.#detections.indexOf(detection), // A small box inside a large one can be clicked.
       });
-      element.classList.toggle("high", y0 / height < 0.09);
-      element.classList.toggle("right", left > 0.6);
       setText(element.firstChild, detection.name);
       if (this.#onBox) element.onclick = () => this.#onBox(detection);
     });
@@ -90,6 +115,18 @@ export class Viewer {
       element.remove();
       this.#boxes.delete(key);
     }
+  }
+
+  #placeLabels() {
+    const labels = [...this.#boxes.values()].map((box) => box.firstChild);
+    const frame = { width: this.#frame.clientWidth, height: this.#frame.clientHeight };
+    const taken = [];
+    const offsets = labels.map(({ parentNode: box, offsetWidth: width, offsetHeight: height }) => {
+      const place = placeFor({ width, height }, { x: box.offsetLeft, y: box.offsetTop }, frame, taken);
+      taken.push(place);
+      return `${place.x - box.offsetLeft - box.clientLeft}px ${place.y - box.offsetTop - box.clientTop}px`;
+    });
+    labels.forEach((label, place) => (label.style.translate = offsets[place]));
   }
 
   #addBox(key) {
@@ -108,7 +145,11 @@ export class Viewer {
 
   #listenForPoints(onPoint) {
     const frame = this.#frame;
-    const choose = () => onPoint(this.#flipped(this.#spot).map((share, axis) => within(share) * this.#size[axis]));
+    const choose = () => {
+      const [x, y] = this.#flipped(this.#spot).map((share, axis) => within(share) * this.#size[axis]);
+      const boxed = this.#detections.find(({ box: [x0, y0, x1, y1] }) => x0 <= x && x <= x1 && y0 <= y && y <= y1);
+      return boxed ? this.#onBox(boxed) : onPoint([x, y]);
+    };
     frame.classList.add("pointable");
     frame.tabIndex = 0;
     frame.role = "application";

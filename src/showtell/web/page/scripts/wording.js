@@ -1,0 +1,13 @@
+// The library words its messages for the command line too. This puts them in the page's terms.
+
+const REWORDINGS = [
+  [/ \(\d+ frames\)/, ""],
+  [/, or say where it is with .*?\./, "."],
+  [/Rename those you want, then run: .*/, "Name or dismiss some of them."],
+  [/^The memory .* knows no objects yet/, "It knows nothing yet"],
+  [/^Too late to stop: .*/, ""],
+  [/ A program sends that link's token .*/, ""],
+  [/^(?=the |camera \d)./, (letter) => letter.toUpperCase()],
+];
+
+export const inPlainWords = (text) => REWORDINGS.reduce((words, rewording) => words.replace(...rewording), text);
