@@ -82,13 +82,13 @@ def test_servers_camera_is_shown_recorded_and_reopened(tmp_path, webcam):  # noq
     assert webcam.released
 
 
-def test_snapshot_address_gives_a_new_picture_at_every_look(tmp_path):
-    fetched = []
+def test_snapshot_address_gives_a_new_picture_at_every_look_until_its_login_is_refused(tmp_path):
+    fetched, status = [], 200
 
     class Snapshots(BaseHTTPRequestHandler):
         def do_GET(self):
             fetched.append(self.path)
-            self.send_response(200)
+            self.send_response(status)
             self.send_header("Content-Type", "image/jpeg")
             self.send_header("Content-Length", str(len(DARKNESS)))
             self.end_headers()
@@ -107,6 +107,13 @@ def test_snapshot_address_gives_a_new_picture_at_every_look(tmp_path):
                 api.post(f"jobs/{started.json()['id']}/enough")
                 times = [still["time"] for still in api.finish(started)["result"]["stills"]]
                 assert len(set(times)) == len(times) > 2
+
+                status = 403
+                with api.socket("camera=server") as socket:
+                    assert trade(socket, "next")["error"] == "LoginError"
+                    tries = len(fetched)
+                    assert trade(socket, "next")["error"] == "LoginError"
+                assert len(fetched) == tries
         finally:
             camera.shutdown()
 

@@ -19,7 +19,10 @@ _PATIENCE_SECONDS = 20.0
 
 
 class SharedCamera:
-    """Frames are taken only when someone asks. After a failure, the next asking reopens it."""
+    """Frames are taken only when someone asks. After a failure, the next asking reopens it.
+
+    A refused login is not tried again, for the camera would lock the account.
+    """
 
     def __init__(self, source: str) -> None:
         self.label = showtell.source_label(source)
@@ -30,6 +33,7 @@ class SharedCamera:
         self._closed = False
         self._deadline = self._opened = 0.0
         self._first_index = 0
+        self._refusal: str | None = None
 
     def look(self) -> showtell.Frame:
         """A frame no older than this call."""
@@ -58,6 +62,8 @@ class SharedCamera:
                 self._frames.close()
 
     def _take(self) -> showtell.Frame:
+        if self._refusal:
+            raise showtell.LoginError(self._refusal)
         self._deadline = monotonic() + _PATIENCE_SECONDS
         frame = self._next()
         if frame is None and not self._closed:
@@ -76,6 +82,9 @@ class SharedCamera:
         """None if it is not open, has ended or has failed before."""
         try:
             return next(self._frames, None) if self._frames else None
+        except showtell.LoginError as error:
+            self._refusal = f"{error} Then start showtell serve again."
+            raise
         except showtell.CancelledError:
             raise showtell.InputError(f"No picture is coming from {self.label}.") from None
 

@@ -12,7 +12,7 @@ const kept = new Set();
 /** What the server refused, and why. `kind` is the library's error, such as LessonError. */
 export class Refusal extends Error {
   constructor({ detail, error, warnings = [] }, status) {
-    super([...new Set([detail, ...warnings])].map(inPlainWords).join(" "));
+    super([...new Set([detail, ...warnings])].map(inPlainWords).join(" ").trim());
     this.kind = error;
     this.status = status;
   }

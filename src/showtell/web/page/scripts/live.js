@@ -4,7 +4,7 @@ import { address, server } from "./api.js";
 import { BrowserCamera, listCameras, ServerCamera } from "./cameras.js";
 import { correct } from "./corrections.js";
 import { $, make, setText } from "./dom.js";
-import { known } from "./known.js";
+import { current, known, onChange } from "./known.js";
 import { showInView } from "./in-view.js";
 import { Viewer } from "./viewer.js";
 import { inPlainWords } from "./wording.js";
@@ -160,5 +160,11 @@ $("cameras").onchange = ({ target }) => {
   return needCamera(id);
 };
 navigator.mediaDevices?.addEventListener("devicechange", () => camera && showCameras());
+// A track keeps its name for a moment, and that name may now be another object's.
+onChange((before) => {
+  if (!camera || before.every((object) => current(object)?.name === object.name)) return;
+  if (latest) show({ ...latest, detections: undefined });
+  connect();
+});
 new MutationObserver(connect).observe(document.body, { subtree: true, attributeFilter: ["open"] });
 turnOff();

@@ -16,10 +16,13 @@ function rounded(corners) {
   return `${path}Z`;
 }
 
+// Where boxes overlap, a click means the smallest there, not the topmost. A label or a key means its own.
+const isAimed = (click) => click.detail > 0 && !click.target.closest(".box span");
+
 const area = ({ box: [x0, y0, x1, y1] }) => (x1 - x0) * (y1 - y0);
 const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 
-/** A label goes above its box if it can, and else as near there as is free and inside the frame. */
+/** A label goes above its box if it can, else below, and else as near there as is free and inside the frame. */
 function placeFor({ width, height }, box, frame, taken) {
   const [tall, wide] = [height + LABEL_GAP, width + LABEL_GAP];
   const spot = (row, column) => ({
@@ -28,9 +31,12 @@ function placeFor({ width, height }, box, frame, taken) {
     width,
     height,
   });
+  const below = (box.height + LABEL_GAP) / tall;
+  const rows = [-1, below];
+  for (let row = 0; row * tall < frame.height; row++) rows.push(-2 - row, row);
   for (const column of [0, 1, -1]) {
-    for (let step = 0; step * tall < 2 * frame.height; step++) {
-      const place = spot(step % 2 ? (step - 1) / 2 : -1 - step / 2, column); // Rows -1, 0, -2, 1, ...
+    for (const row of rows) {
+      const place = spot(row, column);
       if (!taken.some((other) => overlap(place, other))) return place;
     }
   }
@@ -106,10 +112,9 @@ export class Viewer {
         top: percent(y0 / height),
         width: percent((x1 - x0) / width),
         height: percent((y1 - y0) / height),
-        zIndex: detections.length - this.#detections.indexOf(detection), // A small box inside a large one can be clicked.
       });
       setText(element.firstChild, detection.name);
-      if (this.#onBox) element.onclick = () => this.#onBox(detection);
+      if (this.#onBox) element.onclick = (event) => isAimed(event) || this.#onBox(detection);
     });
     for (const [key, element] of gone) {
       element.remove();
@@ -122,7 +127,7 @@ export class Viewer {
     const frame = { width: this.#frame.clientWidth, height: this.#frame.clientHeight };
     const taken = [];
     const offsets = labels.map(({ parentNode: box, offsetWidth: width, offsetHeight: height }) => {
-      const place = placeFor({ width, height }, { x: box.offsetLeft, y: box.offsetTop }, frame, taken);
+      const place = placeFor({ width, height }, { x: box.offsetLeft, y: box.offsetTop, height: box.offsetHeight }, frame, taken);
       taken.push(place);
       return `${place.x - box.offsetLeft - box.clientLeft}px ${place.y - box.offsetTop - box.clientTop}px`;
     });
@@ -155,7 +160,7 @@ export class Viewer {
     frame.role = "application";
     frame.ariaLabel = "Picture. To point at a thing, move with the arrow keys and press Enter.";
     frame.onclick = (event) => {
-      if (event.target.closest(".box")) return;
+      if (!isAimed(event)) return;
       const { left, top, width, height } = frame.getBoundingClientRect();
       this.#moveCursor([(event.clientX - left) / width, (event.clientY - top) / height]);
       choose();

@@ -1,11 +1,10 @@
 // The library words its messages for the command line too. This puts them in the page's terms.
 
 const REWORDINGS = [
-  [/ \(\d+ frames\)/, ""],
   [/, or say where it is with .*?\./, "."],
   [/Rename those you want, then run: .*/, "Name or dismiss some of them."],
   [/^The memory .* knows no objects yet/, "It knows nothing yet"],
-  [/^Too late to stop: .*/, ""],
+  [/^(Too late to stop:|Stopped early, but) .*/, ""],
   [/ A program sends that link's token .*/, ""],
   [/^(?=the |camera \d)./, (letter) => letter.toUpperCase()],
 ];
