@@ -1,5 +1,6 @@
 import shutil
 
+import av
 import pytest
 
 from showtell.demo import backdrops, scenes
@@ -52,6 +53,19 @@ def quick(path, engine):
         api.memory.teach("mug", picture(RED))
         api.memory.teach("cap", picture(BLUE))
         yield api
+
+
+@pytest.fixture
+def cut_off_clip(tmp_path, monkeypatch):
+    """The first quarter of 30 seconds."""
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # With it, no other thread decodes.
+    clip = tmp_path / "walk.mkv"
+    with av.open(str(clip), "w") as video:
+        stream = video.add_stream("mjpeg", 2, width=64, height=48, pix_fmt="yuvj420p")
+        for _ in range(60):
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(picture(RED), format="rgb24")))
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size // 4])
+    return clip
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -133,14 +132,8 @@ def test_dismissing_spares_things_that_were_not_seen(quick, path):
     assert quick.names() == ["mug", "cap", "thing-2"]
 
 
-def test_search_of_a_cut_off_clip_says_what_is_missing(quick, tmp_path, monkeypatch):
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # With it, no other thread decodes.
-    clip = tmp_path / "whole.mkv"
-    with av.open(str(clip), "w") as video:
-        stream = video.add_stream("mjpeg", 2, width=64, height=48, pix_fmt="yuvj420p")
-        for _ in range(60):
-            video.mux(stream.encode(av.VideoFrame.from_ndarray(picture(RED), format="rgb24")))
-    upload = quick.upload(clip.read_bytes()[: clip.stat().st_size // 4], "my walk (2).mkv")
+def test_search_of_a_cut_off_clip_says_what_is_missing(quick, cut_off_clip):
+    upload = quick.upload(cut_off_clip.read_bytes(), "my walk (2).mkv")
     [warning] = quick.finish(quick.post("searches", json={"uploads": [upload]}))["warnings"]
     assert re.match(r"my walk \(2\)\.mkv is cut off at \d\.\d of its 30\.0 seconds", warning)
 

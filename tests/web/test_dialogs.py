@@ -351,6 +351,26 @@ def test_camera_that_ends_midway_is_told_of_and_its_review_is_mirrored_alike(
     expect(page.locator("#lesson .frame")).to_contain_class("mirrored")
 
 
+def test_naming_a_discovered_thing_by_its_box_makes_no_second_object(tab, quick, path):
+    save(path, [shot("thing-1", GREEN)], named=False, kind="discovery")
+    page = tab()
+    drop(page, photo=jpeg(picture(GREEN, BLUE)))
+    press(page, "Search it")
+    page.locator("#dropped .box", has_text="thing-1").click()
+    page.get_by_label("It is called").fill("ball")
+    press(page, "Save this name")
+    says(page, 'That is "ball"')
+    assert quick.names() == ["mug", "cap", "ball"]
+
+
+def test_cut_off_clip_says_how_much_is_missing(tab, cut_off_clip):
+    page = tab()
+    page.locator("#file").set_input_files(cut_off_clip)
+    press(page, "Search it")
+    missing = r"^walk\.mkv is cut off .* so 2\d\.\d seconds are missing"
+    expect(page.locator("#dropped-note")).to_have_text(re.compile(missing))
+
+
 def test_bad_file_among_photos_is_named_and_stops_nothing(tab):
     page = tab()
     drop(page, broken=b"not a picture", a=jpeg(picture(RED)), b=jpeg(picture(RED)))

@@ -18,9 +18,10 @@ export function correct(still, { detection, point }, mirrored, afterwards) {
   let isSending = false;
   const showGuess = () => {
     viewer.show({ ...still, detections: detection ? [{ ...detection, name: guess?.name ?? "?" }] : [], point }, mirrored);
-    $("correction-title").textContent = guess ? `Is this ${quoted(guess.name)}?` : "What is this?";
-    $("right-label").textContent = guess ? "No, it is called" : "It is called";
+    $("correction-title").textContent = guess?.named ? `Is this ${quoted(guess.name)}?` : "What is this?";
+    $("right-label").textContent = guess?.named ? "No, it is called" : "It is called";
     $("verdicts").hidden = !guess;
+    $("is-right").hidden = !guess?.named;
   };
   const showSending = (sending) => {
     $("correction-choices").disabled = isSending = sending;
@@ -43,7 +44,7 @@ export function correct(still, { detection, point }, mirrored, afterwards) {
     showSending(true);
     let lesson;
     try {
-      ({ lesson } = await send(still, detection ? { box: detection.box } : { point }, remark, signal));
+      ({ lesson } = await send(still, detection ? { box: detection.box } : { point }, remark, asSeen(guess, called(remark.is)), signal));
     } catch (error) {
       if (signal.aborted) return toast(error.name === "AbortError" ? "Cancelled. Nothing was saved." : error.message);
       note.textContent = error.message;
@@ -63,13 +64,14 @@ export function correct(still, { detection, point }, mirrored, afterwards) {
   $("correction-form").onsubmit = (event) => {
     event.preventDefault();
     const name = typedIn($("right-name"));
-    say({ is: name, is_not: name === guess?.name ? null : guess?.name });
+    // A new name for a discovered thing names that thing. Denying its number would make a second.
+    const isWrong = guess && name !== guess.name && (guess.named || called(name));
+    say({ is: name, is_not: isWrong ? guess.name : null });
   };
 }
 
 /** The signal can stop it only until the server has the picture. */
-async function send({ picture, size }, { box, point }, remark, cancel) {
-  const query = asSeen(called(remark.is), called(remark.is_not));
+async function send({ picture, size }, { box, point }, remark, query, cancel) {
   // The picture in hand may be a smaller copy of the one that the box refers to.
   const image = make("img", { src: picture });
   await image.decode();

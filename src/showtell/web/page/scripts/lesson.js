@@ -116,6 +116,7 @@ async function save() {
   const own = session;
   const { draft, signal } = own;
   const name = typedIn($("name"));
+  const wasKnown = Boolean(called(name));
   own.isSaving = true;
   note.textContent = "";
   showWork(`Learning ${quoted(name)}`);
@@ -137,12 +138,12 @@ async function save() {
   const isLate = signal.aborted;
   own.ending = "saved";
   if (!isLate) close(dialog);
-  announce(saved, isLate);
+  announce(saved, wasKnown, isLate);
 }
 
-function announce({ name, lesson, views, total_views, resembles, warnings }, isLate) {
+function announce({ name, lesson, views, resembles, warnings }, wasKnown, isLate) {
   const [object, other] = [called(name), called(resembles[0])];
-  const news = [total_views > views ? `Added ${counted(views, "view")} of ${quoted(name)}.` : `Learned ${quoted(name)}.`, ...warnings].join(" ");
+  const news = [wasKnown ? `Added ${counted(views, "view")} of ${quoted(name)}.` : `Learned ${quoted(name)}.`, ...warnings].join(" ");
   if (isLate) return toast(`Too late to cancel. ${news}`, undoing(`object/lessons/${lesson}`, [object]));
   if (!object || !other) return toast(news);
   const run = () => {

@@ -2,6 +2,7 @@
 
 const REWORDINGS = [
   [/, or say where it is with .*?\./, "."],
+  [/is cut off at ([\d.]+) of its ([\d.]+) seconds/, (words, kept, whole) => `${words}, so ${(whole - kept).toFixed(1)} seconds are missing`],
   [/Rename those you want, then run: .*/, "Name or dismiss some of them."],
   [/^The memory .* knows no objects yet/, "It knows nothing yet"],
   [/^(Too late to stop:|Stopped early, but) .*/, ""],
