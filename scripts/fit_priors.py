@@ -1,9 +1,9 @@
-"""Fit the person probe and the everyday-patch statistics that ship in the default engine.
+"""Fit the default engine's person and thing probes, and its everyday patches.
 
-    .venv/bin/python scripts/fit_priors.py ../shared/data/people
+    .venv/bin/python -m scripts.fit_priors ../shared/data
 
-The folder holds NAME.jpg, its mask NAME.png (255 person, 0 not, 128 unknown) and credits.csv.
-Only pictures whose licence is neither NC nor ND are fitted on; the others check the probe.
+Its `people` folder holds NAME.jpg, its mask NAME.png (255 person, 0 not, 128 unknown) and
+credits.csv. Only those whose licence is neither NC nor ND are fitted on; the rest check the probe.
 """
 
 from __future__ import annotations
@@ -19,13 +19,17 @@ from PIL import Image
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from scripts.pool import CutOut, cut_outs
 from showtell.core.arrays import Array
 from showtell.engines.patches import priors
 from showtell.engines.patches.features import gains, pack, relit, with_tints
 from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import FEATURES, Backbone, grid_for, load_backbone
+from showtell.sources.pictures import read_picture
 from showtell.vision.clustering import cluster
 from showtell.vision.colour import colour_grid
+from showtell.vision.regions import box_round, dilated
+from showtell.vision.resize import Window, resize
 
 EVERYDAY_CENTRES = 2048
 WEIGHT_DECAY = 1e-5  # the best of 1e-3 to 1e-6 on the pictures held out
@@ -76,6 +80,33 @@ def patches_of(backbone: Backbone, paths: list[Path]) -> tuple[Array, Array]:
     return np.concatenate(features), np.concatenate(labels)
 
 
+def thing_patches(
+    backbone: Backbone, things: list[CutOut], scenes: list[Path]
+) -> tuple[Array, Array]:
+    """Features, and labels: 1 on the subject, 0 off it, -1 unknown. Each is also cropped close."""
+    random = np.random.default_rng(0)
+    samples = [(read_picture(path).pixels, None) for path in scenes]
+    for thing in things:
+        samples.append((thing.pixels, thing.mask))
+        close = Window.round(box_round(thing.mask).grown(random.uniform(0.7, 1.05)), 1)
+        close = close.within(*thing.mask.shape[::-1])
+        part = np.s_[close.y0 : close.y1, close.x0 : close.x1]
+        samples.append((thing.pixels[part], thing.mask[part]))
+    features, labels = [], []
+    for number, (pixels, mask) in enumerate(samples):
+        if number % 5 == 0:
+            pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        patches = backbone.frame_features(pixels, 768 if mask is None else 300)
+        share = resize(
+            np.float32(np.zeros((2, 2)) if mask is None else mask), *patches.shape[1::-1]
+        )
+        label = np.select([share > 0.7, ~dilated(share > 0.1)], [1, 0], -1).ravel()
+        kept = random.permutation(len(label))[: 400 if mask is None else 100]
+        features.append(patches.reshape(len(label), -1)[kept])
+        labels.append(label[kept])
+    return np.concatenate(features), np.concatenate(labels)
+
+
 def fit_probe(features: Array, labels: Array, decay: float = WEIGHT_DECAY) -> Array:
     """Logistic regression: 384 weights, then the bias."""
     inputs, targets = features[labels >= 0], labels[labels >= 0].astype(np.float32)
@@ -93,8 +124,10 @@ def fit_probe(features: Array, labels: Array, decay: float = WEIGHT_DECAY) -> Ar
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cache", type=Path, default=Path("build/pool"))
+    options = parser.parse_args()
+    folder, pool = options.data / "people", options.data / "pool"
     with (folder / "credits.csv").open(encoding="utf-8", newline="") as file:
         licences = {folder / f"{row['name']}.jpg": row["licence"] for row in csv.DictReader(file)}
     free = [path for path, terms in licences.items() if "-NC" not in terms and "-ND" not in terms]
@@ -106,9 +139,12 @@ def main() -> None:
     everyday = cluster(
         with_tints(patches, tints, PatchSettings.tint_share)[::2], EVERYDAY_CENTRES, rounds=4
     )[0]
+    scenes = sorted(pool.glob("coco/*.jpg")) + [p for p in free if not p.name.startswith("none")]
+    thing_probe = fit_probe(*thing_patches(backbone, cut_outs(pool, options.cache)[::2], scenes))
     np.savez_compressed(
         Path(priors.__file__).with_name(priors.FILE_NAME),
         probe=probe.astype(np.float32),
+        thing_probe=thing_probe.astype(np.float32),
         patches=pack(everyday[:, :FEATURES]),
         tints=pack(everyday[:, FEATURES:]),
     )

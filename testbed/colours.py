@@ -7,6 +7,7 @@ from PIL import Image
 
 from showtell import Box, Detection, LessonError
 from showtell.core.evidence import Role, Shot, View
+from showtell.core.footage import Footage
 from showtell.engines import registry
 
 RED, GREEN, BLUE = (220, 30, 30), (30, 200, 30), (30, 30, 220)
@@ -108,8 +109,12 @@ class ColourSegmenter:
     def __init__(self, footage, job):
         self.footage = footage
 
+    def outline(self, hint):
+        frame = self.footage.moments[hint.moment].frame
+        return ColourSegmenter(Footage.of(frame), None).pick(hint)[1][0].views[0]
+
     def pick(self, hint):
-        box = RIGHT if hint and (hint.point or hint.box.centre)[0] > 32 else LEFT
+        box = RIGHT if hint and (*hint.points, hint.box and hint.box.centre)[0][0] > 32 else LEFT
         shots = tuple(
             Shot(moment.frame, (View(box, mask_of(box)),), moment.following)
             for moment in self.footage.moments

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -267,3 +268,25 @@ def test_importing_and_listing_load_no_heavy_library(memory):
 def test_every_exported_name_exists():
     assert [name for name in showtell.__all__ if not hasattr(showtell, name)] == []
     assert not hasattr(showtell, "no_such_name")
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"box": (1, 2, 3)},
+        {"box": "1,2,3,4"},
+        {"point": (1, 2, 3)},
+        {"point": (float("nan"), 2)},
+        {"point": [(1, 2), (3,)]},
+        {"point": 5},
+        {"not_point": (1, 2)},
+    ],
+)
+def test_malformed_place_gets_a_clear_error(memory, where):
+    with pytest.raises(InputError, match=r"(box|point) (is|that takes away)"):
+        memory.prepare(picture(RED), **where)
+
+
+def test_places_may_be_arrays(memory):
+    for where in {"point": np.array(RIGHT.centre)}, {"box": np.array(RIGHT, np.float32)}:
+        assert memory.outline(picture(RED, BLUE), **where).box == RIGHT

@@ -18,6 +18,7 @@ from showtell.finding.search import Search
 from showtell.store import catalogue, edits
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo, list_views
 from showtell.store.database import Database, memory_path
+from showtell.teaching.lesson import BoxLike, PointsLike, read_hint
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -85,8 +86,9 @@ class Memory(Closable):
         name: str,
         source: SourceLike = 0,
         *,
-        box: tuple[float, float, float, float] | None = None,
-        point: tuple[float, float] | None = None,
+        box: BoxLike | None = None,
+        point: PointsLike | None = None,
+        not_point: PointsLike | None = None,
         seconds: float = 5.0,
         countdown: int = 0,
         progress: Progress | None = None,
@@ -96,15 +98,17 @@ class Memory(Closable):
         from showtell.teaching.teach import prepare, teach
 
         job = Job(progress, cancel)
-        prepared = partial(prepare, self._detectors, source, box, point, seconds, countdown, job)
+        hint = read_hint(box, point, not_point)
+        prepared = partial(prepare, self._detectors, source, hint, seconds, countdown, job)
         return teach(self._detectors, name, prepared, job)
 
     def prepare(
         self,
         source: SourceLike = 0,
         *,
-        box: tuple[float, float, float, float] | None = None,
-        point: tuple[float, float] | None = None,
+        box: BoxLike | None = None,
+        point: PointsLike | None = None,
+        not_point: PointsLike | None = None,
         seconds: float = 5.0,
         countdown: int = 0,
         progress: Progress | None = None,
@@ -115,15 +119,15 @@ class Memory(Closable):
         Args:
             source: a picture, a folder, a video, a camera number, a stream address, or frames.
             box: ``x0, y0, x1, y1`` round the thing, in pixels of the first frame or photo.
-            point: ``x, y`` on the thing, in place of a box.
+            point: ``x, y`` on the thing, or a list of such points.
+            not_point: the same, on what is no part of it.
             seconds: how long to record a camera or stream.
             countdown: seconds to count down before that, through `progress`.
         """
         from showtell.teaching.teach import prepare
 
-        return prepare(
-            self._detectors, source, box, point, seconds, countdown, Job(progress, cancel)
-        )
+        hint = read_hint(box, point, not_point)
+        return prepare(self._detectors, source, hint, seconds, countdown, Job(progress, cancel))
 
     def save(
         self,
@@ -179,8 +183,9 @@ class Memory(Closable):
         self,
         picture: PictureLike,
         *,
-        box: tuple[float, float, float, float] | None = None,
-        point: tuple[float, float] | None = None,
+        box: BoxLike | None = None,
+        point: PointsLike | None = None,
+        not_point: PointsLike | None = None,
         is_: str | None = None,
         is_not: str | None = None,
         missed: str | None = None,
@@ -192,6 +197,7 @@ class Memory(Closable):
         Args:
             box: ``x0, y0, x1, y1`` round the thing meant; a detection's will do.
             point: ``x, y`` in place of a box: the detection under it, else the thing there.
+                With several, or with `not_point`, what `outline` gives.
             is_: the thing's name, which may be new.
             is_not: a known name that is wrong for it. May be given with `is_`.
             missed: in place of both, a known object that is there and was not found.
@@ -199,7 +205,29 @@ class Memory(Closable):
         from showtell.teaching.corrections import Remark, correct
 
         remark = Remark.checked(is_, is_not, missed)
-        return correct(self._detectors, picture, box, point, remark, Job(progress, cancel))
+        return correct(
+            self._detectors,
+            picture,
+            read_hint(box, point, not_point),
+            remark,
+            Job(progress, cancel),
+        )
+
+    def outline(
+        self,
+        picture: PictureLike,
+        *,
+        box: BoxLike | None = None,
+        point: PointsLike | None = None,
+        not_point: PointsLike | None = None,
+    ) -> Detection:
+        """The thing in that box or at those points, as a nameless detection. Nothing is saved.
+
+        The last few pictures stay encoded, so a further click on one answers at once.
+        """
+        from showtell.teaching.teach import outline
+
+        return outline(self._detectors, picture, read_hint(box, point, not_point))
 
     def undo_correction(self, lesson: int | None = None) -> LessonInfo:
         """Erase the latest correction, or the one with that id. Returns what it was."""

@@ -47,7 +47,7 @@ def test_a_wave_teaches_the_thing_and_not_the_arm(duck_waved_past_a_mug):
 
 def test_a_point_or_a_box_chooses_a_still_thing_over_the_waved_one(duck_waved_past_a_mug):
     segmenter, _, mug = duck_waved_past_a_mug
-    for hint in (Hint(point=(525, 385), moment=3), Hint(box=Box(*mug), moment=3)):
+    for hint in (Hint(points=((525, 385),), moment=3), Hint(box=Box(*mug), moment=3)):
         shots = segmenter.pick(hint)[1]
         assert len(shots) > 8
         assert np.median(overlaps(shots, [mug] * 24)) > 0.5
@@ -56,7 +56,7 @@ def test_a_point_or_a_box_chooses_a_still_thing_over_the_waved_one(duck_waved_pa
 
 def test_a_point_on_the_waved_thing_changes_nothing(duck_waved_past_a_mug):
     segmenter, ducks, _ = duck_waved_past_a_mug
-    pointed = segmenter.pick(Hint(point=Box(*ducks[0]).centre))[1]
+    pointed = segmenter.pick(Hint(points=(Box(*ducks[0]).centre,)))[1]
     assert overlaps(pointed, ducks) == overlaps(segmenter.pick(None)[1], ducks)
 
 

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 import showtell
-from showtell.cli import options
-from showtell.cli.teach import parse_box, parse_point
+from showtell.cli import hints, options
 from showtell.cli.terminal import ProgressBar, corners, say, say_json
 
 
@@ -29,9 +28,12 @@ def correct(
         str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Where: a box, as `find` prints it.")
     ] = None,
     point: Annotated[
-        str | None,
-        typer.Option(metavar="X,Y", help="Where: a point on a found box, or on a missed thing."),
+        list[str] | None,
+        typer.Option(
+            metavar="X,Y", help="Where: a point on a found box or a missed thing. May be repeated."
+        ),
     ] = None,
+    not_point: hints.NotPoints = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the latest correction.")] = False,
     lesson: Annotated[
         int | None, typer.Option(metavar="N", help="With --undo: take back this one instead.")
@@ -48,7 +50,7 @@ def correct(
     It acts at once, in other pictures too. --not and --is may be given together.
     """
     if undo:
-        if any(given is not None for given in (picture, is_not, is_, missed, box, point)):
+        if point or not_point or {picture, is_not, is_, missed, box} != {None}:
             raise typer.BadParameter("--undo takes no picture, name or place; only --lesson N.")
         _undo(memory_path, lesson, as_json)
         return
@@ -58,13 +60,12 @@ def correct(
         raise typer.BadParameter("give the PICTURE to correct, or --undo.")
     if (missed is None) == (is_ is None and is_not is None):
         raise typer.BadParameter("give --not NAME, --is NAME or both; or else --missed NAME.")
-    if (box is None) == (point is None):
+    if not (box or point):
         raise typer.BadParameter("say where, with either --box or --point.")
-    region = None if box is None else parse_box(box)
-    spot = None if point is None else parse_point(point)
+    where = hints.where(box, point, not_point)
     with showtell.Memory(memory_path, engine=engine, model=model) as memory, ProgressBar() as bar:
         corrected = memory.correct(
-            picture, box=region, point=spot, is_=is_, is_not=is_not, missed=missed, progress=bar
+            picture, **where, is_=is_, is_not=is_not, missed=missed, progress=bar
         )
     _report(corrected, as_json, own_memory=memory_path is not None)
 
@@ -87,6 +88,7 @@ def _report(corrected: showtell.Corrected, as_json: bool, own_memory: bool) -> N
                 "is": corrected.is_,
                 "is_not": corrected.is_not,
                 "new": corrected.new,
+                "sheet": corrected.sheet and str(corrected.sheet),
             }
         )
         return
@@ -96,5 +98,7 @@ def _report(corrected: showtell.Corrected, as_json: bool, own_memory: bool) -> N
     if corrected.is_not is not None:
         claims.append(f'not "{corrected.is_not}"')
     say(f"Learned that the thing at {corners(corrected.box)} is {', '.join(claims)}.")
+    if corrected.sheet:
+        say(f"See what it cut out: {corrected.sheet}")
     where = ", with the same --memory" if own_memory else ""
     say(f"To take it back{where}: showtell correct --undo --lesson {corrected.lesson}")

@@ -10,7 +10,7 @@ import typer
 
 import showtell
 from showtell.cli import options
-from showtell.cli.teach import parse_box
+from showtell.cli.hints import parse_box
 from showtell.cli.terminal import advise
 
 Mqtt = Annotated[

@@ -1,13 +1,12 @@
 """The ``teach`` command."""
 
-import math
 import os
 from typing import Annotated
 
 import typer
 
 import showtell
-from showtell.cli import options
+from showtell.cli import hints, options
 from showtell.cli.terminal import ProgressBar, advise, counted, say, say_json, warn
 
 COUNTDOWN_SECONDS = 3
@@ -34,11 +33,10 @@ def teach(
         ),
     ] = None,
     point: Annotated[
-        str | None,
-        typer.Option(
-            metavar="X,Y", help="A point on the thing meant, in pixels of the first frame or photo."
-        ),
+        list[str] | None,
+        typer.Option(metavar="X,Y", help="A point on the thing meant, likewise. May be repeated."),
     ] = None,
+    not_point: hints.NotPoints = None,
     seconds: Annotated[
         float,
         typer.Option(
@@ -68,10 +66,7 @@ def teach(
     Wave it in front of a still camera, or move the camera round it. Teaching a known name again
     adds views.
     """
-    if box is not None and point is not None:
-        raise typer.BadParameter("give --box or --point, not both.")
-    corners = None if box is None else parse_box(box)
-    spot = None if point is None else parse_point(point)
+    where = hints.where(box, point, not_point)
     source: str | list[str] | showtell.Bag
     if listen:
         source, name = name, _name_said_in(name, sources)
@@ -81,8 +76,7 @@ def teach(
         taught = memory.teach(
             name,
             source,
-            box=corners,
-            point=spot,
+            **where,
             seconds=seconds,
             countdown=COUNTDOWN_SECONDS,
             progress=bar,
@@ -127,34 +121,6 @@ def _name_said_in(clip: str, others: list[str] | None) -> str:
 def _is_footage(name: str) -> bool:
     # Unlike Path.is_file, this does not raise on text that no file could be called.
     return "." in name and os.path.isfile(name)  # noqa: PTH113
-
-
-def parse_box(text: str, option: str = "--box") -> showtell.Box:
-    box = showtell.Box(*_parse_numbers(text, option, example="10,20,110,140"))
-    if not box.area:
-        raise typer.BadParameter(
-            f"{text!r} is empty. The order is left, top, right, bottom.", param_hint=option
-        )
-    return box
-
-
-def parse_point(text: str) -> tuple[float, float]:
-    x, y = _parse_numbers(text, "--point", example="320,240")
-    return x, y
-
-
-def _parse_numbers(text: str, option: str, example: str) -> list[float]:
-    count = len(example.split(","))
-    try:
-        numbers = [float(word) for word in text.split(",")]
-    except ValueError:
-        numbers = []
-    if len(numbers) != count or not all(map(math.isfinite, numbers)):
-        raise typer.BadParameter(
-            f"{text!r} is not {count} numbers with commas between, such as {example}.",
-            param_hint=option,
-        )
-    return numbers
 
 
 def _report(taught: showtell.Taught, as_json: bool) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from showtell.core.evidence import View
 from showtell.core.frame import Frame
 
 NEIGHBOURS = 4
@@ -15,11 +16,15 @@ class Moment:
     """A sampled frame with small copies of the frames next to it, both in order of time.
 
     A photo has no neighbours, and a clip's ends have fewer than `NEIGHBOURS`.
+
+    Attributes:
+        cut_out: the opaque part of a photo on a transparent ground.
     """
 
     frame: Frame
     preceding: tuple[Frame, ...] = ()
     following: tuple[Frame, ...] = ()
+    cut_out: View | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,3 +42,7 @@ class Footage:
     moments: tuple[Moment, ...]
     is_clip: bool
     frames_seen: int
+
+    @classmethod
+    def of(cls, frame: Frame) -> Footage:
+        return cls(frame.source or "the picture", (Moment(frame),), False, 1)

@@ -10,6 +10,7 @@ from pathlib import Path
 from showtell.core.errors import InputError, LessonError
 from showtell.core.evidence import Shot
 from showtell.core.job import Job
+from showtell.core.threads import overlapped
 from showtell.datasets.labels import Labels
 from showtell.datasets.material import Material, read_material
 from showtell.datasets.outcomes import Imported
@@ -20,6 +21,7 @@ from showtell.store.database import Database
 from showtell.store.intake import Arrival, Intake, open_intake
 from showtell.store.names import THING_NAME, checked_name, storable
 from showtell.store.records import ShotRecord
+from showtell.teaching.lesson import cut_out
 from showtell.teaching.teach import follow_up, ready_engine
 
 
@@ -77,7 +79,8 @@ class _Gathering:
         return [Arrival("import", self.as_given(source), shots)], things
 
     def _read(self, material: Labels | CutOuts) -> Iterator[ShotRecord]:
-        for done, shot in enumerate(material.shots()):
+        outlined = self._detectors.parts(self._detectors.engine).outlined
+        for done, shot in enumerate(overlapped(outlined, material.shots())):
             self._job.report("Reading the pictures", done, material.count)
             yield self._record(shot, Path(shot.frame.source))
         self._job.report("Reading the pictures", material.count, material.count)
@@ -102,7 +105,11 @@ class _Gathering:
         if len(known) == len(frames):
             return []
         segmenter = self._detectors.parts(self._detectors.engine).segmenter(footage, self._job)
-        return [shot for shot in segmenter.pick(None)[1] if shot.frame.source not in known]
+        return [
+            shot
+            for shot in cut_out(footage, segmenter, None).shots
+            if shot.frame.source not in known
+        ]
 
     def _record(self, shot: Shot, file: Path | None = None) -> ShotRecord:
         frame = replace(shot.frame, source=self.as_given(shot.frame.source))

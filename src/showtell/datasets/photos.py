@@ -6,25 +6,21 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
 from natsort import natsorted
-from PIL import ImageOps
 
-from showtell.core.arrays import Mask
 from showtell.core.box import Box
 from showtell.core.errors import InputError
 from showtell.core.evidence import Shot, View
 from showtell.datasets.label_files import is_inside
 from showtell.sources.files import is_picture_name
-from showtell.sources.pictures import open_picture, read_picture
+from showtell.sources.pictures import read_picture
+from showtell.sources.transparency import opaque_part
 from showtell.store.images import LONGEST_SIDE
 from showtell.store.names import storable
-from showtell.vision.regions import box_round
-from showtell.vision.resize import resize_mask
 
 log = logging.getLogger(__name__)
 
@@ -53,11 +49,8 @@ class CutOuts:
     def shots(self) -> Iterator[Shot]:
         for file in self.files:
             frame = read_picture(file, longest_side=LONGEST_SIDE)
-            view = View(Box(0, 0, *frame.size), name=storable(file.stem))
-            if (opaque := _opaque(file)) is not None:
-                mask = resize_mask(opaque, frame.pixels.shape[1], frame.pixels.shape[0])
-                view = View(box_round(opaque), mask, name=view.name)
-            yield Shot(frame, (view,))
+            view = opaque_part(file, frame) or View(Box(0, 0, *frame.size))
+            yield Shot(frame, (replace(view, name=storable(file.stem)),))
 
 
 def read_photos(folder: Path, files: list[Path]) -> Albums | CutOuts:
@@ -96,15 +89,3 @@ def read_photos(folder: Path, files: list[Path]) -> Albums | CutOuts:
 
 def _name(folder: str) -> str:
     return storable(_SAMPLES.sub("", folder))
-
-
-def _opaque(file: Path) -> Mask | None:
-    """Where the thing is, at full size, if the rest is transparent."""
-    with open_picture(file) as image:
-        if not image.has_transparency_data:
-            return None
-        alpha = ImageOps.exif_transpose(image).convert("RGBA").getchannel("A")
-    opaque = np.asarray(alpha) > 127
-    if not opaque.any():
-        raise InputError(f"{file} is wholly transparent.")
-    return None if opaque.all() else opaque

@@ -49,7 +49,11 @@ _FAINT_TEXT = (150, 155, 168)
 
 
 def contact_sheet(
-    title: str, shots: Iterable[Shot], total: int | None = None, numbers: Sequence[int] = ()
+    title: str,
+    shots: Iterable[Shot],
+    total: int | None = None,
+    numbers: Sequence[int] = (),
+    role: Role = Role.IS,
 ) -> Image.Image:
     """A tile for each view of the object, dimmed outside its mask, or its box if it has none.
 
@@ -62,7 +66,7 @@ def contact_sheet(
     seen, stride = 0, 1
     for shot in shots:
         for view in shot.views:
-            if view.role is not Role.IS:
+            if view.role is not role:
                 continue
             if seen % stride == 0:
                 tiles.append(tile(shot.frame, view, colour_of(view.name or title)))

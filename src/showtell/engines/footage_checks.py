@@ -17,15 +17,13 @@ MOVING_CAMERA = 0.012  # diagonals a second: a camera on a stand or resting in a
 WAVE_OVER_CAMERA = 3.0  # parallax is about as fast as the camera; a waved thing is much faster
 
 
-def lesson_kind(footage: Footage, speeds: Iterable[Array], cameras: Sequence[float]) -> str:
-    """``wave``, ``orbit`` or ``photos``.
+def clip_kind(speeds: Iterable[Array], cameras: Sequence[float]) -> str:
+    """``wave`` or ``orbit``.
 
     Args:
         speeds: for each moment, a map of how fast things move apart from the camera.
         cameras: for each moment, the camera's own speed.
     """
-    if not footage.is_clip:
-        return "photos"
     camera = float(np.median(cameras))
     fastest = np.median([brisk(speed) for speed in speeds])
     return "orbit" if camera > max(MOVING_CAMERA, fastest / WAVE_OVER_CAMERA) else "wave"
@@ -67,4 +65,11 @@ def nothing_stands_out(footage: Footage) -> LessonError:
     return LessonError(
         f"No one thing stands out in {footage.source}. Show it larger, whole and near the middle, "
         "or say where it is with a box."
+    )
+
+
+def nothing_there(point: tuple[float, float]) -> LessonError:
+    return LessonError(
+        f"There is no thing at {point[0]:.0f},{point[1]:.0f}, only a wall, a table or the like. "
+        "Point at the thing itself, or give a box round it."
     )

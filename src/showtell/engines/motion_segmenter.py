@@ -17,7 +17,7 @@ from showtell.core.footage import Footage
 from showtell.core.job import Job
 from showtell.engines import footage_checks
 from showtell.engines import pixel_cues as cues
-from showtell.engines.segmenter import Hint
+from showtell.engines.segmenter import Hint, Point
 from showtell.vision import interest
 from showtell.vision.colour import colour_signature
 from showtell.vision.motion import frame_difference, motion_at
@@ -47,19 +47,28 @@ class MotionSegmenter:
         self._pictures = np.array([resize(m.frame.pixels, WIDTH, HEIGHT) for m in footage.moments])
         self._lab = cues.lab_of(self._pictures)
         self._speeds = np.array([resize(motion.own, WIDTH, HEIGHT) for motion in motions])
-        self._kind = footage_checks.lesson_kind(
-            footage, self._speeds, [motion.camera for motion in motions]
+        cameras = [motion.camera for motion in motions]
+        self._kind = (
+            footage_checks.clip_kind(self._speeds, cameras) if footage.is_clip else "photos"
         )
         self._not_skin = np.array([cues.not_skin(picture) for picture in self._pictures])
         self._changes = np.array([frame_difference(m, WIDTH, HEIGHT) for m in footage.moments])
         self._waved = cues.moving(self._speeds) * cues.changing(self._changes) * self._not_skin
         self._walled_off = cues.walled_off(self._lab)
 
+    def outline(self, hint: Hint) -> View:
+        for shot in self.pick(hint)[1]:
+            if shot.frame is self._footage.moments[hint.moment].frame:
+                return shot.views[0]
+        raise footage_checks.nothing_stands_out(self._footage)
+
     def pick(self, hint: Hint | None) -> tuple[str, tuple[Shot, ...]]:
-        if hint and hint.box:
+        if hint and hint.box and not hint.points + hint.not_points:
             shots = self._in_box(hint.moment, hint.box)
-        elif hint and hint.point:
-            shots = self._at_point(hint.moment, hint.point)
+        elif hint and len(hint.points + hint.not_points) > 1:
+            shots = self._following(hint.moment, self._clicked(hint))
+        elif hint:
+            shots = self._at_point(hint.moment, hint.points[0])
         else:
             shots = self._unaided()
         if not shots:
@@ -95,19 +104,39 @@ class MotionSegmenter:
             evidence = np.maximum(evidence, MOTION_ALONE * self._waved * np.cbrt(near))
         return [_main_blob(frame) for frame in evidence]
 
-    def _at_point(self, index: int, point: tuple[float, float]) -> dict[int, Shot]:
+    def _at_point(self, index: int, point: Point) -> dict[int, Shot]:
         """The prominent thing if the point is on it, else the patch of the point's own colour."""
-        width, height = self._footage.moments[index].frame.size
-        x, y = int(point[0] * WIDTH / width), int(point[1] * HEIGHT / height)
+        x, y = self._cell(index, point)
         if self._kind != "wave" or self._anything_moves():
             blobs = self._prominent_blobs()
             if _filled_out(blobs[index])[y, x]:
                 shots = self._shots(blobs, like=None)
                 return shots if index in shots else self._shots(blobs, like=index)
+        return self._following(index, self._coloured_like(index, point))
+
+    def _clicked(self, hint: Hint) -> Mask:
+        """The box and the patches of each point's colour, less those of each point taken away."""
+        width, height = self._footage.moments[hint.moment].frame.size
+        box = (hint.box or Box(0, 0, 0, 0)).scaled(WIDTH / width, HEIGHT / height)
+        blob = coverage(box, HEIGHT, WIDTH) > 0.5
+        for point in hint.points:
+            blob |= self._coloured_like(hint.moment, point)
+        for point in hint.not_points:
+            blob &= ~self._coloured_like(hint.moment, point)
+        if not blob.any():
+            raise footage_checks.nothing_stands_out(self._footage)
+        return blob
+
+    def _cell(self, index: int, point: Point) -> tuple[int, int]:
+        width, height = self._footage.moments[index].frame.size
+        return int(point[0] * WIDTH / width), int(point[1] * HEIGHT / height)
+
+    def _coloured_like(self, index: int, point: Point) -> Mask:
+        x, y = self._cell(index, point)
         lab = self._lab[index] * np.array([1 / cues.CHROMA_GAIN, 1, 1], np.float32)
         alike = _closed(np.linalg.norm(lab - lab[y, x], axis=2) < POINT_TOLERANCE)
         spot = coverage(Box(x, y, x + 1, y + 1), HEIGHT, WIDTH)
-        return self._following(index, binary_fill_holes(heaviest_blob(alike, spot)))
+        return np.asarray(binary_fill_holes(heaviest_blob(alike, spot)))
 
     def _in_box(self, index: int, box: Box) -> dict[int, Shot]:
         """The user's own box is always a view, with an outline if one fills it well."""

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from showtell.core.errors import InputError
 
 if TYPE_CHECKING:
+    from showtell.core.evidence import Shot
     from showtell.core.footage import Footage
     from showtell.core.job import Job
     from showtell.engines.patches.settings import PatchSettings
@@ -30,17 +32,25 @@ class EngineParts:
     segmenter: Callable[[Footage, Job], Segmenter]
     proposer: Callable[[], RegionProposer] | None = None
     """None for the one that needs no weights."""
+    outlined: Callable[[Shot], Shot] = lambda shot: shot
+    """Gives imported boxes their masks."""
 
 
-def patches(backbone: Backbone, settings: PatchSettings) -> EngineParts:
+def patches(
+    backbone: Backbone, settings: PatchSettings, model_folder: Path | None = None
+) -> EngineParts:
     from showtell.engines.patches.engine import PatchesEngine
+    from showtell.engines.patches.outlines import Outliners
     from showtell.engines.patches.proposer import PatchProposer
-    from showtell.engines.patches.segmenter import PatchSegmenter
+    from showtell.engines.patches.segmenter import PatchSegmenter, outlined
+    from showtell.models.sam import load_sam
 
+    outliners = Outliners(backbone, partial(load_sam, model_folder))
     return EngineParts(
         PatchesEngine(backbone, settings),
-        lambda footage, job: PatchSegmenter(backbone, footage, job),
-        lambda: PatchProposer(backbone),
+        partial(PatchSegmenter, outliners),
+        partial(PatchProposer, backbone),
+        partial(outlined, outliners),
     )
 
 
@@ -48,7 +58,7 @@ def _patches(model_folder: Path | None) -> EngineParts:
     from showtell.engines.patches.settings import PatchSettings
     from showtell.models.backbone import load_backbone
 
-    return patches(load_backbone(model_folder), PatchSettings())
+    return patches(load_backbone(model_folder), PatchSettings(), model_folder)
 
 
 def _cooccurrence(_: Path | None) -> EngineParts:

@@ -6,7 +6,7 @@ import numpy as np
 from onnx import TensorProto
 
 from showtell.core.arrays import Array, Arrays
-from showtell.models.graph import PIXEL_MEAN, PIXEL_SPREAD, Graph
+from showtell.models.graph import PIXEL_MEAN, PIXEL_SPREAD, GraphWriter
 
 LAYERS = 12
 HEADS = 6
@@ -18,7 +18,7 @@ def convert(weights: Arrays, int8: bool) -> Arrays:
     Inputs are ``patches``, (1, n, 588) uint8, each a 14x14 RGB square row by row, and
     ``positions``, (1, n, 384). The output ``tokens`` is (1, 1 + n, 384), class token first.
     """
-    graph = Graph(weights, int8)
+    graph = GraphWriter(weights, int8)
     kernel, bias = graph.pair("embeddings.patch_embeddings.projection")
     kernel = kernel.transpose(2, 3, 1, 0) / PIXEL_SPREAD[:, None]
     bias = bias - (kernel * PIXEL_MEAN[:, None]).sum(axis=(0, 1, 2))
@@ -42,7 +42,7 @@ def convert(weights: Arrays, int8: bool) -> Arrays:
     }
 
 
-def _block(graph: Graph, tokens: str, stem: str) -> str:
+def _block(graph: GraphWriter, tokens: str, stem: str) -> str:
     def scaled(name: str, by: str) -> tuple[Array, Array]:
         weight, bias = graph.pair(f"{stem}.{name}")
         factor = graph.weights[f"{stem}.{by}.lambda1"]

@@ -20,7 +20,7 @@ WEIGHT_RANGE = 63
 FUSED = "com.microsoft"
 
 
-class Graph:
+class GraphWriter:
     """Values go by name. `weights` are the checkpoint's, whose layers `pair` looks up."""
 
     def __init__(self, weights: Mapping[str, Array], int8: bool) -> None:

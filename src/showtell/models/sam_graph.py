@@ -10,7 +10,7 @@ import numpy as np
 from onnx import TensorProto
 
 from showtell.core.arrays import Array, Arrays
-from showtell.models.graph import PIXEL_MEAN, PIXEL_SPREAD, Graph
+from showtell.models.graph import PIXEL_MEAN, PIXEL_SPREAD, GraphWriter
 from showtell.models.sam import SIDES, fourier
 
 # Hiera's four stages: blocks, attention heads and window size.
@@ -26,14 +26,14 @@ def convert(weights: Arrays, int8: bool) -> Arrays:
     """An encoder and a decoder for each size, and the tables that make a prompt's tokens."""
     labels = "not_a_point_embed", "point_embed"
     return {
-        **{f"encoder {size}": _encoder(Graph(weights, int8), size) for size in SIDES},
-        **{f"decoder {size}": _decoder(Graph(weights, int8=False), size) for size in SIDES},
+        **{f"encoder {size}": _encoder(GraphWriter(weights, int8), size) for size in SIDES},
+        **{f"decoder {size}": _decoder(GraphWriter(weights, int8=False), size) for size in SIDES},
         "frequencies": weights["shared_image_embedding.positional_embedding"],
         "labels": np.concatenate([weights[f"prompt_encoder.{name}.weight"] for name in labels]),
     }
 
 
-def _encoder(graph: Graph, size: int) -> Array:
+def _encoder(graph: GraphWriter, size: int) -> Array:
     """From ``pixels``, (1, size, size, 3) uint8, to the three `_MAPS`."""
     weights, stem = graph.weights, "vision_encoder.backbone"
     pixels = graph.add("Cast", "pixels", to=TensorProto.FLOAT)
@@ -78,7 +78,7 @@ def _encoder(graph: Graph, size: int) -> Array:
 
 
 def _hiera_block(
-    graph: Graph, tokens: str, stem: str, side: int, window: int, heads: int, pools: bool
+    graph: GraphWriter, tokens: str, stem: str, side: int, window: int, heads: int, pools: bool
 ) -> str:
     """Attention within windows. The first block of a stage pools its queries, halving the map."""
     weight, bias = graph.pair(f"{stem}.attn.qkv")
@@ -117,7 +117,7 @@ def _hiera_block(
     return graph.add("Add", tokens, graph.linear(hidden, *graph.pair(f"{stem}.mlp.proj_out")))
 
 
-def _decoder(graph: Graph, size: int) -> Array:
+def _decoder(graph: GraphWriter, size: int) -> Array:
     """From the `_MAPS` and a ``prompt``, (1, n, 256), to four masks' ``logits`` and ``quality``."""
     weights, grid = graph.weights, size // 16
 

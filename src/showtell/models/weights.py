@@ -117,14 +117,14 @@ def weights_from_hub(checkpoint: Checkpoint) -> Path:
         ) from error
 
 
-def _weights_in(checkpoint: Checkpoint, folder: Path) -> Path:
-    """The backbone's file may be named in place of its folder."""
+def _weights_in(checkpoint: Checkpoint, folder: Path) -> Path | None:
+    """The backbone's file may be named in place of its folder, and is all that a search needs."""
     if folder.is_file() and checkpoint is DINOV2:
         return folder
     path = (folder.parent if folder.is_file() else folder) / checkpoint.local_name
-    if not path.is_file():
+    if not path.is_file() and checkpoint is DINOV2:
         raise ModelError(f"There is no {path.name} in {path.parent}. {checkpoint.how_to_get}")
-    return path
+    return path if path.is_file() else None
 
 
 def _is_intact(checkpoint: Checkpoint, path: Path) -> bool:

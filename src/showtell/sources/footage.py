@@ -30,6 +30,7 @@ from showtell.sources.pictures import read_picture
 from showtell.sources.sampler import ClipSampler, Plan, check_duration, spread
 from showtell.sources.source import Source
 from showtell.sources.stills import is_clip
+from showtell.sources.transparency import opaque_part
 
 log = logging.getLogger(__name__)
 
@@ -104,10 +105,11 @@ def _sample_photos(photos: Sequence[PictureLike], label: str, job: Job) -> Foota
     for photo in job.steps("Reading photos", chosen):
         try:
             frame = read_picture(photo, longest_side=PHOTO_SIDE)
+            cut_out = opaque_part(photo, frame)
         except InputError as error:
             failures.append(error)
         else:
-            moments.append(Moment(replace(frame, source=frame.source or label)))
+            moments.append(Moment(replace(frame, source=frame.source or label), cut_out=cut_out))
     if not moments and len(failures) == 1:
         raise failures[0]
     if not moments:

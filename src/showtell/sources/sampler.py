@@ -96,8 +96,8 @@ class SampledClip:
     def moment(self, place: int) -> Moment:
         """The frame with its small neighbours."""
         held = self._moments[place]
-        neighbours = (tuple(map(_unpacked, side)) for side in (held.preceding, held.following))
-        return Moment(_unpacked(held.frame), *neighbours)
+        before, after = (tuple(map(_unpacked, side)) for side in (held.preceding, held.following))
+        return Moment(_unpacked(held.frame), before, after)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.errors import InputError, LessonError
 from showtell.core.evidence import Role, Shot, View
-from showtell.core.footage import Footage, Moment
+from showtell.core.footage import Footage
 from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.engines.detector_cache import DetectorCache
@@ -19,10 +19,10 @@ from showtell.store import catalogue
 from showtell.store.lessons import save_lesson
 from showtell.store.names import checked_name
 from showtell.store.overruling import SAME_REGION
-from showtell.teaching.lesson import checked_hint
+from showtell.teaching.lesson import placed
 from showtell.teaching.naming import found_at, thing_named
 from showtell.teaching.outcomes import Corrected
-from showtell.teaching.teach import follow_up, prepare, ready_engine
+from showtell.teaching.teach import follow_up, ready_engine
 
 _MAY_BE_THERE = DEFAULT_THRESHOLD / 2
 """The lowest score of a thing kept out of the background: a near miss must not be learned as one.
@@ -60,8 +60,7 @@ class Remark:
 def correct(
     detectors: DetectorCache,
     picture: PictureLike,
-    box: tuple[float, float, float, float] | None,
-    point: tuple[float, float] | None,
+    hint: Hint | None,
     remark: Remark,
     job: Job,
 ) -> Corrected:
@@ -70,10 +69,8 @@ def correct(
     if must_be_known is not None and must_be_known not in known:
         raise catalogue.unknown_object(must_be_known, known)
     frame = read_picture(picture)
-    source = frame.source or "the picture"
-    hint = checked_hint(Footage(source, (Moment(frame),), False, 1), box, point)
-    if hint is None:
-        raise InputError("Say where: give a box round the thing meant, or a point on it.")
+    footage = Footage.of(frame)
+    source, hint = footage.source, placed(hint, footage)
     engine = ready_engine(detectors)
 
     detector = detectors.current(job).detector
@@ -98,8 +95,8 @@ def correct(
             detectors.database, remark.right, found_at(said[-1].box, found), remark.wrong
         ),
     )
-    follow_up(detectors, job)
-    return Corrected(saved.lesson, said[-1].box, remark.right, remark.wrong, bool(new))
+    sheet = follow_up(detectors, job, remark.right or remark.wrong, saved.lesson)
+    return Corrected(saved.lesson, said[-1].box, remark.right, remark.wrong, bool(new), sheet)
 
 
 def _said(
@@ -112,12 +109,20 @@ def _said(
 ) -> Iterator[View]:
     """The remark as views: first what the region is not, then what it is."""
     meant = _meant(found, hint, remark)
+    parts = detectors.parts(detectors.engine)
+
+    def outlined(hint: Hint) -> View:
+        if hint.box and not hint.points + hint.not_points:
+            return parts.outlined(Shot(frame, (View(hint.box),))).views[0]
+        return parts.segmenter(Footage.of(frame), job).outline(hint)
+
+    is_one_click = not hint.box and len(hint.points + hint.not_points) == 1
     if remark.wrong is not None:
         # The very region that misled the detector is the best counter-example.
         if meant:
             region = _region(frame, meant)
-        elif hint.box:
-            region = View(hint.box)
+        elif not is_one_click:
+            region = outlined(hint)
         else:
             raise InputError(
                 f'no "{remark.wrong}" is found at that point. '
@@ -125,12 +130,7 @@ def _said(
             )
         yield replace(region, role=Role.IS_NOT, name=remark.wrong)
     if remark.right is not None:
-        if hint.box:
-            region = View(hint.box)
-        elif meant:
-            region = _region(frame, meant)
-        else:
-            region = prepare(detectors, frame, None, hint.point, 1, 0, job).shots[0].views[0]
+        region = outlined(Hint(meant.box) if meant and is_one_click else hint)
         yield replace(region, name=remark.right)
 
 
@@ -145,8 +145,7 @@ def _meant(found: Sequence[Detection], hint: Hint, remark: Remark) -> Detection 
     if box := hint.box:
         matches = [one for one in suspects if one.box.iou(box) > SAME_REGION]
         return max(matches, key=lambda one: one.box.iou(box), default=None)
-    assert hint.point is not None
-    x, y = hint.point
+    x, y = hint.points[0]
 
     def fit(one: Detection) -> tuple[bool, bool, float]:
         """Of boxes that overlap, a person means one that they were shown, and the innermost."""

@@ -38,6 +38,7 @@ class Corrected:
         is_: the name that the region has, if that was said.
         is_not: the name that it has not, if that was said.
         new: whether `is_` was unknown until now.
+        sheet: a picture of what was cut out; None only if that file could not be written.
     """
 
     lesson: int
@@ -45,3 +46,4 @@ class Corrected:
     is_: str | None
     is_not: str | None
     new: bool
+    sheet: Path | None = None

@@ -26,11 +26,16 @@ def make_sheet(database: Database, name: str, lesson: int | None) -> Path:
     with database.reading() as connection:
         object_id = catalogue.object_id(connection, name)
         views = catalogue.view_ids(connection, name, lesson)
-        stored = [shot for shot in read_shots(connection, views) if _shown(shot)]
+        stored = read_shots(connection, views)
+    # A correction may say only what the object is not.
+    role = Role.IS if any(_in_role(shot, Role.IS) for shot in stored) else Role.IS_NOT
+    stored = [shot for shot in stored if _in_role(shot, role)]
+    title = name if role is Role.IS else f"not {name}"
     chosen = [stored[place] for place in spread(len(stored), MOST_TILES)]
     shots = (decode_shot(database, shot.record._replace(following=())) for shot in chosen)
-    numbers = [number for shot in chosen for number in _shown(shot)]
-    sheet = contact_sheet(name, shots, sum(len(_shown(shot)) for shot in stored), numbers)
+    numbers = [number for shot in chosen for number in _in_role(shot, role)]
+    total = sum(len(_in_role(shot, role)) for shot in stored)
+    sheet = contact_sheet(title, shots, total, numbers, role)
     path = write_sheet(database, object_id, lesson, jpeg_of(sheet, _QUALITY))
 
     # A `forget` that ran meanwhile had no sheet to erase yet.
@@ -71,7 +76,7 @@ def picture_of_view(database: Database, name: str, view: int) -> Image.Image:
     return cut_out(shot.frame, shot.views[0])
 
 
-def _shown(shot: StoredShot) -> list[int]:
-    """The ids of the views that show the object."""
+def _in_role(shot: StoredShot, role: Role) -> list[int]:
+    """The ids of the views in that role."""
     views = zip(shot.view_ids, shot.record.views, strict=True)
-    return [number for number, view in views if view.role == Role.IS]
+    return [number for number, view in views if view.role == role]

@@ -9,17 +9,20 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from showtell.core.detection import DEFAULT_THRESHOLD
+from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.errors import CancelledError, LessonError
 from showtell.core.evidence import Role
-from showtell.core.job import Job
+from showtell.core.footage import Footage
+from showtell.core.job import SILENT, Job
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.fitter import check_can_learn
+from showtell.engines.segmenter import Hint
 from showtell.sources.footage import sample_footage
-from showtell.sources.kinds import SourceLike
+from showtell.sources.kinds import PictureLike, SourceLike
+from showtell.sources.pictures import read_picture
 from showtell.store.lessons import save_lesson
 from showtell.store.names import checked_name
-from showtell.teaching.lesson import Lesson, checked_hint, refuse_both
+from showtell.teaching.lesson import Lesson, cut_out, outline_in
 from showtell.teaching.naming import thing_named
 from showtell.teaching.outcomes import Taught
 from showtell.teaching.sheets import make_sheet
@@ -33,18 +36,19 @@ _VIEWS_COMPARED = 3
 def prepare(
     detectors: DetectorCache,
     source: SourceLike,
-    box: tuple[float, float, float, float] | None,
-    point: tuple[float, float] | None,
+    hint: Hint | None,
     seconds: float,
     countdown: int,
     job: Job,
 ) -> Lesson:
-    refuse_both(box, point)  # Before anyone is asked to wave.
     parts = detectors.parts(detectors.engine)
     footage = sample_footage(source, seconds=seconds, countdown=countdown, job=job)
-    hint = checked_hint(footage, box, point)
-    segmenter = parts.segmenter(footage, job)
-    return Lesson(*segmenter.pick(hint), footage, segmenter)
+    return cut_out(footage, parts.segmenter(footage, job), hint)
+
+
+def outline(detectors: DetectorCache, picture: PictureLike, hint: Hint | None) -> Detection:
+    footage = Footage.of(read_picture(picture))
+    return outline_in(footage, detectors.parts(detectors.engine).segmenter(footage, SILENT), hint)
 
 
 def teach(detectors: DetectorCache, name: str, prepared: Callable[[], Lesson], job: Job) -> Taught:

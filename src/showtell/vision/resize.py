@@ -66,6 +66,9 @@ class Window:
     def height(self) -> int:
         return self.y1 - self.y0
 
+    def within(self, width: int, height: int) -> Window:
+        return Window(max(self.x0, 0), max(self.y0, 0), min(self.x1, width), min(self.y1, height))
+
     def cut(self, picture: Array, width: int, height: int) -> Array:
         """The window's content at that size. Padding is grey in a picture, 0 in a map."""
         inside = picture[max(self.y0, 0) : max(self.y1, 0), max(self.x0, 0) : max(self.x1, 0)]

@@ -1,10 +1,13 @@
 """Lessons with no box drawn, through the real backbone."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 from skimage import data
 
 import showtell
@@ -13,6 +16,10 @@ from showtell.demo import backdrops
 from showtell.demo.scenes import Scene
 from showtell.demo.solids import Pose
 from showtell.demo.things import CAN, DUCK, MUG
+from showtell.models.backbone import Backbone
+from showtell.models.sam import Sam
+from testbed.colours import write_coco
+from testbed.memories import delete_caches, stored_shots
 
 pytestmark = pytest.mark.slow
 
@@ -132,3 +139,79 @@ def test_still_scene_with_sensor_noise_is_refused_unless_a_box_says_what_is_mean
     with pytest.raises(showtell.LessonError, match="Nothing moved"):
         prepare(frames)
     assert fit(prepare(frames, box=scene.boxes[0][1]), [scene.boxes[0][1]] * 4) > 0.85
+
+
+@pytest.fixture(scope="module")
+def desk():
+    return Scene(backdrops.study()).place(MUG, 200, 300, 170).place(CAN, 450, 300, 170)
+
+
+def view_of(lesson):
+    return lesson.shots[0].views[0]
+
+
+@pytest.mark.parametrize("place", [(0.3, 0.5), (0.6, 0.2), (0.15, 0.85)])
+def test_click_anywhere_on_a_mug_gives_it_whole_with_its_handle(prepare, desk, place):
+    box = Box(*desk.boxes[0][1])
+    point = np.array(box[:2]) + np.multiply(place, (box.width, box.height))
+    assert view_of(prepare(desk.pixels, point=point)).box.iou(box) > 0.9
+
+
+def test_second_click_adds_and_a_not_point_takes_away(prepare, desk):
+    mug, can = (Box(*box) for _, box in desk.boxes)
+    both = prepare(desk.pixels, point=[mug.centre, can.centre])
+    assert min(box.share_inside(view_of(both).box) for box in (mug, can)) > 0.9
+    alone = both.repick(box=view_of(both).box, point=can.centre, not_point=mug.centre)
+    assert view_of(alone).box.iou(can) > 0.85
+
+
+def test_further_clicks_encode_the_picture_no_more(prepare, desk, monkeypatch):
+    memory, mug = prepare.__self__, Box(*desk.boxes[0][1])
+    first = memory.outline(desk.pixels, point=mug.centre)
+    for network, method in (Sam, "encode"), (Backbone, "features"):
+        monkeypatch.delattr(network, method)
+    again = memory.outline(desk.pixels.copy(), point=mug.centre, not_point=(20, 20))
+    assert min(first.box.iou(mug), again.box.iou(mug)) > 0.9
+
+
+@pytest.mark.parametrize("point", [(330, 40), (320, 450)])
+def test_click_on_a_bare_wall_or_table_is_refused(prepare, desk, point):
+    with pytest.raises(showtell.LessonError, match="no thing at"):
+        prepare(desk.pixels, point=point)
+
+
+def test_photo_that_a_carton_fills_gives_the_carton_and_not_the_picture_on_it(prepare):
+    carton = Image.new("RGB", (300, 420), (235, 200, 60))
+    carton.paste(Image.fromarray(data.coffee()).resize((200, 150)), (50, 170))
+    for text, y, size in ("MOCHA", 40, 70), ("Ground coffee", 115, 32), ("Net 250 g", 350, 28):
+        ImageDraw.Draw(carton).text((30, y), text, (120, 20, 20), font_size=size)
+    assert view_of(prepare(carton)).box.iou(Box(0, 0, 300, 420)) > 0.9
+
+
+@pytest.mark.parametrize("form", ["file", "image", "array", "turned"])
+def test_transparency_is_the_mask(prepare, tmp_path, form):
+    rgba = np.full((120, 200, 4), (250, 250, 250, 0), np.uint8)
+    rgba[30:90, 20:120] = 200, 30, 30, 255
+    rgba[70:90, 120:180, 3] = 255  # a white peak, which only its alpha shows
+    exif = Image.Exif()
+    exif[274] = 6 if form == "turned" else 1
+    Image.fromarray(np.rot90(rgba, form == "turned")).save(file := tmp_path / "cap.png", exif=exif)
+    view = view_of(prepare({"image": Image.fromarray(rgba), "array": rgba}.get(form, file)))
+    assert view.box == (20, 30, 180, 90)
+    np.testing.assert_array_equal(view.mask, rgba[..., 3] > 0)
+
+
+def test_imported_box_gets_an_outline_that_a_search_needs_no_segmenter_for(desk, tmp_path):
+    labels = write_coco(tmp_path / "labels", [(desk.pixels, [("mug", Box(*desk.boxes[0][1]), 0)])])
+    with showtell.Memory(path := tmp_path / "memory.db") as memory:
+        memory.import_labels(labels)
+    (shot,) = stored_shots(path)
+    assert 0.6 < shot.views[0].mask.sum() / shot.views[0].box.area < 0.9
+    delete_caches(path)
+    program = """if True:
+        import sys, showtell.models.sam
+        del showtell.models.sam.Sam.__init__
+        print(*(one.name for one in showtell.Memory(sys.argv[1]).find(sys.argv[2])))
+    """
+    command = [sys.executable, "-c", program, path, tmp_path / "labels/0.png"]
+    assert subprocess.check_output(command, text=True) == "mug\n"

@@ -1,74 +1,311 @@
-"""From a thing's blobs of patches, or a user's box, to its pixel masks."""
+"""From a hint to a mask. SAM offers outlines, and patch features choose the whole thing."""
 
 from __future__ import annotations
 
+import functools
+import hashlib
+import logging
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
 import numpy as np
+from scipy.ndimage import binary_fill_holes
 
-from showtell.core.arrays import Array, Mask, Pixels
+from showtell.core.arrays import Array, Arrays, Mask, Pixels
 from showtell.core.box import Box
-from showtell.engines.patches.features import PIXELS_PER_PATCH, CropFeatures
 from showtell.engines.patches.priors import load_priors
+from showtell.engines.segmenter import Point
 from showtell.models.backbone import Backbone
-from showtell.vision.clustering import cluster
-from showtell.vision.regions import blobs, box_round, coverage, dilated
-from showtell.vision.resize import resize_mask
-from showtell.vision.segmentation import figure_in_box, likeness
+from showtell.models.sam import CROP_SIDE, PICTURE_SIDE, Sam
+from showtell.vision.clustering import agglomerate, farthest_first, unit
+from showtell.vision.matching import suppress
+from showtell.vision.regions import blobs, box_round, coverage, dilated, grid_neighbours, rim
+from showtell.vision.resize import Window, resize, resize_mask
 
-OBJECT_CENTRES, BACKGROUND_CENTRES = 64, 192
-OUTLINE_PATCHES = 256  # finer than a detector's look: every later answer stands on these masks
-PERSON_MARGIN = 0.3  # turns the probe's distance from even odds into a cosine margin
-SMALLEST_PART = 0.1  # of the largest: fingers may cut a thing in pieces, but specks are noise
+log = logging.getLogger(__name__)
+
+ONE, WHOLE, PART = 0, 1, 3  # of SAM's four masks
+CONTEXT = 1.8  # of a crop round a box
+FEWEST_CELLS = 20  # of SAM's logits across a thing; with fewer it gets a crop of its own
+GROWTHS = 1.6, 2.5  # a click is often on a part: boxes this much larger ask for the rest
+SPILL = 0.8  # patches by which a blob reaches past its thing
+NEW_EXTENT = 0.7  # IoU with the last box, under which a group of patches is worth a prompt
+LARGEST_SHARE = 0.75  # of the picture: a larger group is the scene
+SAME_OUTLINE = 0.8  # IoU
+RING, RING_QUANTILE = 2, 0.8  # patches round an outline, of which a fifth may be like it
+FILLS_BOX = 0.5  # IoU of a user's box and its outline's, under which the outline is of a part
+SMALLEST_PART, LARGEST_HOLE = 0.1, 0.04  # of the thing: specks are noise, a handle's hole is not
+LEAST_THING, FEWEST_THING_CELLS = -0.25, 8  # under either, a click is refused
+MOST_REMEMBERED = 4  # pictures, of about 6 MB each
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """One of SAM's answers.
+
+    Attributes:
+        logits: over the window, positive on the thing.
+        mask: the same cells, without specks.
+    """
+
+    window: Window
+    logits: Array
+    mask: Mask
+
+    @property
+    def box(self) -> Box:
+        return self.window.to_picture(box_round(self.mask), *self.mask.shape)
+
+    @property
+    def stability(self) -> float:
+        """How little it changes with the threshold (Kirillov et al., 2023)."""
+        return float((self.logits > 1).sum() / max((self.logits > -1).sum(), 1))
+
+    @property
+    def openness(self) -> float:
+        """The share of its box's outline along which it runs out of the window."""
+        box = box_round(self.mask)
+        return float(self.mask[rim(*self.mask.shape)].sum() / max(2 * (box.width + box.height), 1))
+
+    def in_picture(self, width: int, height: int) -> Mask:
+        sign = np.where(self.mask, 1, -1)
+        return self.window.paste((sign * np.abs(self.logits)).astype(np.float32), width, height) > 0
+
+
+class _Zoom(NamedTuple):
+    """A window, and the side of the square at which SAM sees it."""
+
+    window: Window
+    side: int
 
 
 class Outliner:
-    """Learns what the thing and its surroundings look like from all frames, then cuts it out."""
+    """Outlines things in one picture, which it encodes once. Places are in its pixels."""
 
-    def __init__(
-        self, backbone: Backbone, patches: list[Array], rough: list[Mask], people_too: bool
-    ) -> None:
-        seen = [(grid, blob) for grid, blob in zip(patches, rough, strict=True) if blob.any()]
-        on = np.concatenate([grid[blob] for grid, blob in seen])
-        off = np.concatenate([grid[~blob] for grid, blob in seen])
-        self._backbone = backbone
-        self._people_too = people_too
-        self._object = cluster(on, OBJECT_CENTRES)[0]
-        self._background = cluster(off, BACKGROUND_CENTRES, rounds=3)[0]
+    def __init__(self, backbone: Backbone, sam: Callable[[], Sam], pixels: Pixels) -> None:
+        self._backbone, self._sam, self.pixels = backbone, sam, pixels
+        self.size = pixels.shape[1], pixels.shape[0]
+        self._picture = _Zoom(Window(0, 0, *self.size), PICTURE_SIDE)
+        self._encoded: dict[_Zoom, Arrays] = {}
+        self._patches: Array | None = None
 
-    def outline(self, pixels: Pixels, blob: Mask) -> Mask:
-        """The thing's mask, as large as the picture. It is empty if a closer look finds nothing."""
-        height, width = pixels.shape[:2]
-        rough = resize_mask(blob, width, height)
-        crop = CropFeatures.at(self._backbone, pixels, box_round(rough), patches=OUTLINE_PATCHES)
-        patches, share = crop.patches, crop.share_of(rough)
-        margin = likeness(patches, self._object, 1) - likeness(patches, self._background, 1)
-        # The frame's own patches know this light and scale better than the lesson's do.
-        on, off = patches[(share > 0.5) & (margin > 0)], patches[(share < 0.25) & (margin < 0)]
-        margin = (margin + likeness(patches, on) - likeness(patches, off)) / 2
-        mask = _cut_out(crop, margin, self._people_too)
-        return crop.in_whole_picture(_main_parts(mask, resize_mask(share > 0.5, *mask.shape[::-1])))
+    @property
+    def patches(self) -> Array:
+        if self._patches is None:  # In Python 3.11, cached_property admits one thread at a time.
+            self._patches = self._backbone.frame_features(self.pixels)
+        return self._patches
+
+    @property
+    def people(self) -> Array:
+        return load_priors().person(self.patches)
+
+    def in_box(self, box: Box, on: Sequence[Point] = (), off: Sequence[Point] = ()) -> Mask | None:
+        """The thing that fills the box; None if no outline does."""
+        offered = self._offer(self._zoom_for(box), on, off, box)
+        best = max(
+            (offered[ONE], offered[WHOLE]), key=lambda one: one.box.iou(box) + one.stability / 4
+        )
+        mask = best.in_picture(*self.size)
+        if not on:
+            mask &= coverage(box, *mask.shape) > 0.5
+        return (
+            mask if box_round(mask).iou(box) > FILLS_BOX or (mask.any() and (on or off)) else None
+        )
+
+    def at_points(self, on: Sequence[Point], off: Sequence[Point] = ()) -> list[Outline]:
+        """What the points may lie on, in the whole picture's window: the likeliest whole first."""
+        first = self._offer(self._picture, on, off)
+        boxes = [first[ONE].box, first[WHOLE].box]
+        if len(on) > 1:
+            boxes.append(Box(*np.min(on, axis=0), *np.max(on, axis=0)).grown(GROWTHS[0]))
+        if not off:  # Whoever takes something away does not want more.
+            wider = [first[WHOLE].box.grown(growth) for growth in GROWTHS]
+            wider += self._groups_round(on[0], first[WHOLE].box) if len(on) == 1 else []
+            boxes += [self._offer(self._picture, on, off, box)[WHOLE].box for box in wider]
+        # Its own box makes a ragged outline whole.
+        offers = [self._offer(self._picture, on, off, box)[ONE] for box in boxes if box.area]
+        offers = offers or [first[ONE]]
+        merits = [
+            self.wholeness(one) + _agreement(one, offers) - _misses(one, on, off) for one in offers
+        ]
+        return suppress((offers[i] for i in np.argsort(np.negative(merits), kind="stable")), _same)
+
+    def sharpened(self, outline: Outline, on: Sequence[Point], off: Sequence[Point] = ()) -> Mask:
+        """A small thing is outlined again in a crop."""
+        if outline.box.area and (zoom := self._zoom_for(outline.box)) != self._picture:
+            outline = self._offer(zoom, on, off, outline.box)[ONE]
+        return outline.in_picture(*self.size)
+
+    def round_blob(self, blob: Mask, people_too: bool) -> Mask:
+        """The thing that some patches lie on. They spill past it, and miss its thin parts."""
+        box = box_round(resize_mask(blob, *self.size))
+        spill = SPILL * self.size[0] / blob.shape[1]
+        tight = Box(box.x0 + spill, box.y0 + spill, box.x1 - spill, box.y1 - spill)
+        person = (self.people > 0.5) & (not people_too)
+        on, off = (
+            self._spread(blob, 3),
+            self._spread(person & dilated(blob, RING) & ~dilated(blob), 2),
+        )
+        zoom = self._zoom_for(box)
+        prompts = (on, box), (on, None), (on[:1], tight if tight.area else box)
+        offers = [
+            offered[which]
+            for offered in (self._offer(zoom, points, off, within) for points, within in prompts)
+            for which in (ONE, WHOLE, PART)
+        ]
+        inside, core, held = (
+            zoom.window.cut(resize(one.astype(np.float32), *self.size), *offers[0].mask.shape)
+            for one in (blob, np.minimum(_depth(blob), 3) ** 2, person)
+        )
+
+        def merit(one: Outline) -> float:
+            astray = ((1 - inside) / 3 + held)[one.mask].sum() / inside.sum()
+            covered = core[one.mask].sum() / core.sum()
+            return float(covered - astray + one.stability / 2 + _agreement(one, offers))
+
+        return max(offers, key=merit).in_picture(*self.size)
+
+    def share_of(self, outline: Outline) -> Array:
+        """How much of each patch an outline in the whole picture's window covers."""
+        return resize(outline.mask.astype(np.float32), *self.patches.shape[1::-1])
+
+    def wholeness(self, outline: Outline) -> float:
+        """About 0 for a whole thing; less for a part, a surface or a person."""
+        share = self.share_of(outline)
+        on = share >= min(0.5, share.max())
+        near = on | (share > 0.1)
+        ring = dilated(near, RING) & ~near
+        if not ring.any():
+            return -np.inf
+        own = self.patches[on]
+        # Past a part's edge, the rest of the thing looks much like it.
+        leak = np.quantile((self.patches[ring] @ own.T).max(axis=1), RING_QUANTILE)
+        plainness = (own.mean(axis=0) ** 2).sum()
+        person = self.person_share(outline)
+        return float(outline.stability - leak - plainness / 2 - person - outline.openness)
+
+    def is_thing(self, outline: Outline) -> bool:
+        """Rather than a wall, floor or table, which is bare or runs out of the picture."""
+        if outline.mask.sum() < FEWEST_THING_CELLS:
+            return False
+        thing = np.average(load_priors().thing(self.patches), weights=self.share_of(outline))
+        # A doll reads as a person, and may be what is meant.
+        wholeness = self.wholeness(outline) + self.person_share(outline)
+        return bool(wholeness + 1.5 * thing - outline.openness > LEAST_THING)
+
+    def person_share(self, outline: Outline) -> float:
+        return float(np.average(self.people, weights=self.share_of(outline) + 1e-9))
+
+    def _groups_round(self, point: Point, smallest: Box) -> list[Box]:
+        """The boxes of ever larger groups of alike patches."""
+        rows, columns = self.patches.shape[:2]
+        x, y = (np.divide(point, self.size) * (columns, rows)).astype(int)
+        boxes = [smallest]
+        for group in self._tree:
+            if group[y, x] and group.mean() < LARGEST_SHARE:
+                box = self._picture.window.to_picture(box_round(group), rows, columns)
+                if box.area > boxes[-1].area and box.iou(boxes[-1]) < NEW_EXTENT:
+                    boxes.append(box)
+        return boxes[1:4]
+
+    @functools.cached_property
+    def _tree(self) -> list[Mask]:
+        grid = self.patches.shape[:2]
+        flat = self.patches.reshape(grid[0] * grid[1], -1)
+        return [one.reshape(grid) for one in agglomerate(flat, grid_neighbours(*grid).tolist())]
+
+    def _spread(self, blob: Mask, count: int) -> list[Point]:
+        """Points deep inside a blob of patches, on its most unlike parts."""
+        depth = _depth(blob)
+        deep = blob & (depth >= min(2, depth.max()))
+        if not deep.any():
+            return []
+        order = np.argsort(-depth[deep], kind="stable")
+        chosen = order[farthest_first(unit(self.patches[deep][order]), count)]
+        places = (np.argwhere(deep)[chosen, ::-1] + 0.5) / blob.shape[::-1] * self.size
+        return [(x, y) for x, y in places.tolist()]
+
+    def _zoom_for(self, box: Box) -> _Zoom:
+        """One that is encoded already and shows the box well, else a crop round it."""
+        box = box.clipped(*self.size)
+        for window, side in list(self._encoded):
+            cells = window.to_cells(box, side // 4, side // 4)
+            is_inside = box.share_inside(Box(window.x0, window.y0, window.x1, window.y1)) == 1
+            if is_inside and max(cells.width, cells.height) >= FEWEST_CELLS:
+                return _Zoom(window, side)
+        return _Zoom(Window.round(box, CONTEXT).within(*self.size), CROP_SIDE)
+
+    def _offer(
+        self, zoom: _Zoom, on: Sequence[Point], off: Sequence[Point], box: Box | None = None
+    ) -> list[Outline]:
+        window = zoom.window
+        if zoom not in self._encoded:
+            part = self.pixels[window.y0 : window.y1, window.x0 : window.x1]
+            self._encoded[zoom] = self._sam().encode(part, zoom.side)
+
+        def shares(points: Sequence[Point]) -> list[Point]:
+            return [window.to_cells(Box(*point, *point), 1, 1).centre for point in points]
+
+        within = box and window.to_cells(box, 1, 1).clipped(1, 1)
+        logits, _ = self._sam().masks(self._encoded[zoom], shares(on), shares(off), within)
+        return [Outline(window, one, _main_parts(one > 0, shares(on))) for one in logits]
 
 
-def outline_in_box(backbone: Backbone, pixels: Pixels, box: Box, people_too: bool) -> Mask | None:
-    """The mask of the thing in a user's box; None if no outline shows."""
-    crop = CropFeatures.at(backbone, pixels, box, patches=OUTLINE_PATCHES)
-    margin = figure_in_box(crop.patches, crop.covered_by(box))
-    mask = crop.in_whole_picture(_cut_out(crop, margin, people_too))
-    mask &= coverage(box, *mask.shape) > 0.5
-    return mask if mask.any() else None
+class Outliners:
+    """Remembers the last few pictures, so that a further click on one answers at once."""
+
+    def __init__(self, backbone: Backbone, sam: Callable[[], Sam]) -> None:
+        self.new = functools.partial(Outliner, backbone, sam)
+        self._recent: OrderedDict[tuple[bytes, object], Outliner] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def of(self, pixels: Pixels) -> Outliner:
+        key = hashlib.sha256(np.ascontiguousarray(pixels).data).digest(), pixels.shape
+        with self._lock:
+            self._recent[key] = found = self._recent.pop(key, None) or self.new(pixels.copy())
+            if len(self._recent) > MOST_REMEMBERED:
+                self._recent.popitem(last=False)
+        return found
 
 
-def _cut_out(crop: CropFeatures, margin: Array, people_too: bool) -> Mask:
-    if not people_too:
-        margin = np.minimum(margin, PERSON_MARGIN * (0.8 - load_priors().person(crop.patches)))
-    return crop.cut_out(np.where(crop.in_picture, margin, -np.abs(margin)))
+def _depth(blob: Mask) -> Array:
+    return cv2.distanceTransform(np.pad(blob, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
 
 
-def _main_parts(mask: Mask, rough: Mask) -> Mask:
-    """The largest piece, and sizeable ones that only a finger's width parts from it."""
-    pieces = [piece for piece in blobs(mask) if rough[piece].any()]
+def _agreement(outline: Outline, offers: Sequence[Outline]) -> float:
+    """Different prompts agree on a real thing's outline, and seldom on an arbitrary one."""
+    return float(np.log(sum(_same(outline, other) for other in offers))) / 4
+
+
+def _same(one: Outline, other: Outline) -> bool:
+    return bool((one.mask & other.mask).sum() >= SAME_OUTLINE * (one.mask | other.mask).sum())
+
+
+def _misses(outline: Outline, on: Sequence[Point], off: Sequence[Point]) -> int:
+    """How many of several points it gets wrong. One alone may have fallen in a hole."""
+
+    def holds(point: Point) -> bool:
+        x, y = outline.window.to_cells(Box(*point, *point), *outline.mask.shape).centre
+        return bool(outline.mask[int(y), int(x)])
+
+    return sum(map(holds, off)) + (sum(not holds(point) for point in on) if on[1:] or off else 0)
+
+
+def _main_parts(mask: Mask, on: Sequence[Point]) -> Mask:
+    """The pieces that are pointed at, or else the largest, with sizeable ones close to them."""
+    pieces = blobs(mask)
     if not pieces:
-        return np.zeros_like(mask)
-    largest = max(pieces, key=np.count_nonzero)
-    near = dilated(largest, PIXELS_PER_PATCH)
-    kept = [p for p in pieces if p.sum() >= SMALLEST_PART * largest.sum() and (p & near).any()]
-    return np.asarray(np.any(kept, axis=0))
+        return mask
+    cells = np.clip(np.multiply(on, len(mask)), 0, len(mask) - 1).astype(int).reshape(-1, 2)
+    meant = [piece for piece in pieces if piece[cells[:, 1], cells[:, 0]].any()]
+    main = np.any(meant or [max(pieces, key=np.count_nonzero)], axis=0)
+    near = dilated(main, max(1, round(np.sqrt(main.sum()) / 6)))  # Fingers cut a thing in pieces.
+    for piece in pieces:
+        if piece.sum() >= SMALLEST_PART * main.sum() and (piece & near).any():
+            main = main | piece
+    holes = blobs(binary_fill_holes(main) & ~main)
+    return np.asarray(np.any([main, *(h for h in holes if h.sum() < LARGEST_HOLE * main.sum())], 0))

@@ -27,13 +27,11 @@ class Sight:
         patches: features of length 1.
         allowed: patches that may be part of the thing.
         interest: from 0 to 1, how much each patch draws the eye.
-        anchor: where the user said the thing is, which then chooses among blobs.
     """
 
     patches: Array
     allowed: Mask
     interest: Array
-    anchor: Array | None = None
 
     def outline(self, blob: Mask) -> tuple[int, int, int, float]:
         """A blob's patch sides: on the picture's border, inside it, and of those, facing allowed
@@ -141,8 +139,7 @@ class Grouping:
         blobs, tallies = [], []
         for sight, labels in zip(self._sights, self._labels, strict=True):
             members = clusters[labels]
-            weight = sight.interest + 0.05 if sight.anchor is None else sight.anchor
-            blob = heaviest_blob(members, weight)
+            blob = heaviest_blob(members, sight.interest + 0.05)
             if blob.mean() > LARGEST_SHARE:
                 blob = np.zeros_like(blob)
             blobs.append(blob)

@@ -1,25 +1,28 @@
-"""The lesson method of the `patches` engine: the thing is the best group of patch features."""
+"""The default engine's part in a lesson: patch features find the thing, and SAM outlines it."""
 
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from showtell.core.arrays import Array, Mask
 from showtell.core.box import Box
 from showtell.core.errors import LessonError
-from showtell.core.evidence import Shot, View
+from showtell.core.evidence import Role, Shot, View
 from showtell.core.footage import Footage
+from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.engines import footage_checks
-from showtell.engines.patches.outlines import Outliner, outline_in_box
+from showtell.engines.patches import cosegmentation
+from showtell.engines.patches.outlines import Outliners
 from showtell.engines.patches.patch_groups import Group, Grouping, Sight
-from showtell.engines.patches.priors import load_priors
 from showtell.engines.segmenter import Hint
-from showtell.models.backbone import Backbone
+from showtell.sources.sampler import spread
 from showtell.vision import interest
-from showtell.vision.motion import motion_at
+from showtell.vision.motion import Motion, motion_at
 from showtell.vision.regions import box_round, coverage, dilated
 from showtell.vision.resize import resize
 
@@ -32,141 +35,200 @@ MOSTLY_STILL, LEAST_LIFT = 0.33, 2.6
 PERSON_IN_VIEW = 0.02  # of the patches
 MEANT_AS_PERSON = 0.7  # of the patches that the user marked
 STILL_THE_THING = 0.3  # resemblance under which the thing has left the frame
-SLIVER = 0.2  # of the usual view's area: a smaller one is a thumbnail, or something else
+SLIVER = 0.2  # of the usual view's area: a smaller one is a glimpse, or something else
+MOST_COMPARED = 5  # photos; what they share is then followed through the rest
+SAME_THING = 0.5  # of a click's outline, that lies in what was being shown anyway
 
 
 class PatchSegmenter:
-    """Runs the backbone and optical flow over the footage once; `pick` then chooses the thing."""
+    """Encodes each frame when it is first needed, so that picking again is quick."""
 
-    def __init__(self, backbone: Backbone, footage: Footage, job: Job) -> None:
+    def __init__(self, outliners: Outliners, footage: Footage, job: Job) -> None:
         footage_checks.refuse_blank(footage)
-        self._backbone, self._footage, self._job = backbone, footage, job
-        self._patches: list[Array] = []
-        self._speeds: list[Array] = []
-        cameras = []
-        for _, (patches, motion) in job.mapped(
-            "Looking for the thing",
-            lambda moment: (backbone.frame_features(moment.frame.pixels), motion_at(moment)),
-            footage.moments,
-        ):
-            self._patches.append(patches)
-            self._speeds.append(resize(motion.own, patches.shape[1], patches.shape[0]))
-            cameras.append(motion.camera)
-        self._people = [load_priors().person(patches) > 0.5 for patches in self._patches]
-        self._kind = footage_checks.lesson_kind(footage, self._speeds, cameras)
+        self._footage, self._job = footage, job
+        frames = [moment.frame for moment in footage.moments]
+        make = outliners.of if len(frames) == 1 else outliners.new
+        self._frames = [make(frame.pixels) for frame in frames]
+
+    def outline(self, hint: Hint) -> View:
+        frame, outliner = self._footage.moments[hint.moment].frame, self._frames[hint.moment]
+        on, off = (
+            [frame.to_pixels(Box(*point, *point)).centre for point in points]
+            for points in (hint.points, hint.not_points)
+        )
+        if hint.box:
+            mask = outliner.in_box(frame.to_pixels(hint.box), on, off)
+            return _view(frame, mask) if mask is not None and (on or off) else View(hint.box, mask)
+        outline = outliner.at_points(on, off)[0]
+        # Whoever clicks again has seen the outline, and means it.
+        if not (outliner.is_thing(outline) or (outline.mask.any() and len(on + off) > 1)):
+            raise footage_checks.nothing_there(hint.points[0])
+        return _view(frame, outliner.sharpened(outline, on, off))
 
     def pick(self, hint: Hint | None) -> tuple[str, tuple[Shot, ...]]:
-        if hint is None:
-            shots = self._shots(self._most_prominent().blobs, people_too=False)
+        if hint:
+            views = self._hinted(hint)
+        elif self._footage.is_clip:
+            views = self._views(self._most_prominent.blobs, people_too=False)
         else:
-            shots = self._hinted(hint)
-        if not shots:
-            raise footage_checks.nothing_stands_out(self._footage)
-        return self._kind, tuple(shots.values())
+            views = self._shared()
+        if not views:
+            refusal = (
+                footage_checks.only_a_person
+                if self._has_person
+                else footage_checks.nothing_stands_out
+            )
+            raise refusal(self._footage)
+        moments = self._footage.moments
+        shots = (Shot(moments[i].frame, (views[i],), moments[i].following) for i in sorted(views))
+        return self._kind, tuple(shots)
 
-    def _interest(self) -> list[Array]:
-        if self._kind == "wave":
-            pairs = zip(self._speeds, self._people, strict=True)
-            return [interest.moving(speed, ~people) for speed, people in pairs]
-        standing = [interest.standing_out(patches) for patches in self._patches]
-        return interest.in_common(self._patches, standing) if self._kind == "photos" else standing
+    @cached_property
+    def _motions(self) -> list[Motion]:
+        def read(index: int) -> Motion:
+            _ = self._frames[index].patches
+            return motion_at(self._footage.moments[index])
+
+        indices = range(len(self._frames))
+        return [motion for _, motion in self._job.mapped("Looking for the thing", read, indices)]
+
+    @cached_property
+    def _speeds(self) -> list[Array]:
+        pairs = zip(self._motions, self._frames, strict=True)
+        return [resize(motion.own, *frame.patches.shape[1::-1]) for motion, frame in pairs]
+
+    @property
+    def _kind(self) -> str:
+        if not self._footage.is_clip:
+            return "photos"
+        return footage_checks.clip_kind(self._speeds, [motion.camera for motion in self._motions])
+
+    @property
+    def _has_person(self) -> bool:
+        return bool(np.mean([(one.people > 0.5).mean() for one in self._frames]) > PERSON_IN_VIEW)
 
     def _sights(self, drawn: list[Array], people_too: bool) -> list[Sight]:
-        allowed = [~people | people_too for people in self._people]
-        return [Sight(*parts) for parts in zip(self._patches, allowed, drawn, strict=True)]
+        return [
+            Sight(frame.patches, (frame.people <= 0.5) | people_too, own)
+            for frame, own in zip(self._frames, drawn, strict=True)
+        ]
 
+    @cached_property
     def _most_prominent(self) -> Group:
+        """What is waved, or what the camera goes round."""
         waved = self._kind == "wave"
         if waved and not interest.anything_moves(self._speeds):
             raise footage_checks.nothing_moved(self._footage)
-        sights = self._sights(self._interest(), people_too=False)
+        drawn = [
+            interest.moving(speed, frame.people <= 0.5)
+            if waved
+            else interest.standing_out(frame.patches)
+            for speed, frame in zip(self._speeds, self._frames, strict=True)
+        ]
+        sights = self._sights(drawn, people_too=False)
         if not any(sight.allowed.any() for sight in sights):
             raise footage_checks.only_a_person(self._footage)
         recall = WAVE_RECALL if waved else 0.5
         group = Grouping(sights).best(lambda group: group.prominence(recall) * group.wholeness)
-        person = np.mean([people.mean() for people in self._people]) > PERSON_IN_VIEW
-        least = LEAST_WHOLENESS_IN_HAND if waved and person else LEAST_WHOLENESS
+        least = LEAST_WHOLENESS_IN_HAND if waved and self._has_person else LEAST_WHOLENESS
         scenery = group.precision < MOSTLY_STILL and group.recall < LEAST_LIFT * group.share
         if (
             group.wholeness < least
             or group.prominence(recall) < LEAST_PROMINENCE
             or (waved and scenery)
         ):
-            raise (footage_checks.only_a_person if person else footage_checks.nothing_stands_out)(
-                self._footage
-            )
+            return replace(group, blobs=[np.zeros_like(blob) for blob in group.blobs])
         return group
 
-    def _hinted(self, hint: Hint) -> dict[int, Shot]:
+    def _shared(self) -> dict[int, View]:
+        _ = self._motions
+        compared = spread(len(self._frames), MOST_COMPARED)
+
+        def subjects(index: int) -> list[cosegmentation.Subject]:
+            others = [self._frames[other].patches for other in compared if other != index]
+            return cosegmentation.subjects(self._frames[index], others)
+
+        offers = [own for _, own in self._job.mapped("Cutting it out", subjects, compared)]
+        views = {
+            index: _view(self._footage.moments[index].frame, subject.mask(self._frames[index]))
+            for index, subject in zip(compared, cosegmentation.shared(offers), strict=True)
+            if subject
+        }
+        rest = [index for index in range(len(self._frames)) if index not in compared]
+        return self._followed(views, rest) if views else {}
+
+    def _hinted(self, hint: Hint) -> dict[int, View]:
         """Settle the thing in the hinted frame, then follow it through the others."""
-        moment = self._footage.moments[hint.moment]
-        people = self._people[hint.moment]
-        rows, columns = people.shape
-        x, y = hint.point or (0, 0)
-        marked = hint.box or Box(x, y, x + 1, y + 1)
-        cells = marked.scaled(columns / moment.frame.size[0], rows / moment.frame.size[1])
-        inside = coverage(cells, rows, columns)
-        # A doll, or a jacket on a hook, reads as a person, and may be what the user means.
-        people_too = bool(np.average(people, weights=inside) > MEANT_AS_PERSON)
-        own = {}
-        if hint.box:
-            pixels = moment.frame.pixels
-            mask = outline_in_box(
-                self._backbone, pixels, moment.frame.to_pixels(marked), people_too
-            )
-            own[hint.moment] = Shot(moment.frame, (View(hint.box, mask),), moment.following)
-            share = inside if mask is None else resize(mask.astype(np.float32), columns, rows)
-            thing = share >= min(0.5, share.max())
-        else:
-            spot = inside == inside.max()
+        view = self.outline(hint)
+        if self._footage.is_clip and not hint.box and len(hint.points + hint.not_points) == 1:
             # Motion tells a whole thing from its parts better than one frame does.
             with suppress(LessonError):
-                blobs = self._most_prominent().blobs
-                if (blobs[hint.moment] & spot).any():
-                    shots = self._shots(blobs, people_too=False)
-                    # A blob can span two things, of which the outline keeps only one.
-                    shot = shots.get(hint.moment)
-                    if shot and marked.share_inside(shot.views[0].box):
-                        return shots
-            thing = self._thing_at(hint.moment, spot, people_too)
-        if not thing.any() or not (~dilated(thing)).any():
-            return own
-        drawn = interest.resembling(self._patches, hint.moment, thing)
+                blobs = self._most_prominent.blobs
+                thing = self._patches_of(hint.moment, view)
+                if blobs[hint.moment][thing].mean() > SAME_THING:
+                    views = self._views(blobs, people_too=False)
+                    if (
+                        hint.moment in views
+                        and view.box.share_inside(views[hint.moment].box) > SAME_THING
+                    ):
+                        return views
+        rest = [index for index in range(len(self._frames)) if index != hint.moment]
+        return self._followed({hint.moment: view}, rest)
+
+    def _followed(self, known: dict[int, View], rest: list[int]) -> dict[int, View]:
+        """Those views, and the same thing's in the rest of the frames."""
+        things = {index: self._patches_of(index, view) for index, view in known.items() if rest}
+        if all(dilated(thing).all() for thing in things.values()):
+            return known
+        _ = self._motions
+        # A doll, or a jacket on a hook, reads as a person, and may be what the user means.
+        marked = np.concatenate([self._frames[i].people[thing] for i, thing in things.items()])
+        people_too = bool((marked > 0.5).mean() > MEANT_AS_PERSON)
+        drawn = interest.resembling([frame.patches for frame in self._frames], things)
         group = Grouping(self._sights(drawn, people_too)).best(
             lambda group: group.prominence(0.5) ** 2 * group.wholeness
         )
         followed = [
-            blob & bool(blob.any() and like[blob].mean() > STILL_THE_THING)
-            for blob, like in zip(group.blobs, drawn, strict=True)
+            blob & bool(index in rest and blob.any() and like[blob].mean() > STILL_THE_THING)
+            for index, (blob, like) in enumerate(zip(group.blobs, drawn, strict=True))
         ]
-        followed[hint.moment] = thing
-        return dict(sorted((self._shots(followed, people_too) | own).items()))
+        return self._views(followed, people_too) | known
 
-    def _thing_at(self, moment: int, spot: Mask, people_too: bool) -> Mask:
-        """The patches of the whole thing that one patch belongs to."""
-        patches, allowed = self._patches[moment], ~self._people[moment] | people_too
-        drawn = interest.round_spot(patches, spot)
-        group = Grouping([Sight(patches, allowed | spot, drawn, anchor=spot)]).best(
-            lambda group: (group.blobs[0] & spot).any() * group.prominence(0.5) * group.wholeness
-        )
-        return group.blobs[0]
+    def _patches_of(self, index: int, view: View) -> Mask:
+        rows, columns = self._frames[index].patches.shape[:2]
+        width, height = self._footage.moments[index].frame.size
+        share = coverage(view.box.scaled(columns / width, rows / height), rows, columns)
+        if view.mask is not None:
+            share = resize(view.mask.astype(np.float32), columns, rows)
+        return np.asarray(share >= min(0.5, share.max()))
 
-    def _shots(self, blobs: list[Mask], people_too: bool) -> dict[int, Shot]:
+    def _views(self, blobs: list[Mask], people_too: bool) -> dict[int, View]:
         """By moment, those in which the thing could be cut out."""
         seen = [index for index, blob in enumerate(blobs) if blob.any()]
-        if not seen:
-            return {}
-        outliner = Outliner(self._backbone, self._patches, blobs, people_too)
+        masks = dict(
+            self._job.mapped(
+                "Cutting it out", lambda i: self._frames[i].round_blob(blobs[i], people_too), seen
+            )
+        )
+        usual = np.median([mask.mean() for mask in masks.values()] or [0])
+        return {
+            index: _view(self._footage.moments[index].frame, mask)
+            for index, mask in masks.items()
+            if mask.mean() > SLIVER * usual
+        }
 
-        def outline(index: int) -> Mask:
-            return outliner.outline(self._footage.moments[index].frame.pixels, blobs[index])
 
-        masks = dict(self._job.mapped("Cutting it out", outline, seen))
-        usual = np.median([mask.mean() for mask in masks.values()])
-        shots = {}
-        for index, mask in masks.items():
-            if mask.mean() > SLIVER * usual:
-                moment = self._footage.moments[index]
-                view = View(moment.frame.to_full_size(box_round(mask)), mask)
-                shots[index] = Shot(moment.frame, (view,), moment.following)
-        return shots
+def outlined(outliners: Outliners, shot: Shot) -> Shot:
+    """With a mask for each view of a thing that has only a box."""
+    outliner = outliners.new(shot.frame.pixels)
+    views = (
+        replace(view, mask=outliner.in_box(shot.frame.to_pixels(view.box)))
+        if view.mask is None and view.role is not Role.IGNORE
+        else view
+        for view in shot.views
+    )
+    return replace(shot, views=tuple(views))
+
+
+def _view(frame: Frame, mask: Mask) -> View:
+    return View(frame.to_full_size(box_round(mask)), mask)

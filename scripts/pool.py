@@ -1,0 +1,72 @@
+"""The things in the `pool` pictures, cut out by the product's own segmenter."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from showtell.core.arrays import Mask, Pixels
+from showtell.core.threads import overlapped
+from showtell.engines.patches.outlines import Outliner
+from showtell.models.backbone import load_backbone
+from showtell.models.sam import load_sam
+from showtell.sources.pictures import read_picture
+
+# The rest are mostly sheets of paper and cloth that run out of the picture.
+PATTERNS = (
+    "grocery/*/*.jpg",
+    *(f"clothing/{kind}*.jpg" for kind in ("hat", "shoes", "t-shirt")),
+    *(f"trashnet/{kind}*.jpg" for kind in ("glass", "metal", "plastic", "trash")),
+)
+LEAST_WHOLENESS, MOST_OPEN, LEAST_AREA = -0.3, 0.12, 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class CutOut:
+    """Pictures of one product share an `identity`; those of one sort of thing, a `kind`."""
+
+    path: Path
+    mask: Mask
+
+    @functools.cached_property
+    def pixels(self) -> Pixels:
+        return read_picture(self.path).pixels
+
+    @property
+    def has_other_views(self) -> bool:
+        return self.path.parents[1].name == "grocery"
+
+    @property
+    def identity(self) -> str:
+        return self.path.parent.name if self.has_other_views else self.path.stem
+
+    @property
+    def kind(self) -> str:
+        if self.has_other_views:
+            return "carton" if (self.path.parent / "9.jpg").exists() else "produce"
+        return self.path.stem.split("_")[0].rstrip("0123456789")
+
+
+def cut_outs(pool: Path, cache: Path) -> list[CutOut]:
+    """The whole thing in the middle of each picture, where there is one. Masks are cached."""
+    backbone = load_backbone()
+    cache.mkdir(parents=True, exist_ok=True)
+
+    def cut_out(path: Path) -> CutOut:
+        file = cache / f"{path.parent.name}-{path.stem}.png"
+        if not file.exists():
+            outliner = Outliner(backbone, load_sam, read_picture(path).pixels)
+            middle = [(outliner.size[0] / 2, outliner.size[1] / 2)]
+            outline = outliner.at_points(middle)[0]
+            is_whole = (
+                outliner.wholeness(outline) > LEAST_WHOLENESS and outline.openness < MOST_OPEN
+            )
+            Image.fromarray(outliner.sharpened(outline, middle) & is_whole).save(file)
+        return CutOut(path, np.asarray(Image.open(file)))
+
+    paths = [path for pattern in PATTERNS for path in sorted(pool.glob(pattern))]
+    return [one for one in overlapped(cut_out, paths) if one.mask.mean() > LEAST_AREA]
