@@ -60,12 +60,12 @@ def cut_outs(pool: Path, cache: Path) -> list[CutOut]:
         file = cache / f"{path.parent.name}-{path.stem}.png"
         if not file.exists():
             outliner = Outliner(backbone, load_sam, read_picture(path).pixels)
-            middle = [(outliner.size[0] / 2, outliner.size[1] / 2)]
-            outline = outliner.at_points(middle)[0]
+            middle = outliner.size[0] / 2, outliner.size[1] / 2
+            outline = outliner.at_point(middle)[0]
             is_whole = (
                 outliner.wholeness(outline) > LEAST_WHOLENESS and outline.openness < MOST_OPEN
             )
-            Image.fromarray(outliner.sharpened(outline, middle) & is_whole).save(file)
+            Image.fromarray(outliner.sharpened(outline) & is_whole).save(file)
         return CutOut(path, np.asarray(Image.open(file)))
 
     paths = [path for pattern in PATTERNS for path in sorted(pool.glob(pattern))]

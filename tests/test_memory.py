@@ -90,7 +90,7 @@ def test_empty_lesson_is_refused_by_name_and_nothing_is_saved(memory):
     assert not memory.path.exists()
 
 
-@pytest.mark.parametrize(("name", "hints"), [(" ", {}), ("mug", {"box": LEFT, "point": (9, 9)})])
+@pytest.mark.parametrize(("name", "hints"), [(" ", {}), ("mug", {"not_point": (9, 9)})])
 def test_bad_arguments_are_refused_before_recording(memory, name, hints):
     frames = iter(clip(RED))
     with pytest.raises(InputError):

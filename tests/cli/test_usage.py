@@ -39,7 +39,7 @@ def test_reference_has_every_command_and_option():
         ("teach mug a.mp4 --box 1,2,inf,4", "10,20,110,140"),
         ("teach mug a.mp4 --box 50,50,10,10", "left, top, right, bottom"),
         ("teach mug a.mp4 --point here", "320,240"),
-        ("teach mug a.mp4 --point 1,2 --box 1,2,3,4", "not both"),
+        ("teach mug a.mp4 --not-point 1,2", "goes with --point"),
         ("teach mug a.mp4 --seconds 0", "--seconds"),
         ("teach blue mug a.mp4", "quotes"),
         ("find a.jpg --threshold 1.5", "--threshold"),

@@ -148,7 +148,7 @@ ModelFolder = Annotated[
         "--model",
         metavar="FOLDER",
         readable=False,
-        help="Read DINOv2-small from this folder. Default: SHOWTELL_MODEL, else download it once.",
+        help="Read the networks from this folder. Default: SHOWTELL_MODEL, else download once.",
     ),
 ]
 Engine = Annotated[

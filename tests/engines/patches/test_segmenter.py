@@ -161,8 +161,10 @@ def test_second_click_adds_and_a_not_point_takes_away(prepare, desk):
     mug, can = (Box(*box) for _, box in desk.boxes)
     both = prepare(desk.pixels, point=[mug.centre, can.centre])
     assert min(box.share_inside(view_of(both).box) for box in (mug, can)) > 0.9
-    alone = both.repick(box=view_of(both).box, point=can.centre, not_point=mug.centre)
-    assert view_of(alone).box.iou(can) > 0.85
+    handle = mug.x1 - 10, mug.centre[1]
+    body = view_of(both.repick(box=mug, not_point=handle))
+    assert body.mask[*np.int_(mug.centre[::-1])] and not body.mask[*np.int_(handle[::-1])]
+    assert 0.6 < body.box.iou(mug) < 0.85
 
 
 def test_further_clicks_encode_the_picture_no_more(prepare, desk, monkeypatch):

@@ -9,7 +9,7 @@ import numpy as np
 
 from showtell.core.arrays import Array, Mask
 from showtell.core.box import Box
-from showtell.engines.patches.outlines import Outline, Outliner
+from showtell.engines.patches.outlines import Offer, Outliner
 from showtell.engines.patches.priors import load_priors
 from showtell.vision.clustering import unit
 from showtell.vision.colour import colour_signature
@@ -39,12 +39,12 @@ class Subject:
         prominence: how much it looks like what a person photographs.
     """
 
-    outline: Outline | None
+    outline: Offer | None
     descriptor: Array
     prominence: float
 
     @classmethod
-    def of(cls, photo: Outliner, outline: Outline | None, wholeness: float = 0.0) -> Subject:
+    def of(cls, photo: Outliner, outline: Offer | None, wholeness: float = 0.0) -> Subject:
         rows, columns = photo.patches.shape[:2]
         mask = outline.mask if outline else np.ones((rows, columns), bool)
         share = resize(mask.astype(np.float32), columns, rows)
@@ -60,7 +60,7 @@ class Subject:
 
     def mask(self, photo: Outliner) -> Mask:
         if self.outline:
-            return photo.sharpened(self.outline, [])
+            return photo.sharpened(self.outline)
         mask = photo.in_box(Box(0, 0, *photo.size))
         # Asked about a whole picture, SAM may outline the ground in its corners.
         return mask if mask is not None and mask.mean() > 0.5 else np.ones(photo.size[::-1], bool)
@@ -85,7 +85,7 @@ def subjects(photo: Outliner, others: Sequence[Array]) -> list[Subject]:
             break
         seed = interest == interest.max()
         x, y = (np.argwhere(seed)[0, ::-1] + 0.5) / grid[::-1] * photo.size
-        outlines = photo.at_points([(x, y)])[:MOST_OUTLINES]
+        outlines = photo.at_point((x, y))[:MOST_OUTLINES]
         interest[dilated(seed | (photo.share_of(outlines[0]) > 0.3))] = 0
         found += [
             Subject.of(photo, one, photo.wholeness(one) - RUNNER_UP * bool(rank))

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import functools
 import hashlib
-import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -23,10 +22,17 @@ from showtell.models.backbone import Backbone
 from showtell.models.sam import CROP_SIDE, PICTURE_SIDE, Sam
 from showtell.vision.clustering import agglomerate, farthest_first, unit
 from showtell.vision.matching import suppress
-from showtell.vision.regions import blobs, box_round, coverage, dilated, grid_neighbours, rim
+from showtell.vision.regions import (
+    blobs,
+    box_round,
+    coverage,
+    dilated,
+    grid_neighbours,
+    heaviest_blob,
+    rim,
+)
 from showtell.vision.resize import Window, resize, resize_mask
-
-log = logging.getLogger(__name__)
+from showtell.vision.segmentation import likeness
 
 ONE, WHOLE, PART = 0, 1, 3  # of SAM's four masks
 CONTEXT = 1.8  # of a crop round a box
@@ -37,6 +43,9 @@ NEW_EXTENT = 0.7  # IoU with the last box, under which a group of patches is wor
 LARGEST_SHARE = 0.75  # of the picture: a larger group is the scene
 SAME_OUTLINE = 0.8  # IoU
 RING, RING_QUANTILE = 2, 0.8  # patches round an outline, of which a fifth may be like it
+REACH = 2.2  # times a body's box: a missing part lies within that
+AKIN, AS_THINGLIKE = 0.1, 0.6  # a part's lead in cosine over the far patches; share of the body's
+COMPLETION_COST = 0.2  # wholeness that a thin part may take from an outline
 FILLS_BOX = 0.5  # IoU of a user's box and its outline's, under which the outline is of a part
 SMALLEST_PART, LARGEST_HOLE = 0.1, 0.04  # of the thing: specks are noise, a handle's hole is not
 LEAST_THING, FEWEST_THING_CELLS = -0.25, 8  # under either, a click is refused
@@ -44,7 +53,7 @@ MOST_REMEMBERED = 4  # pictures, of about 6 MB each
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class Offer:
     """One of SAM's answers.
 
     Attributes:
@@ -71,6 +80,14 @@ class Outline:
         box = box_round(self.mask)
         return float(self.mask[rim(*self.mask.shape)].sum() / max(2 * (box.width + box.height), 1))
 
+    def cells(self, points: Sequence[Point]) -> Array:
+        """(n, 2): the row and column under each point of the picture."""
+        places = [self.window.to_cells(Box(*p, *p), *self.mask.shape).centre for p in points]
+        return np.clip(places, 0, len(self.mask) - 1).astype(int).reshape(-1, 2)[:, ::-1]
+
+    def holds(self, point: Point) -> bool:
+        return bool(self.mask[*self.cells([point])[0]])
+
     def in_picture(self, width: int, height: int) -> Mask:
         sign = np.where(self.mask, 1, -1)
         return self.window.paste((sign * np.abs(self.logits)).astype(np.float32), width, height) > 0
@@ -91,6 +108,7 @@ class Outliner:
         self.size = pixels.shape[1], pixels.shape[0]
         self._picture = _Zoom(Window(0, 0, *self.size), PICTURE_SIDE)
         self._encoded: dict[_Zoom, Arrays] = {}
+        self._clicks: dict[Point, list[Offer]] = {}
         self._patches: Array | None = None
 
     @property
@@ -103,41 +121,51 @@ class Outliner:
     def people(self) -> Array:
         return load_priors().person(self.patches)
 
-    def in_box(self, box: Box, on: Sequence[Point] = (), off: Sequence[Point] = ()) -> Mask | None:
+    def in_box(self, box: Box) -> Mask | None:
         """The thing that fills the box; None if no outline does."""
-        offered = self._offer(self._zoom_for(box), on, off, box)
-        best = max(
-            (offered[ONE], offered[WHOLE]), key=lambda one: one.box.iou(box) + one.stability / 4
-        )
-        mask = best.in_picture(*self.size)
-        if not on:
-            mask &= coverage(box, *mask.shape) > 0.5
-        return (
-            mask if box_round(mask).iou(box) > FILLS_BOX or (mask.any() and (on or off)) else None
-        )
+        mask = self._boxed(self._zoom_for(box), box).in_picture(*self.size)
+        mask &= coverage(box, *mask.shape) > 0.5
+        return mask if box_round(mask).iou(box) > FILLS_BOX else None
 
-    def at_points(self, on: Sequence[Point], off: Sequence[Point] = ()) -> list[Outline]:
-        """What the points may lie on, in the whole picture's window: the likeliest whole first."""
-        first = self._offer(self._picture, on, off)
-        boxes = [first[ONE].box, first[WHOLE].box]
-        if len(on) > 1:
-            boxes.append(Box(*np.min(on, axis=0), *np.max(on, axis=0)).grown(GROWTHS[0]))
-        if not off:  # Whoever takes something away does not want more.
+    def clicked(self, box: Box | None, on: Sequence[Point], off: Sequence[Point]) -> Mask:
+        """The box's or the first point's thing, with what the other points add and take away."""
+        kept = [] if box else [on[0]]
+        outline = self._boxed(self._picture, box) if box else self.at_point(on[0])[0]
+        mask = outline.mask
+        for point in on[len(kept) :]:
+            if not outline.holds(point):
+                part = self._offer(self._picture, [point], off)[ONE]
+                extent = outline.window.to_picture(box_round(mask | part.mask), *mask.shape)
+                joint = self._offer(self._picture, [*kept, point], off, extent)[ONE]
+                mask = mask | (joint if joint.holds(point) else part).mask
+                outline = Offer(outline.window, np.maximum(outline.logits, joint.logits), mask)
+            kept.append(point)
+        for point in off:
+            if outline.holds(point):
+                rest = self._offer(self._picture, kept, [point], outline.box)[ONE]
+                part = self._offer(self._picture, [point], kept)[ONE]
+                mask = mask & (rest.mask if not rest.holds(point) else True) & ~dilated(part.mask)
+                outline = replace(outline, mask=(mask := _main_parts(mask, outline.cells(kept))))
+        return outline.in_picture(*self.size)
+
+    def at_point(self, point: Point) -> list[Offer]:
+        """What it may lie on, in the whole picture's window: the likeliest whole thing first."""
+        if point not in self._clicks:
+            offer = functools.partial(self._offer, self._picture, [point], [])
+            first = offer()
             wider = [first[WHOLE].box.grown(growth) for growth in GROWTHS]
-            wider += self._groups_round(on[0], first[WHOLE].box) if len(on) == 1 else []
-            boxes += [self._offer(self._picture, on, off, box)[WHOLE].box for box in wider]
-        # Its own box makes a ragged outline whole.
-        offers = [self._offer(self._picture, on, off, box)[ONE] for box in boxes if box.area]
-        offers = offers or [first[ONE]]
-        merits = [
-            self.wholeness(one) + _agreement(one, offers) - _misses(one, on, off) for one in offers
-        ]
-        return suppress((offers[i] for i in np.argsort(np.negative(merits), kind="stable")), _same)
+            wider += self._groups_round(point, first[WHOLE].box)
+            boxes = [first[ONE].box, first[WHOLE].box, *(offer(box)[WHOLE].box for box in wider)]
+            # Its own box makes a ragged outline whole.
+            offers = [offer(box)[ONE] for box in boxes if box.area] or [first[ONE]]
+            ranked = sorted(offers, key=lambda one: -self.wholeness(one) - _agreement(one, offers))
+            self._clicks[point] = suppress([*self._completed(ranked[0], point), *ranked], _same)
+        return self._clicks[point]
 
-    def sharpened(self, outline: Outline, on: Sequence[Point], off: Sequence[Point] = ()) -> Mask:
-        """A small thing is outlined again in a crop."""
+    def sharpened(self, outline: Offer) -> Mask:
+        """As a mask of the picture. A small thing is outlined again in a crop."""
         if outline.box.area and (zoom := self._zoom_for(outline.box)) != self._picture:
-            outline = self._offer(zoom, on, off, outline.box)[ONE]
+            outline = self._boxed(zoom, outline.box)
         return outline.in_picture(*self.size)
 
     def round_blob(self, blob: Mask, people_too: bool) -> Mask:
@@ -162,18 +190,18 @@ class Outliner:
             for one in (blob, np.minimum(_depth(blob), 3) ** 2, person)
         )
 
-        def merit(one: Outline) -> float:
+        def merit(one: Offer) -> float:
             astray = ((1 - inside) / 3 + held)[one.mask].sum() / inside.sum()
             covered = core[one.mask].sum() / core.sum()
             return float(covered - astray + one.stability / 2 + _agreement(one, offers))
 
         return max(offers, key=merit).in_picture(*self.size)
 
-    def share_of(self, outline: Outline) -> Array:
+    def share_of(self, outline: Offer) -> Array:
         """How much of each patch an outline in the whole picture's window covers."""
         return resize(outline.mask.astype(np.float32), *self.patches.shape[1::-1])
 
-    def wholeness(self, outline: Outline) -> float:
+    def wholeness(self, outline: Offer) -> float:
         """About 0 for a whole thing; less for a part, a surface or a person."""
         share = self.share_of(outline)
         on = share >= min(0.5, share.max())
@@ -188,7 +216,7 @@ class Outliner:
         person = self.person_share(outline)
         return float(outline.stability - leak - plainness / 2 - person - outline.openness)
 
-    def is_thing(self, outline: Outline) -> bool:
+    def is_thing(self, outline: Offer) -> bool:
         """Rather than a wall, floor or table, which is bare or runs out of the picture."""
         if outline.mask.sum() < FEWEST_THING_CELLS:
             return False
@@ -197,8 +225,37 @@ class Outliner:
         wholeness = self.wholeness(outline) + self.person_share(outline)
         return bool(wholeness + 1.5 * thing - outline.openness > LEAST_THING)
 
-    def person_share(self, outline: Outline) -> float:
+    def person_share(self, outline: Offer) -> float:
         return float(np.average(self.people, weights=self.share_of(outline) + 1e-9))
+
+    def _boxed(self, zoom: _Zoom, box: Box) -> Offer:
+        offered = self._offer(zoom, [], [], box)[: WHOLE + 1]
+        return max(offered, key=lambda one: one.box.iou(box) + one.stability / 4)
+
+    def _completed(self, body: Offer, point: Point) -> list[Offer]:
+        """The same with the handle, peak or head that SAM took for another thing, if it has one."""
+        share, patches = self.share_of(body), self.patches
+        inside = share >= min(0.5, share.max())
+        reach = self._picture.window.to_cells(body.box.grown(REACH), *share.shape)
+        far = coverage(reach, *share.shape) == 0
+        if not (body.mask.any() and far.any()):
+            return []
+        thing = load_priors().thing(patches)
+        akin = likeness(patches, patches[inside]) - likeness(patches, patches[far])
+        likely = (akin > AKIN) & (thing > AS_THINGLIKE * thing[inside].mean()) & (self.people < 0.5)
+        rest = heaviest_blob(likely | inside, share) & ~dilated(share > 0.3)
+        if not rest.any():
+            return []
+        extent = self._picture.window.to_picture(box_round(rest | inside), *share.shape)
+        whole = self._offer(self._picture, [point, *self._spread(rest, 2)], [], extent)[ONE]
+        added = np.maximum(self.share_of(whole) - share, 0)
+        is_better = (
+            added.sum() > 1
+            and np.average(likely, weights=added) > 0.5
+            and whole.mask[body.mask].mean() > SAME_OUTLINE
+            and self.wholeness(whole) > self.wholeness(body) - COMPLETION_COST
+        )
+        return [whole] if is_better else []
 
     def _groups_round(self, point: Point, smallest: Box) -> list[Box]:
         """The boxes of ever larger groups of alike patches."""
@@ -241,7 +298,7 @@ class Outliner:
 
     def _offer(
         self, zoom: _Zoom, on: Sequence[Point], off: Sequence[Point], box: Box | None = None
-    ) -> list[Outline]:
+    ) -> list[Offer]:
         window = zoom.window
         if zoom not in self._encoded:
             part = self.pixels[window.y0 : window.y1, window.x0 : window.x1]
@@ -252,7 +309,8 @@ class Outliner:
 
         within = box and window.to_cells(box, 1, 1).clipped(1, 1)
         logits, _ = self._sam().masks(self._encoded[zoom], shares(on), shares(off), within)
-        return [Outline(window, one, _main_parts(one > 0, shares(on))) for one in logits]
+        offers = (Offer(window, one, one > 0) for one in logits)
+        return [replace(one, mask=_main_parts(one.mask, one.cells(on))) for one in offers]
 
 
 class Outliners:
@@ -276,32 +334,21 @@ def _depth(blob: Mask) -> Array:
     return cv2.distanceTransform(np.pad(blob, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
 
 
-def _agreement(outline: Outline, offers: Sequence[Outline]) -> float:
+def _agreement(outline: Offer, offers: Sequence[Offer]) -> float:
     """Different prompts agree on a real thing's outline, and seldom on an arbitrary one."""
     return float(np.log(sum(_same(outline, other) for other in offers))) / 4
 
 
-def _same(one: Outline, other: Outline) -> bool:
+def _same(one: Offer, other: Offer) -> bool:
     return bool((one.mask & other.mask).sum() >= SAME_OUTLINE * (one.mask | other.mask).sum())
 
 
-def _misses(outline: Outline, on: Sequence[Point], off: Sequence[Point]) -> int:
-    """How many of several points it gets wrong. One alone may have fallen in a hole."""
-
-    def holds(point: Point) -> bool:
-        x, y = outline.window.to_cells(Box(*point, *point), *outline.mask.shape).centre
-        return bool(outline.mask[int(y), int(x)])
-
-    return sum(map(holds, off)) + (sum(not holds(point) for point in on) if on[1:] or off else 0)
-
-
-def _main_parts(mask: Mask, on: Sequence[Point]) -> Mask:
-    """The pieces that are pointed at, or else the largest, with sizeable ones close to them."""
+def _main_parts(mask: Mask, cells: Array) -> Mask:
+    """The pieces that hold those cells, or else the largest, with sizeable ones close to them."""
     pieces = blobs(mask)
     if not pieces:
         return mask
-    cells = np.clip(np.multiply(on, len(mask)), 0, len(mask) - 1).astype(int).reshape(-1, 2)
-    meant = [piece for piece in pieces if piece[cells[:, 1], cells[:, 0]].any()]
+    meant = [piece for piece in pieces if piece[*cells.T].any()]
     main = np.any(meant or [max(pieces, key=np.count_nonzero)], axis=0)
     near = dilated(main, max(1, round(np.sqrt(main.sum()) / 6)))  # Fingers cut a thing in pieces.
     for piece in pieces:

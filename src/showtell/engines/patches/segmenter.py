@@ -56,14 +56,18 @@ class PatchSegmenter:
             [frame.to_pixels(Box(*point, *point)).centre for point in points]
             for points in (hint.points, hint.not_points)
         )
-        if hint.box:
-            mask = outliner.in_box(frame.to_pixels(hint.box), on, off)
-            return _view(frame, mask) if mask is not None and (on or off) else View(hint.box, mask)
-        outline = outliner.at_points(on, off)[0]
-        # Whoever clicks again has seen the outline, and means it.
-        if not (outliner.is_thing(outline) or (outline.mask.any() and len(on + off) > 1)):
+        box = hint.box and frame.to_pixels(hint.box)
+        if hint.box and box and not on + off:
+            return View(hint.box, outliner.in_box(box))
+        if box or len(on + off) > 1:  # Whoever clicks again has seen the outline, and means it.
+            mask = outliner.clicked(box, on, off)
+        elif outliner.is_thing(outline := outliner.at_point(on[0])[0]):
+            mask = outliner.sharpened(outline)
+        else:
             raise footage_checks.nothing_there(hint.points[0])
-        return _view(frame, outliner.sharpened(outline, on, off))
+        if not mask.any():
+            raise LessonError("Those points leave nothing of the thing. Take fewer parts away.")
+        return _view(frame, mask)
 
     def pick(self, hint: Hint | None) -> tuple[str, tuple[Shot, ...]]:
         if hint:
