@@ -135,6 +135,8 @@ class Outliner:
         for point in on[len(kept) :]:
             if not outline.holds(point):
                 part = self._offer(self._picture, [point], off)[ONE]
+                if not (dilated(part.mask, 2) & mask).any():  # It is a piece of its own.
+                    part = self.at_point(point)[0]
                 extent = outline.window.to_picture(box_round(mask | part.mask), *mask.shape)
                 joint = self._offer(self._picture, [*kept, point], off, extent)[ONE]
                 mask = mask | (joint if joint.holds(point) else part).mask
