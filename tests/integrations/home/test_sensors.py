@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from showtell import Box, Detection, Frame, InputError, Result
+from showtell import Box, Detection, Frame, InputError, LoginError, Result
 from showtell.integrations.home import sensors as sensors_module
 from showtell.integrations.home.broker import Address
 from showtell.integrations.home.device import Device
@@ -251,6 +251,7 @@ def test_encrypted_broker_must_be_trusted(memory, broker, home, monkeypatch):
 def test_unusable_broker_is_refused_without_its_password(memory, broker, address, problem):
     with pytest.raises(InputError, match=problem) as caught:
         Watcher(memory, address.format(port=broker.port, unused=free_port()))
+    assert isinstance(caught.value, LoginError) == ("password" in problem)
     assert "hunter2" not in str(caught.value)
 
 

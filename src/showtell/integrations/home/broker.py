@@ -30,6 +30,8 @@ _ACKNOWLEDGED_SECONDS = 2.0
 _RUN = re.compile(r"[0-9]{20}-[0-9a-f]{8}")
 """When a run began, and a random part. Of two with one name, the later gives way."""
 _TOO_OLD = "it closed the connection. Check the port, and mqtt:// or mqtts://"
+_CHECK_LOGIN = "Check the user name and password"
+_LOGIN_REFUSALS = "Bad user name or password", "Not authorized", "Banned"
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 # The login runs to the last @, since people paste passwords with a raw @, / or # in them.
@@ -185,7 +187,9 @@ class Broker:
 
     def _on_connect(self, client: Client, _: Any, __: Any, reason: Any, ___: Any) -> None:
         if reason.is_failure:
-            problem = f"it answered {str(reason)!r}. Check the user name and password"
+            problem = f"it answered {str(reason)!r}"
+            if str(reason) in _LOGIN_REFUSALS:
+                problem += f". {_CHECK_LOGIN}"
             if self._has_worked:
                 log.warning("%s", self._failure(problem))
             else:
@@ -245,4 +249,5 @@ class Broker:
         return problem
 
     def _failure(self, problem: str) -> showtell.InputError:
-        return showtell.InputError(f"Could not connect to the broker {self._address}: {problem}.")
+        failure = showtell.LoginError if problem.endswith(_CHECK_LOGIN) else showtell.InputError
+        return failure(f"Could not connect to the broker {self._address}: {problem}.")
