@@ -20,7 +20,6 @@ from tests.docs.pages import PAGES, ROOT, blocks, for_each, prose
 from tests.finding.stage import HueEngine, box_at, room, scene
 
 DOCUMENTED_ADDRESS = "127.0.0.1:7468"
-NOT_OURS = "rfdetr"  # trains someone else's model
 
 # Where the examples point, in 640x480. The stage's ball is blue, so it plays the blue mug.
 MUG, KEYS = ("ball", 296, 216), ("keys", 416, 216)
@@ -71,8 +70,7 @@ def workplace(files, tmp_path, monkeypatch):
 
 def examples(page):
     # The architecture's snippets are parts of an engine, not programs.
-    is_for_users = page.name != "architecture.md"
-    return [code for code in blocks(page, "python") if is_for_users and NOT_OURS not in code]
+    return [] if page.name == "architecture.md" else list(blocks(page, "python"))
 
 
 @for_each([page for page in PAGES if examples(page)])
