@@ -9,15 +9,25 @@ from urllib.parse import urljoin
 import av
 import cv2
 import httpx2
+import numpy as np
 from PIL import Image
 from websockets.sync.client import connect
 
 import showtell
+from showtell.core.evidence import Shot, View
 from showtell.demo.scenes import Scene
+from showtell.engines import footage_checks
+from showtell.engines.segmenter import Hint
+from showtell.vision.regions import box_round
 from showtell.web.server import Server
+from testbed.colours import region
 
 PATIENCE = 120
 """Seconds. Only a failing test waits this long, and a busy machine may need a good part of it."""
+
+
+VIVID = 100
+"""Levels between channels. JPEG's fringes have fewer."""
 
 
 class Client(httpx2.Client):
@@ -55,6 +65,43 @@ def serving(path, engine=None, **options):
         finally:
             server.stop()
             thread.join()
+
+
+class PaintSegmenter:
+    """Each point adds or takes away all of its primary colour. A box holds whatever is not grey."""
+
+    def __init__(self, footage, job):
+        self.footage = footage
+
+    def outline(self, hint):
+        return self._view(hint, hint.moment)
+
+    def pick(self, hint):
+        hint = hint or Hint(showtell.Box(0, 0, self.footage.moments[0].frame.size[0] / 2, 10**4))
+        moments = enumerate(self.footage.moments)
+        return "photos", tuple(Shot(one.frame, (self._view(hint, at),)) for at, one in moments)
+
+    def _view(self, hint, moment):
+        frame, hinted = (self.footage.moments[at].frame for at in (moment, hint.moment))
+        vivid = np.ptp(frame.pixels, axis=2) > VIVID
+
+        def like(point):
+            x, y = hinted.to_pixels(showtell.Box(*point, *point)).centre
+            colour = hinted.pixels[int(y), int(x)]
+            return (frame.pixels.argmax(axis=2) == colour.argmax()) & (np.ptp(colour) > VIVID)
+
+        mask = np.zeros_like(vivid)
+        if hint.box:
+            mask[region(frame.to_pixels(hint.box))] = True
+        for point in hint.points:
+            mask |= like(point)
+        for point in hint.not_points:
+            mask &= ~like(point)
+        if not (mask := mask & vivid).any():
+            if hint.points:
+                raise footage_checks.nothing_there(hint.points[0])
+            raise footage_checks.nothing_stands_out(self.footage)
+        return View(frame.to_full_size(box_round(mask)), mask)
 
 
 def until(condition):

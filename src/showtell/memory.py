@@ -186,6 +186,7 @@ class Memory(Closable):
         box: BoxLike | None = None,
         point: PointsLike | None = None,
         not_point: PointsLike | None = None,
+        outline: Detection | None = None,
         is_: str | None = None,
         is_not: str | None = None,
         missed: str | None = None,
@@ -198,6 +199,7 @@ class Memory(Closable):
             box: ``x0, y0, x1, y1`` round the thing meant; a detection's will do.
             point: ``x, y`` in place of a box: the detection under it, else the thing there.
                 With several, or with `not_point`, what `outline` gives.
+            outline: in place of those, an answer of `outline`, which is saved just as it is.
             is_: the thing's name, which may be new.
             is_not: a known name that is wrong for it. May be given with `is_`.
             missed: in place of both, a known object that is there and was not found.
@@ -205,13 +207,8 @@ class Memory(Closable):
         from showtell.teaching.corrections import Remark, correct
 
         remark = Remark.checked(is_, is_not, missed)
-        return correct(
-            self._detectors,
-            picture,
-            read_hint(box, point, not_point),
-            remark,
-            Job(progress, cancel),
-        )
+        hint = read_hint(box, point, not_point)
+        return correct(self._detectors, picture, hint, outline, remark, Job(progress, cancel))
 
     def outline(
         self,

@@ -1,13 +1,16 @@
 import shutil
+import threading
 
 import av
 import pytest
+from playwright.sync_api import expect
 
 from showtell.demo import backdrops, scenes
 from showtell.demo.solids import Pose
 from showtell.demo.things import CAN, MUG
-from testbed.colours import BLUE, RED, picture
-from testbed.web import serving
+from testbed.chromium import chromium
+from testbed.colours import BLUE, GREEN, RED, picture
+from testbed.web import PATIENCE, serving, write_y4m
 
 
 @pytest.fixture(scope="session")
@@ -73,3 +76,55 @@ def blank(tmp_path_factory):
     """A server that knows nothing, for tests that teach it nothing."""
     with serving(tmp_path_factory.mktemp("blank") / "memory.db") as api:
         yield api
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    film = tmp_path_factory.mktemp("camera") / "camera.y4m"
+    with chromium(
+        write_y4m(film, [scenes.Scene(picture(GREEN))], 4), reduced_motion="reduce"
+    ) as page:
+        yield page.context
+
+
+@pytest.fixture
+def tab(browser, quick):
+    """Opens a tab. Its camera stays off until a test turns it on."""
+    tabs = []
+
+    def opened(where="camera", size=(900, 600)):
+        tabs.append(page := browser.new_page())
+        page.add_init_script("navigator.permissions.query = async () => ({})")
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.goto(f"{quick.link}#{where}")
+        expect(page.locator("#gallery li")).not_to_have_count(0)
+        return page
+
+    yield opened
+    for page in tabs:
+        page.close()
+
+
+@pytest.fixture
+def hold(quick, monkeypatch):
+    """Holds a call of the memory, before or after its work, until `gate.go` is set."""
+    gates = []
+
+    class Gate:
+        def __init__(self, name, after=False):
+            self.reached, self.go, self.hooks = threading.Event(), threading.Event(), {}
+            real = getattr(quick.memory, name)
+
+            def held(*arguments, **options):
+                self.hooks = options
+                answer = real(*arguments, **options) if after else None
+                self.reached.set()
+                self.go.wait(PATIENCE)
+                return answer if after else real(*arguments, **options)
+
+            monkeypatch.setattr(quick.memory, name, held)
+            gates.append(self)
+
+    yield Gate
+    for gate in gates:
+        gate.go.set()

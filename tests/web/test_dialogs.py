@@ -1,91 +1,23 @@
 """The page in real Chromium, with the stand-in engine: two tabs, cancels, and small screens."""
 
 import re
-import threading
 from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect
 
 from showtell import Box, CancelledError, Detection
-from showtell.demo.scenes import Scene
 from showtell.engines.footage_checks import refuse_blank
 from testbed import colours
-from testbed.chromium import chromium, press
+from testbed.chromium import press
 from testbed.colours import BLUE, GREEN, RED, picture
 from testbed.memories import save, shot
-from testbed.web import PATIENCE, jpeg, until, write_y4m
+from testbed.web import PATIENCE, jpeg, until
+from tests.web.gestures import can_be_clicked, drop, place_of, says
 
 pytestmark = pytest.mark.slow
 
 NOTHING_SAVED = "Cancelled. Nothing was saved."
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    film = tmp_path_factory.mktemp("camera") / "camera.y4m"
-    with chromium(write_y4m(film, [Scene(picture(GREEN))], 4), reduced_motion="reduce") as page:
-        yield page.context
-
-
-@pytest.fixture
-def tab(browser, quick):
-    """Opens a tab. Its camera stays off until a test turns it on."""
-    tabs = []
-
-    def opened(where="camera", size=(900, 600)):
-        tabs.append(page := browser.new_page())
-        page.add_init_script("navigator.permissions.query = async () => ({})")
-        page.set_viewport_size({"width": size[0], "height": size[1]})
-        page.goto(f"{quick.link}#{where}")
-        expect(page.locator("#gallery li")).not_to_have_count(0)
-        return page
-
-    yield opened
-    for page in tabs:
-        page.close()
-
-
-@pytest.fixture
-def hold(quick, monkeypatch):
-    """Holds a call of the memory, before or after its work, until `gate.go` is set."""
-    gates = []
-
-    class Gate:
-        def __init__(self, name, after=False):
-            self.reached, self.go, self.hooks = threading.Event(), threading.Event(), {}
-            real = getattr(quick.memory, name)
-
-            def held(*arguments, **options):
-                self.hooks = options
-                answer = real(*arguments, **options) if after else None
-                self.reached.set()
-                self.go.wait(PATIENCE)
-                return answer if after else real(*arguments, **options)
-
-            monkeypatch.setattr(quick.memory, name, held)
-            gates.append(self)
-
-    yield Gate
-    for gate in gates:
-        gate.go.set()
-
-
-def says(page, words, where="#toast"):
-    """Names are shown between quotes and direction marks, which `words` leaves out."""
-    pattern = re.escape(words).replace('"', "[“”\u2068\u2069]+")
-    expect(page.locator(where)).to_contain_text(re.compile(pattern))
-    expect(page.locator(where)).to_be_visible()
-
-
-def drop(page, **files):
-    files = files or {"photo": jpeg(picture(RED, BLUE))}
-    page.locator("#file").set_input_files(
-        [
-            {"name": f"{n}.jpg", "mimeType": "image/jpeg", "buffer": data}
-            for n, data in files.items()
-        ]
-    )
 
 
 def searched(page):
@@ -108,22 +40,6 @@ def swap_names(memory):
 
 def lessons(memory):
     return {one.name: one.lessons for one in memory.objects()}
-
-
-def place_of(locator):
-    x, y, width, height = locator.bounding_box().values()
-    return Box(x, y, x + width, y + height)
-
-
-def can_be_clicked(locator):
-    """With no scrolling: both its corners are on the screen, and under nothing."""
-    return locator.evaluate(
-        """(button) => {
-          const { left, top, right, bottom } = button.getBoundingClientRect();
-          const corners = [[left + 9, top + 9], [right - 9, bottom - 9]];
-          return corners.every((corner) => button.contains(document.elementFromPoint(...corner)));
-        }"""
-    )
 
 
 def test_dialog_follows_its_object_when_another_tab_gives_its_name_away(tab, quick):
@@ -193,6 +109,7 @@ def test_double_clicks_do_one_thing_and_erase_nothing_unasked(tab, quick, path):
     says(page, "Cancelled. Nothing was changed")
 
     page.get_by_role("link", name="Camera").click()
+    expect(page.locator("#teach")).to_be_visible()
     drop(page)
     page.locator("#dropped-teach").dblclick()
     page.get_by_label("What is it called?").fill("mug")
@@ -284,6 +201,7 @@ def test_keyboard_corrects_a_boxed_thing_and_undoes_it_with_one_tab(tab, quick, 
     for key in [*["ArrowLeft"] * 8, "Enter"]:
         page.keyboard.press(key)
     says(page, 'Is this "mug"?', "#correction-title")
+    expect(page.locator("#is-not")).to_be_enabled()
     page.locator("#is-not").press("Enter")
     says(page, 'That is not "mug"')
     page.keyboard.press("Tab")
@@ -346,7 +264,7 @@ def test_camera_that_ends_midway_is_told_of_and_its_review_is_mirrored_alike(
     expect(page.locator("#hud-hint")).to_contain_text("Wave it")
     page.wait_for_function("() => document.getElementById('recorded').value > 0.3")
     page.evaluate(unplug)
-    told = r"^The camera stopped after \d\.\d seconds\. The recording is blank\."
+    told = r"^The camera stopped after \d\.\d seconds\. The camera's picture is blank\."
     expect(page.locator("#lesson-note")).to_have_text(re.compile(told))
     expect(page.locator("#lesson .frame")).to_contain_class("mirrored")
 

@@ -12,8 +12,10 @@ from showtell import Box
 from showtell.demo import scenes
 from showtell.demo.things import DUCK, MUG
 from testbed.chromium import chromium, press
-from testbed.web import halved, serving, write_y4m
+from testbed.memories import stored_shots
+from testbed.web import halved, jpeg, serving, write_y4m
 from tests.teaching.voice import RATE, spoken, write_wav
+from tests.web.gestures import Picture, drop, name_it
 
 pytestmark = pytest.mark.slow
 
@@ -110,7 +112,8 @@ def test_without_a_camera_files_are_searched_taught_from_and_discovered_in(
         expect(frame).to_be_visible()
         x, y = np.multiply(can.centre, frame.bounding_box()["width"] / full_width)
         frame.click(position={"x": x, "y": y})
-        expect(page.locator("#lesson-caption")).to_contain_text("Wrong thing?")
+        expect(page.locator("#lesson-viewer")).to_contain_text("Is a part missing?")
+        expect(page.locator("#save")).to_be_enabled()
         assert place_in("#lesson-viewer", ".edge").iou(can) > 0.6
         page.get_by_label("What is it called?").fill("can")
         press(page, "Remember it")
@@ -129,3 +132,23 @@ def test_without_a_camera_files_are_searched_taught_from_and_discovered_in(
             expect(page.locator("#unnamed li")).to_have_count(left)
         expect(page.locator("#unnamed")).to_be_hidden()
     assert taught.names() == [MUG.name, "can", "found"]
+
+
+def test_real_outline_is_shown_grown_undone_and_saved_as_it_was_shown(tmp_path, still_life):
+    mug, can = (Box(*box) for _, box in still_life.boxes)
+    with serving(memory := tmp_path / "memory.db") as api, chromium(**SMALL) as page:
+        page.goto(api.link)
+        expect(page.locator("#in-view-note")).not_to_be_empty()
+        drop(page, photo=jpeg(still_life.pixels))
+        dropped, view = (Picture(page, dialog, 640) for dialog in ("#dropped", "#correction"))
+        dropped.click(can.centre)
+        view.shows(can)
+        view.click(mug.centre)
+        expect(view.dialog.locator(".dot")).to_have_count(2)
+        view.says("Is a part missing?")
+        assert mug.share_inside(view.outlined()) > 0.6
+        press(page, "Undo the last click")
+        view.shows(can)
+        shown = view.outlined()
+        name_it(page, "can")
+    assert stored_shots(memory)[0].views[0].box.iou(shown) > 0.95

@@ -61,16 +61,19 @@ def correct(
     detectors: DetectorCache,
     picture: PictureLike,
     hint: Hint | None,
+    outline: Detection | None,
     remark: Remark,
     job: Job,
 ) -> Corrected:
+    if outline and hint:
+        raise InputError("Give an outline, or a box and points, but not both.")
     known = [each.name for each in catalogue.list_objects(detectors.database)]
     must_be_known = remark.right if remark.missed else remark.wrong
     if must_be_known is not None and must_be_known not in known:
         raise catalogue.unknown_object(must_be_known, known)
     frame = read_picture(picture)
     footage = Footage.of(frame)
-    source, hint = footage.source, placed(hint, footage)
+    source, hint = footage.source, placed(Hint(outline.box) if outline else hint, footage)
     engine = ready_engine(detectors)
 
     detector = detectors.current(job).detector
@@ -78,7 +81,7 @@ def correct(
     found = detector.find(frame) if detector else []
     job.report("Finding", 1, 1)
     try:
-        said = list(_said(detectors, frame, found, hint, remark, job))
+        said = list(_said(detectors, frame, found, hint, outline, remark, job))
     except (InputError, LessonError) as error:
         raise type(error)(f"Could not correct {source}: {error} Nothing was saved.") from error
 
@@ -104,6 +107,7 @@ def _said(
     frame: Frame,
     found: Sequence[Detection],
     hint: Hint,
+    outline: Detection | None,
     remark: Remark,
     job: Job,
 ) -> Iterator[View]:
@@ -112,6 +116,8 @@ def _said(
     parts = detectors.parts(detectors.engine)
 
     def outlined(hint: Hint) -> View:
+        if outline:
+            return _region(frame, outline)
         if hint.box and not hint.points + hint.not_points:
             return parts.outlined(Shot(frame, (View(hint.box),))).views[0]
         return parts.segmenter(Footage.of(frame), job).outline(hint)

@@ -95,4 +95,5 @@ async def _sweep(state: AppState) -> None:
     while True:
         await asyncio.sleep(_SWEEP_SECONDS)
         state.uploads.sweep()
+        state.outlines.sweep()
         state.jobs.sweep()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import threading
 from collections.abc import Callable
@@ -26,11 +27,13 @@ class BackgroundJob:
 
     Attributes:
         lesson: the unsaved lesson, if the job drafted one.
+        picking: held while that is picked again, so that the last pick asked for stands.
         files: the paths of the uploads that it reads.
     """
 
     def __init__(self) -> None:
         self.lesson: showtell.Lesson | None = None
+        self.picking = asyncio.Lock()
         self.result: Outcome | None = None
         self.error: Exception | None = None
         self.files: list[str] = []

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from fastapi import Query
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 import showtell
 from showtell.web import pictures
@@ -21,6 +21,18 @@ Revisions = Annotated[
     Query(alias="revision", description="Of each object meant. If one has changed since, 409."),
 ]
 Corners: TypeAlias = tuple[float, float, float, float]
+Point: TypeAlias = tuple[float, float]
+
+
+def _listed(given: object) -> object:
+    return (
+        [given] if isinstance(given, list) and given and not isinstance(given[0], list) else given
+    )
+
+
+Points = Annotated[
+    list[Point] | None, BeforeValidator(_listed, json_schema_input_type=Point | list[Point] | None)
+]
 
 
 class Asked(BaseModel):
@@ -48,7 +60,13 @@ class PlaceRequest(Asked):
     """Which thing is meant, in pixels of the upright, full-size picture."""
 
     box: Corners | None = Field(None, description="x0, y0, x1, y1.")
-    point: tuple[float, float] | None = Field(None, description="x, y.")
+    point: Points = Field(None, description="x, y on the thing, or a list of those.")
+    not_point: Points = Field(None, description="The same, on what is no part of it.")
+
+    @property
+    def place(self) -> dict[str, Any]:
+        """As the library's keywords."""
+        return {"box": self.box, "point": self.point, "not_point": self.not_point}
 
 
 class Found(BaseModel):
@@ -90,12 +108,25 @@ class Still(BaseModel):
         )
 
 
-class DraftFrame(BaseModel):
+class Outline(BaseModel):
+    """Where a thing is, in pixels of the upright, full-size picture."""
+
+    box: Corners | None = None
+    outline: list[list[float]] = Field(default=[], description="COCO polygons round the thing.")
+    holes: list[list[float]] = Field(
+        default=[], description="Polygons inside those, that are not of it."
+    )
+
+    @classmethod
+    def of(cls, thing: showtell.Detection) -> Outline:
+        return cls(box=thing.box, outline=showtell.polygons(thing), holes=pictures.holes(thing))
+
+
+class DraftFrame(Outline):
     """One sampled frame of a lesson."""
 
     still: Still
     cut_out: str | None = Field(description="A data URL; null if the thing was not seen here.")
-    outline: list[list[float]] = Field(description="COCO polygons round the thing.")
 
 
 class Draft(BaseModel):

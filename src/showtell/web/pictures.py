@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import base64
 import io
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
+import cv2
+import numpy as np
 from PIL import Image
 
 import showtell
@@ -13,6 +17,29 @@ import showtell
 STILL_SIDE = 960
 CUT_OUT_SIDE = 256
 _LONGEST_LIVE_SIDE = 4096
+_OUTLINED_SIDE = 1280
+"""As large as a lesson's photos. Each click costs time in proportion to the pixels."""
+
+
+def first_frame(path: Path) -> showtell.Frame:
+    with closing(showtell.read_frames(path)) as frames:
+        return next(frames)
+
+
+def for_outlining(path: Path) -> showtell.Frame:
+    frame = first_frame(path)
+    picture = Image.fromarray(frame.pixels)
+    picture.thumbnail((_OUTLINED_SIDE, _OUTLINED_SIDE), Image.Resampling.BOX)
+    return replace(frame, pixels=np.array(picture))
+
+
+def holes(thing: showtell.Detection) -> list[list[float]]:
+    """What COCO's polygons fill in. Without them, a part that was taken away might still show."""
+    if thing.mask is None:
+        return []
+    cells = np.pad(thing.mask, 1).astype(np.uint8)
+    cv2.floodFill(cells, None, (0, 0), (1,))
+    return showtell.polygons(replace(thing, mask=cells[1:-1, 1:-1] == 0))
 
 
 def still(frame: showtell.Frame) -> str:

@@ -16,6 +16,7 @@ import showtell
 from showtell.web.camera import SharedCamera
 from showtell.web.jobs import BackgroundJob, Jobs
 from showtell.web.messages import FootageRequest
+from showtell.web.outlines import Outlines
 from showtell.web.uploads import Uploads
 
 _MOST_AT_ONCE = 2
@@ -38,11 +39,12 @@ class AppState:
     def __init__(self, memory: showtell.Memory, camera: SharedCamera | None) -> None:
         self.memory, self.source_camera = memory, camera
         self.uploads = Uploads()
+        self.outlines = Outlines()
         self.jobs = Jobs(self.uploads.unpathed)
         self.watchers = 0
         self.covers: dict[str, list[int]] = {}
-        # Apart, so that no preview waits for a network.
-        self.previews, self.inference = WorkQueue(), WorkQueue()
+        # Apart, so that no preview waits for a network, and no click for a search.
+        self.previews, self.clicks, self.inference = WorkQueue(), WorkQueue(), WorkQueue()
 
     def camera(self) -> SharedCamera:
         if self.source_camera is None:
@@ -65,7 +67,7 @@ class AppState:
         if self.source_camera:
             self.source_camera.close()
         self.jobs.close()
-        for queue in self.previews, self.inference:
+        for queue in self.previews, self.clicks, self.inference:
             queue.shutdown(wait=False, cancel_futures=True)
         self.uploads.close()
 

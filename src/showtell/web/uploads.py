@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import re
 import shutil
+from collections import deque
 from collections.abc import AsyncIterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from pathlib import Path
 
 from fastapi import HTTPException
 
+import showtell
+from showtell.web import pictures
 from showtell.web.expiring_cache import ExpiringCache
 from showtell.web.private_folder import PrivateFolder
 
@@ -21,6 +24,8 @@ MOST_BYTES = 8 * 10**9
 MOST_UPLOADS = 128
 _SPARE_BYTES = 200 * 10**6
 """Left free on the disk, which the memory may share."""
+_MOST_DECODED = 4
+"""Pictures that are being clicked on, of up to 5 MB each."""
 
 # The library reads a file with an unknown suffix as a picture or video, by its content. With its
 # own suffix, an upload could be taken for something else, such as a ROS database.
@@ -32,12 +37,14 @@ _ANIMATED = (".apng", ".gif", ".png", ".webp")
 class Upload:
     path: Path
     readers: list[object] = field(default_factory=list)
+    frame: showtell.Frame | None = None
 
     @property
     def is_busy(self) -> bool:
         return bool(self.readers)
 
     def discard(self) -> None:
+        self.frame = None
         with suppress(OSError):  # Windows keeps an open file, and it goes with the folder.
             self.path.unlink()
 
@@ -47,6 +54,7 @@ class Uploads(ExpiringCache[Upload]):
         super().__init__("upload", MOST_UPLOADS)
         self._folder = PrivateFolder()
         self._numbers = count(1)
+        self._decoded: deque[Upload] = deque()
 
     async def receive(self, name: str, chunks: AsyncIterable[bytes]) -> str:
         """Stream a file to disk. Its name serves for messages, never as a path."""
@@ -75,6 +83,20 @@ class Uploads(ExpiringCache[Upload]):
         finally:
             for upload in uploads:
                 upload.readers.pop()
+
+    def frame(self, key: str) -> showtell.Frame:
+        """The photo or first frame, decoded once for all the clicks on it."""
+        upload = self.get(key)
+        if frame := upload.frame:
+            return frame
+        with self.reading([key]) as [path]:
+            frame = pictures.for_outlining(path)
+        with self._lock:
+            self.get(key).frame = frame
+            self._decoded.append(upload)
+            if len(self._decoded) > _MOST_DECODED:
+                self._decoded.popleft().frame = None
+        return frame
 
     def unpathed(self, message: str) -> str:
         """The library's message, with each file called as its sender calls it."""

@@ -1,13 +1,11 @@
 """Sending a file, looking at it and listening to it."""
 
-from contextlib import closing
-from pathlib import Path
-
 from fastapi import APIRouter, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 import showtell
-from showtell.web.messages import Still
+from showtell.web import pictures
+from showtell.web.messages import Outline, PlaceRequest, Still
 from showtell.web.state import CurrentState
 from showtell.web.uploads import MOST_BYTES
 
@@ -25,6 +23,10 @@ class Uploaded(BaseModel):
     id: str
 
 
+class KeptOutline(Outline):
+    id: str = Field(description="Give it as a correction's `outline`, to save this very one.")
+
+
 class HeardName(BaseModel):
     text: str
     name: str | None
@@ -40,12 +42,18 @@ async def upload(state: CurrentState, request: Request, name: str = "upload") ->
 async def first_frame(state: CurrentState, upload: str) -> Still:
     """The photo, or the clip's first frame, upright and in a form that browsers show."""
     with state.uploads.reading([upload]) as [path]:
-        return await state.previews.run(lambda: _first_frame(path))
+        return await state.previews.run(lambda: Still.of(pictures.first_frame(path)))
 
 
-def _first_frame(path: Path) -> Still:
-    with closing(showtell.read_frames(path)) as frames:
-        return Still.of(next(frames))
+@router.post("/{upload}/outline")
+async def outline(state: CurrentState, upload: str, asked: PlaceRequest) -> KeptOutline:
+    """The thing at that place in the photo or first frame. Nothing is saved."""
+
+    def work() -> KeptOutline:
+        thing = state.memory.outline(state.uploads.frame(upload), **asked.place)
+        return KeptOutline(id=state.outlines.keep(upload, thing), **vars(Outline.of(thing)))
+
+    return await state.clicks.run(work)
 
 
 @router.post("/{upload}/listen")

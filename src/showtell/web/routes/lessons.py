@@ -13,6 +13,7 @@ from showtell.web.messages import (
     FootageRequest,
     JobReport,
     NewName,
+    Outline,
     PlaceRequest,
     Revisions,
     SavedLesson,
@@ -42,15 +43,20 @@ def draft(state: CurrentState, shown: Shown) -> JobReport:
     def work(job: BackgroundJob) -> Draft:
         with state.opened(shown, job) as source:
             job.lesson = state.memory.prepare(
-                source,
-                box=shown.box,
-                point=shown.point,
-                progress=job.progress,
-                cancel=job.cancelled,
+                source, **shown.place, progress=job.progress, cancel=job.cancelled
             )
         return _described(job.lesson)
 
     return state.jobs.start(work)
+
+
+@router.post("/{draft}/outline")
+async def outline_in_draft(state: CurrentState, draft: str, pick: Pick) -> Outline:
+    """What `pick` would start from in that frame. It is quick, and the draft stays as it is."""
+    lesson = _lesson_of(state.jobs.get(draft))
+    return await state.clicks.run(
+        lambda: Outline.of(lesson.outline(**pick.place, frame=pick.frame))
+    )
 
 
 @router.post("/{draft}/pick")
@@ -59,11 +65,12 @@ async def pick_again(state: CurrentState, draft: str, pick: Pick) -> Draft:
     job = state.jobs.get(draft)
 
     def work() -> Draft:
-        job.lesson = _lesson_of(job).repick(box=pick.box, point=pick.point, frame=pick.frame)
+        job.lesson = _lesson_of(job).repick(**pick.place, frame=pick.frame)
         job.result = described = _described(job.lesson)
         return described
 
-    return await state.inference.run(work)
+    async with job.picking:
+        return await state.inference.run(work)
 
 
 @router.post("/{draft}/save", status_code=202)
@@ -89,11 +96,12 @@ def _described(lesson: showtell.Lesson) -> Draft:
     views = {shot.frame: shot.views[0] for shot in lesson.shots}
     frames = []
     for frame in lesson.frames:
-        cut_out, outline = None, []
+        cut_out, outline = None, Outline()
         if view := views.get(frame):
             cut_out = pictures.data_url(pictures.webp(showtell.cut_out(frame, view)), "webp")
             # A view's mask spans its frame, and a detection's its box.
             span = view.box if view.mask is None else showtell.Box(0, 0, *frame.size)
-            outline = showtell.polygons(showtell.Detection("", 1, span, view.mask))
-        frames.append(DraftFrame(still=Still.of(frame), cut_out=cut_out, outline=outline))
+            outline = Outline.of(showtell.Detection("", 1, span, view.mask))
+            outline.box = view.box
+        frames.append(DraftFrame(still=Still.of(frame), cut_out=cut_out, **vars(outline)))
     return Draft(kind=lesson.kind, frames=frames)

@@ -44,6 +44,7 @@ class CorrectionRequest(PlaceRequest):
     """What one region of an uploaded picture is, or is not."""
 
     upload: str
+    outline: str | None = Field(None, description="In place of box and points: an outline's id.")
     is_: NewName | None = Field(None, alias="is", description="Its name, which may be new.")
     is_not: str | None = Field(None, description="A known name that is wrong for it.")
     missed: str | None = Field(None, description="In place of both: a known object, overlooked.")
@@ -91,7 +92,9 @@ async def correct(
 
     def work() -> showtell.Corrected:
         state.memory.check_revisions(revisions)
-        return state.memory.correct(path, **remark.model_dump(exclude={"upload"}))
+        thing = state.outlines.thing(remark.outline, remark.upload) if remark.outline else None
+        said = remark.model_dump(exclude={"upload", "outline"})
+        return state.memory.correct(path, outline=thing, **said)
 
     with state.uploads.reading([remark.upload]) as [path]:
         corrected = await state.inference.run(work)

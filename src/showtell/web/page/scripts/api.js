@@ -89,10 +89,10 @@ export async function upload(files, signal, onProgress) {
   return ids;
 }
 
-/** The first frame of the first upload that can be read. */
+/** The first frame of the first upload that can be read, with that `upload`. */
 export async function firstStill([id, ...others], signal) {
   try {
-    return await call("GET", `uploads/${id}/still`, { signal });
+    return { ...(await call("GET", `uploads/${id}/still`, { signal })), upload: id };
   } catch (error) {
     if (error.kind !== "InputError" || !others.length) throw error;
     return firstStill(others, signal).catch(() => Promise.reject(error));

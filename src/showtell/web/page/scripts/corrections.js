@@ -1,36 +1,50 @@
-// Saying what a box, or the thing at a point, really is.
+// Saying what a box, or a thing that is pointed at, really is.
 
-import { briefly, call, upload } from "./api.js";
+import { call, upload } from "./api.js";
 import { bytesOf } from "./cameras.js";
 import { close, open, toast } from "./dialogs.js";
-import { $, make, quoted, typedIn } from "./dom.js";
+import { $, focusUnlessPhone, make, quoted, typedIn } from "./dom.js";
 import { undoing } from "./edits.js";
 import { asSeen, called, current, fate, followName, onChange, refresh } from "./known.js";
-import { Viewer } from "./viewer.js";
+import { OutlineEditor, placeOf } from "./outline-editor.js";
 
 const dialog = $("correction");
 const note = $("correction-note");
-const viewer = new Viewer($("correction-viewer"));
+const editor = new OutlineEditor($("correction-viewer"));
 
-/** Asks about a `detection` or a `point` of a still. `afterwards` hears of a correction or its undoing. */
-export function correct(still, { detection, point }, mirrored, afterwards) {
+/** Asks about a `detection`, a `point` or a `box` of a still. `afterwards` hears of a correction or its undoing. */
+export function correct(still, { detection, ...place }, mirrored, afterwards) {
   let guess = called(detection?.name);
   let isSending = false;
+  let wasOutlined = false;
   const showGuess = () => {
-    viewer.show({ ...still, detections: detection ? [{ ...detection, name: guess?.name ?? "?" }] : [], point }, mirrored);
+    const { answer, marks } = editor.step;
+    wasOutlined ||= Boolean(answer);
+    // If a detection cannot be outlined, its box is what is shown, and what is saved.
+    const isBoxed = detection && (!wasOutlined || marks.at(-1)?.isGiven);
+    editor.show({ ...still, detections: isBoxed ? [{ ...detection, name: guess?.name ?? "?" }] : [] }, mirrored);
+    for (const button of $("correction-choices").querySelectorAll("button")) button.disabled = editor.isBusy || !(answer || isBoxed);
     $("correction-title").textContent = guess?.named ? `Is this ${quoted(guess.name)}?` : "What is this?";
     $("right-label").textContent = guess?.named ? "No, it is called" : "It is called";
     $("verdicts").hidden = !guess;
     $("is-right").hidden = !guess?.named;
   };
   const showSending = (sending) => {
-    $("correction-choices").disabled = isSending = sending;
+    $("correction-choices").disabled = $("correction-viewer").inert = isSending = sending;
     $("correction-progress").textContent = sending ? "Saving…" : "";
   };
   $("right-name").value = note.textContent = "";
-  showGuess();
   showSending(false);
   const signal = open(dialog);
+  // A correction that is on its way needs the upload, even if the dialog closes.
+  const keeping = new AbortController();
+  let sending;
+  signal.addEventListener("abort", () => Promise.allSettled([sending]).then(() => keeping.abort()));
+  const picture = onServer(still, keeping.signal);
+  editor.start(signal, picture.outline, showGuess);
+  showGuess();
+  editor.mark(detection ? { box: detection.box, isGiven: true } : place);
+  focusUnlessPhone($("right-name"));
   signal.onabort = () => toast(isSending ? "Cancelling…" : "Cancelled. Nothing was saved.");
   followName($("right-name"), note, signal);
   onChange(() => {
@@ -44,9 +58,10 @@ export function correct(still, { detection, point }, mirrored, afterwards) {
     showSending(true);
     let lesson;
     try {
-      ({ lesson } = await send(still, detection ? { box: detection.box } : { point }, remark, asSeen(guess, called(remark.is)), signal));
+      sending = picture.correct(editor.step.answer ?? { box: detection.box }, remark, asSeen(guess, called(remark.is)));
+      ({ lesson } = await sending);
     } catch (error) {
-      if (signal.aborted) return toast(error.name === "AbortError" ? "Cancelled. Nothing was saved." : error.message);
+      if (signal.aborted) return toast(error.message);
       note.textContent = error.message;
       showSending(false);
       return $("right-name").focus();
@@ -70,15 +85,30 @@ export function correct(still, { detection, point }, mirrored, afterwards) {
   };
 }
 
-/** The signal can stop it only until the server has the picture. */
-async function send({ picture, size }, { box, point }, remark, query, cancel) {
-  // The picture in hand may be a smaller copy of the one that the box refers to.
-  const image = make("img", { src: picture });
-  await image.decode();
-  const scaled = (numbers) => numbers?.map((number) => (number * image.naturalWidth) / size[0]);
-  return briefly(async (signal) => {
+/** Outlines and corrects things in a still, which is sent once and kept until the signal aborts. */
+function onServer({ picture, size }, signal) {
+  const send = async () => {
+    const image = make("img", { src: picture });
+    await image.decode();
     const [id] = await upload([new File([bytesOf(picture)], "the picture")], signal);
-    cancel.throwIfAborted();
-    return call("POST", "corrections", { query, json: { upload: id, box: scaled(box), point: scaled(point), ...remark } });
-  });
+    // The picture in hand may be a smaller copy of the one that places refer to.
+    const scale = [image.naturalWidth / size[0], image.naturalHeight / size[1]];
+    const by = (factors) => (numbers) => numbers?.map((number, place) => number * factors[place % 2]);
+    return { id, there: by(scale), back: by(scale.map((factor) => 1 / factor)) };
+  };
+  let sending;
+  const sent = () => (sending = sending?.catch(send) ?? send());
+  return {
+    async outline(step) {
+      const { id, there, back } = await sent();
+      const { box, point, not_point } = placeOf(step);
+      const json = { box: there(box), point: point.map(there), not_point: not_point.map(there) };
+      const answer = await call("POST", `uploads/${id}/outline`, { json, signal });
+      return { id: answer.id, outline: answer.outline.map(back), holes: answer.holes.map(back) };
+    },
+    async correct({ id: outline, box }, remark, query) {
+      const { id, there } = await sent();
+      return call("POST", "corrections", { query, json: { upload: id, outline, box: there(box), ...remark } });
+    },
+  };
 }

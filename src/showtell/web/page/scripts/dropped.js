@@ -13,7 +13,7 @@ const note = $("dropped-note");
 const showProgress = progressIn($("dropped-work"));
 const viewer = new Viewer($("dropped-viewer"), {
   onBox: (detection) => correctHere({ detection }),
-  onPoint: (point) => correctHere({ point }),
+  onPlace: correctHere,
 });
 
 // Of the open dialog: its files, uploads, signal, stills, the place in view, the task in hand, and

@@ -3,31 +3,33 @@
 import { briefly, call, firstStill, keepUntil, outcome, outlastPage, server, settled } from "./api.js";
 import { begin } from "./cameras.js";
 import { close, noting, open, toast } from "./dialogs.js";
-import { $, counted, make, progressIn, quoted, typedIn } from "./dom.js";
+import { $, counted, focusUnlessPhone, make, pause, progressIn, quoted, typedIn } from "./dom.js";
 import { merge, undoing } from "./edits.js";
 import { asSeen, called, current, fate, followName, refresh, sticker } from "./known.js";
+import { OutlineEditor, placeOf, UNMARKED } from "./outline-editor.js";
 import { hear, hearFile, sayName } from "./speech.js";
-import { Viewer } from "./viewer.js";
 
 const dialog = $("lesson");
 const note = $("lesson-note");
 const showProgress = progressIn($("lesson-work"));
-const viewer = new Viewer($("lesson-viewer"), { onPoint: (point) => noting(note, () => pointAt(point), session.signal) });
+const editor = new OutlineEditor($("lesson-viewer"));
 const CANCELLED = "Cancelled. Nothing was saved.";
+const PICK_MILLISECONDS = 600; // Picking takes every core, so it waits to see whether another click follows.
 
-// Of the open dialog: its footage, signal, draft id, frames, the frame in view, and how it ends.
+// Of the open dialog: its footage, signal and draft id; the frames that each of the editor's steps gave,
+// and the step that the draft is of; the frames and the place in view; and how it ends.
 let session;
 
 /** Resolves when the dialog closes: to "saved", to "again" if the user wants to record again, or to nothing. */
 export async function review(footage, name = "") {
   const signal = open(dialog);
-  const own = (session = { footage, signal, draft: null, frames: [], place: 0 });
+  const own = (session = { footage, signal, draft: null, picks: new Map(), picked: UNMARKED, frames: [], place: 0 });
   const closed = new Promise((resolve) => signal.addEventListener("abort", resolve));
   signal.onabort = () => own.ending || toast(own.isSaving ? "Cancelling…" : CANCELLED);
   $("name").value = name;
   $("heard").textContent = "";
   $("cut-outs").classList.toggle("mirrored", Boolean(footage.mirrored));
-  showCutting(false);
+  editor.start(signal, (step) => outline(own, step), followEditor);
   followName($("name"), $("heard"), signal);
   await noting(note, () => draft(), signal);
   if (!signal.aborted && server.speech && !name) {
@@ -45,12 +47,12 @@ function showWork(title) {
   showProgress({ stage: "Starting" });
 }
 
-async function draft(place) {
+async function draft() {
   const own = session;
   const { footage, signal } = own;
   showWork("Taking a good look");
   try {
-    const id = await begin("drafts", footage, signal, showProgress, place);
+    const id = await begin("drafts", footage, signal, showProgress);
     const { frames, warnings } = await outcome(id, signal, showProgress);
     Object.assign(own, { draft: id, frames, place: frames.findIndex((frame) => frame.cut_out) });
     note.textContent = [...(footage.warnings ?? []), ...warnings].join(" ");
@@ -60,56 +62,102 @@ async function draft(place) {
     if (error.kind === "LessonError" && footage.uploads) own.frames = [{ still: await firstStill(footage.uploads, signal) }];
     note.textContent = [...(footage.warnings ?? []), error.message].join(" ");
   } finally {
-    if (!signal.aborted) showDraft();
+    own.picks.set(UNMARKED, own.frames);
+    if (!signal.aborted) {
+      showDraft();
+      focusUnlessPhone($("name"));
+    }
   }
 }
 
+const hasViews = (frames) => frames.some(({ cut_out }) => cut_out);
+
 function showDraft() {
-  const { draft, frames, footage } = session;
-  $("lesson-title").textContent = draft ? "Is this it?" : "That did not work";
+  const { frames, footage } = session;
+  const isDrafted = hasViews(frames);
+  $("lesson-title").textContent = isDrafted || editor.step !== UNMARKED ? "Is this it?" : "That did not work";
   $("lesson-work").hidden = true;
   $("lesson-body").hidden = false;
-  $("lesson-viewer").parentElement.hidden = !frames.length;
-  $("lesson-caption").textContent = draft ? "Wrong thing? Click the right one." : "If it is in this picture, click on it.";
-  $("naming").hidden = $("cut-outs").hidden = !draft;
-  $("lesson-again").hidden = Boolean(draft) || !footage.isRecording;
+  $("lesson-viewer").hidden = !frames.length;
+  $("naming").hidden = $("cut-outs").hidden = !isDrafted;
+  $("lesson-again").hidden = isDrafted || !footage.isRecording;
   const tiles = frames.flatMap(({ cut_out }, place) => {
     const properties = { className: "tile", value: place, ariaLabel: `View ${place + 1}`, onclick: () => showFrame(place) };
     return cut_out ? [make("button", properties, sticker(cut_out))] : [];
   });
   $("cut-outs").replaceChildren(...tiles);
   if (frames.length) showFrame(session.place);
-  // On a phone, focus would raise the keyboard over the cut-outs.
-  if (draft && matchMedia("(pointer: fine)").matches) $("name").focus();
+  showCutting();
 }
 
-function showFrame(place, point) {
+function showFrame(place) {
   session.place = place;
-  const { still, outline } = session.frames[place];
-  viewer.show({ ...still, outline, point }, session.footage.mirrored);
+  const { still, box, outline, holes } = session.frames[place];
+  editor.show({ ...still, box, outline, holes }, session.footage.mirrored, place);
   for (const tile of $("cut-outs").children) tile.ariaPressed = String(Number(tile.value) === place);
 }
 
-async function pointAt(point) {
-  const own = session;
-  if (!own.draft) return draft({ point });
-  if ($("save").disabled) return;
-  showFrame(own.place, point);
-  $("lesson-caption").textContent = "Cutting that out instead…";
-  showCutting(true);
-  try {
-    const json = { point, frame: own.place };
-    own.frames = (await call("POST", `drafts/${own.draft}/pick`, { json, signal: own.signal })).frames;
-  } finally {
-    if (!own.signal.aborted) {
-      showCutting(false);
-      showDraft();
-    }
-  }
+/** It can be saved only while the server's draft is the one in sight. */
+function showCutting() {
+  const isCutting = Boolean(session.isPicking);
+  $("cut-outs").ariaBusy = isCutting;
+  $("save").disabled = isCutting || editor.isBusy;
+  $("save").textContent = isCutting ? "Cutting it out…" : "Remember it";
 }
 
-function showCutting(isCutting) {
-  $("lesson-body").ariaBusy = $("save").disabled = isCutting;
+function outline({ draft, frames, signal }, step) {
+  if (draft) return call("POST", `drafts/${draft}/outline`, { json: { ...placeOf(step), frame: step.frame }, signal });
+  return call("POST", `uploads/${frames[0].still.upload}/outline`, { json: placeOf(step), signal });
+}
+
+function followEditor() {
+  const own = session;
+  const { step } = editor;
+  if (step === (own.followed ?? UNMARKED)) return showCutting();
+  own.followed = step;
+  own.frames = own.picks.get(step) ?? [...own.picks.values()].at(-1);
+  own.place = step.frame ?? (own.frames[own.place]?.cut_out ? own.place : Math.max(0, own.frames.findIndex(({ cut_out }) => cut_out)));
+  note.textContent = "";
+  if (!own.isPicking) catchUp(own);
+  showDraft();
+}
+
+/** Picks again, one request at a time, until the draft is of the editor's newest step. */
+async function catchUp(own) {
+  let isInDoubt = false;
+  own.isPicking = true;
+  while (isInDoubt || own.picked !== editor.step) {
+    const { step } = editor;
+    await pause(PICK_MILLISECONDS, own.signal);
+    if (step !== editor.step || editor.isBusy) continue;
+    try {
+      const frames = await pick(own, step);
+      own.picks.set(step, frames);
+      [own.picked, isInDoubt] = [step, false];
+      // The other frames may have told it more than this one did alone.
+      step.answer &&= frames[step.frame];
+    } catch (error) {
+      own.signal.throwIfAborted();
+      // With no answer at all, the server may have picked or not.
+      isInDoubt = Boolean(own.draft) && !error.status;
+      if (step === editor.step) editor.revert((own.followed = own.picked), error.message);
+    }
+  }
+  own.isPicking = false;
+  own.frames = own.picks.get(own.picked);
+  own.place = Math.min(own.place, own.frames.length - 1);
+  showDraft();
+}
+
+async function pick(own, step) {
+  const { draft, footage, picks, signal } = own;
+  if (step === UNMARKED && !hasViews(picks.get(step))) return picks.get(step);
+  if (draft) return (await call("POST", `drafts/${draft}/pick`, { json: { ...placeOf(step), frame: step.frame }, signal })).frames;
+  const id = await begin("drafts", footage, signal, showProgress, placeOf(step));
+  const { frames, warnings } = await outcome(id, signal, showProgress);
+  own.draft = id;
+  note.textContent = warnings.join(" ");
+  return frames;
 }
 
 async function save() {

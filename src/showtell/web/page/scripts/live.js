@@ -14,7 +14,7 @@ const SURE_MILLISECONDS = 1500; // The engine's first answer takes a moment.
 const INVITATION = ["Hold it up. Say its name. See it found.", "Show the camera a thing once, and it will know that very thing from then on."];
 
 const video = make("video", { muted: true, playsInline: true });
-const viewer = new Viewer($("live"), { video, onBox: correctBox, onPoint: correctPoint });
+const viewer = new Viewer($("live"), { video, onBox: correctBox, onPlace: correctPlace });
 let camera = null;
 let isWanted = false;
 let opening = null;
@@ -27,8 +27,8 @@ function correctBox(detection) {
   correct(latest, { detection }, camera.mirrored);
 }
 
-function correctPoint(point) {
-  if (latest) correct(latest, { point }, camera.mirrored);
+function correctPlace(place) {
+  if (latest) correct(latest, place, camera.mirrored);
 }
 
 function cover(title, text, offer = true) {

@@ -1,19 +1,33 @@
-// A picture with named boxes or an outline on it, which can be pointed at by mouse or keyboard.
+// A picture with named boxes or an outline on it, which can be pointed at by mouse, touch or keyboard.
 
 import { coloured, make, makeSvg, setText } from "./dom.js";
 
 const KEY_STEP = 0.025;
 const LABEL_GAP = 3;
+// In pixels of the screen. A shorter or thinner drag is a click by an unsteady hand.
+const SHORTEST_DRAG = 12;
+const THINNEST_BOX = 4;
+export const KEYS = "Arrow keys move, Shift with them draws a box, and Enter chooses.";
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const percent = (share) => `${100 * share}%`;
 const within = (share) => Math.min(0.999, Math.max(0, share));
 
 /** A closed path through the middle of each side, which hides a mask's stair steps. */
 function rounded(corners) {
+  if (corners.length <= 8) return `M${corners}Z`; // A plain box, which has none.
   const middle = (at) => [at, at + 1].map((axis) => (corners[axis] + corners[(axis + 2) % corners.length]) / 2);
   let path = `M${middle(corners.length - 2)}`;
   for (let at = 0; at < corners.length; at += 2) path += `Q${corners.slice(at, at + 2)} ${middle(at)}`;
   return `${path}Z`;
+}
+
+/** Left, top, right and bottom, from any two opposite corners. */
+const spanned = (a, b) => [Math.min, Math.max].flatMap((end) => [end(a[0], b[0]), end(a[1], b[1])]);
+
+function stretched(element, corner, opposite) {
+  const [left, top, right, bottom] = spanned(corner, opposite);
+  element.style.inset = [top, 1 - right, 1 - bottom, left].map(percent).join(" ");
+  return element;
 }
 
 // Where boxes overlap, a click means the smallest there, not the topmost. A label or a key means its own.
@@ -51,6 +65,9 @@ export class Viewer {
   #edge = makeSvg("path", { class: "edge" });
   #drawing = makeSvg("svg", { preserveAspectRatio: "none" }, this.#shade, this.#edge);
   #cursor = make("i", { className: "cursor" });
+  #band = make("i", { className: "band", hidden: true });
+  #marks = make("div", { className: "marks", ariaHidden: "true" });
+  #anchor = null; // The first corner of a box that is being drawn.
   #boxes = new Map();
   #detections = [];
   #spot = [0.5, 0.5];
@@ -58,28 +75,27 @@ export class Viewer {
   #mirrored = false;
   #onBox;
 
-  /** `onBox(detection)` and `onPoint([x, y])` hear of clicks, in pixels of the picture. */
-  constructor(root, { video, onBox, onPoint } = {}) {
+  /** `onBox(detection)` and `onPlace({ point } or { box })` hear of clicks and drags, in pixels of the picture. */
+  constructor(root, { video, onBox, onPlace } = {}) {
     this.#root = root;
     this.#onBox = onBox;
-    this.#frame.append(...(video ? [video] : []), this.#image, this.#drawing, this.#cursor);
+    this.#frame.append(...(video ? [video] : []), this.#image, this.#drawing, this.#marks, this.#band, this.#cursor);
     root.append(this.#frame);
     this.#moveCursor(this.#spot);
     new ResizeObserver(() => this.#placeLabels()).observe(this.#frame);
-    if (onPoint) this.#listenForPoints(onPoint);
+    if (onPlace) this.#listenForPlaces(onPlace);
   }
 
-  /** Shows a still: `size`, and any of `picture`, `detections`, `outline` and `point`. */
-  show({ size, picture, detections = [], outline = [], point }, mirrored = false) {
+  /** Shows a still: `size`, and any of `picture`, `detections`, `outline`, `holes` and `marks`. */
+  show({ size, picture, detections = [], outline = [], holes = [], marks = [] }, mirrored = false) {
     this.#size = size;
     this.#mirrored = mirrored;
     this.#root.style.setProperty("--ratio", size[0] / size[1]);
     this.#frame.classList.toggle("mirrored", mirrored);
-    this.#frame.classList.toggle("marked", Boolean(point));
     this.#image.hidden = !picture;
-    if (picture) this.#image.src = picture;
-    if (point) this.#moveCursor(this.#flipped([point[0] / size[0], point[1] / size[1]]));
-    this.#drawOutline(outline);
+    if (picture && picture !== this.#image.src) this.#image.src = picture;
+    this.#marks.replaceChildren(...marks.map((mark) => this.#drawn(mark)));
+    this.#drawOutline([...outline, ...holes]);
     this.#detections = detections.toSorted((a, b) => area(a) - area(b));
     this.#drawBoxes(detections);
     this.#placeLabels();
@@ -87,6 +103,19 @@ export class Viewer {
 
   #flipped([x, y]) {
     return [this.#mirrored ? 1 - x : x, y];
+  }
+
+  /** Whether a point of the picture lies in the outline that is shown. */
+  holds([x, y]) {
+    return this.#edge.isPointInFill(new DOMPoint(x, y));
+  }
+
+  #drawn({ point, box, takesAway }) {
+    const spotOf = (place) => this.#flipped(place.map((value, axis) => value / this.#size[axis]));
+    if (box) return stretched(make("i", { className: "band" }), spotOf(box.slice(0, 2)), spotOf(box.slice(2)));
+    const dot = make("i", { className: takesAway ? "dot away" : "dot" });
+    [dot.style.left, dot.style.top] = spotOf(point).map(percent);
+    return dot;
   }
 
   #drawOutline(polygons) {
@@ -143,32 +172,74 @@ export class Viewer {
     return element;
   }
 
-  #moveCursor(spot) {
-    this.#spot = spot.map(within);
+  #moveCursor(spot, anchor = null) {
+    [this.#spot, this.#anchor] = [spot.map(within), anchor];
     [this.#cursor.style.left, this.#cursor.style.top] = this.#spot.map(percent);
+    this.#band.hidden = !anchor;
+    if (anchor) stretched(this.#band, anchor, this.#spot);
   }
 
-  #listenForPoints(onPoint) {
+  /** How many pixels of the screen lie between two spots, across and down. */
+  #apart(a, b) {
+    return [this.#frame.clientWidth, this.#frame.clientHeight].map((side, axis) => side * Math.abs(a[axis] - b[axis]));
+  }
+
+  #choose(onPlace) {
+    const [start, end] = [this.#anchor ?? this.#spot, this.#spot];
+    const inPicture = (spot) => this.#flipped(spot).map((share, axis) => within(share) * this.#size[axis]);
+    this.#moveCursor(end);
+    if (Math.min(...this.#apart(start, end)) >= THINNEST_BOX) return onPlace({ box: spanned(inPicture(start), inPicture(end)) });
+    const [x, y] = inPicture(start);
+    const boxed = this.#onBox && this.#detections.find(({ box: [x0, y0, x1, y1] }) => x0 <= x && x <= x1 && y0 <= y && y <= y1);
+    return boxed ? this.#onBox(boxed) : onPlace({ point: [x, y] });
+  }
+
+  #listenForPlaces(onPlace) {
     const frame = this.#frame;
-    const choose = () => {
-      const [x, y] = this.#flipped(this.#spot).map((share, axis) => within(share) * this.#size[axis]);
-      const boxed = this.#detections.find(({ box: [x0, y0, x1, y1] }) => x0 <= x && x <= x1 && y0 <= y && y <= y1);
-      return boxed ? this.#onBox(boxed) : onPoint([x, y]);
+    const spotOf = ({ clientX, clientY }) => {
+      const { left, top, width, height } = frame.getBoundingClientRect();
+      return [(clientX - left) / width, (clientY - top) / height];
     };
+    let pressed = null;
+    let hasDragged = false;
     frame.classList.add("pointable");
     frame.tabIndex = 0;
     frame.role = "application";
-    frame.ariaLabel = "Picture. To point at a thing, move with the arrow keys and press Enter.";
-    frame.onclick = (event) => {
-      if (!isAimed(event)) return;
-      const { left, top, width, height } = frame.getBoundingClientRect();
-      this.#moveCursor([(event.clientX - left) / width, (event.clientY - top) / height]);
-      choose();
+    frame.ariaLabel = `Picture. ${KEYS}`;
+    frame.onpointerdown = (event) => {
+      [pressed, hasDragged] = [event.isPrimary && event.button === 0 ? spotOf(event) : null, false];
     };
-    frame.onkeydown = ({ key, target }) => {
-      if (target !== frame || !(key in ARROWS || key === "Enter")) return true;
-      if (key === "Enter") choose();
-      else this.#moveCursor(this.#spot.map((share, axis) => share + KEY_STEP * ARROWS[key][axis]));
+    frame.onpointermove = (event) => {
+      if (!event.buttons) pressed = null;
+      if (!pressed || !(hasDragged ||= Math.max(...this.#apart(pressed, spotOf(event))) > SHORTEST_DRAG)) return;
+      frame.setPointerCapture(event.pointerId);
+      this.#moveCursor(spotOf(event), pressed);
+    };
+    frame.onpointerup = () => {
+      if (pressed && hasDragged) this.#choose(onPlace);
+      pressed = null;
+    };
+    // Chromium takes a quick drag for a fling, even where nothing pans, and spends the next tap on stopping it.
+    const holdStill = (event) => pressed && getComputedStyle(frame).touchAction === "pinch-zoom" && hasDragged && event.preventDefault();
+    frame.addEventListener("touchmove", holdStill, { passive: false });
+    const letGo = () => {
+      pressed = null;
+      this.#moveCursor(this.#spot);
+    };
+    frame.onpointercancel = frame.onblur = letGo;
+    frame.onclick = (event) => {
+      if (hasDragged || !isAimed(event)) return;
+      this.#moveCursor(spotOf(event));
+      this.#choose(onPlace);
+    };
+    frame.onkeydown = ({ key, shiftKey, target }) => {
+      if (target !== frame) return true;
+      if (key === "Enter") this.#choose(onPlace);
+      else if (key === "Escape" && this.#anchor) letGo();
+      else if (key in ARROWS) {
+        const moved = this.#spot.map((share, axis) => share + KEY_STEP * ARROWS[key][axis]);
+        this.#moveCursor(moved, shiftKey ? (this.#anchor ?? this.#spot) : null);
+      } else return true;
       return false;
     };
   }
