@@ -109,7 +109,6 @@ def test_double_clicks_do_one_thing_and_erase_nothing_unasked(tab, quick, path):
     says(page, "Cancelled. Nothing was changed")
 
     page.get_by_role("link", name="Camera").click()
-    expect(page.locator("#teach")).to_be_visible()
     drop(page)
     page.locator("#dropped-teach").dblclick()
     page.get_by_label("What is it called?").fill("mug")

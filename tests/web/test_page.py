@@ -140,7 +140,8 @@ def test_real_outline_is_shown_grown_undone_and_saved_as_it_was_shown(tmp_path, 
         page.goto(api.link)
         expect(page.locator("#in-view-note")).not_to_be_empty()
         drop(page, photo=jpeg(still_life.pixels))
-        dropped, view = (Picture(page, dialog, 640) for dialog in ("#dropped", "#correction"))
+        width = still_life.pixels.shape[1]
+        dropped, view = (Picture(page, dialog, width) for dialog in ("#dropped", "#correction"))
         dropped.click(can.centre)
         view.shows(can)
         view.click(mug.centre)

@@ -37,7 +37,7 @@ addEventListener("hashchange", () => {
 const takesFiles = () => !isRecording && !document.querySelector("dialog[open]");
 
 function take(files) {
-  if (files.length && takesFiles()) (page === "discover" ? discoverIn : useFiles)([...files]);
+  if (files.length && takesFiles()) (location.hash === "#discover" ? discoverIn : useFiles)([...files]);
 }
 
 $("choose-file").onclick = $("choose-video").onclick = () => $("file").click();
