@@ -3,13 +3,12 @@
     .venv/bin/python -m scripts.fit_priors ../shared/data
 
 Its `people` folder holds NAME.jpg, its mask NAME.png (255 person, 0 not, 128 unknown) and
-credits.csv. Only those whose licence is neither NC nor ND are fitted on; the rest check the probe.
+credits.csv. Those that may not be fitted on check the probe.
 """
 
 from __future__ import annotations
 
 import argparse
-import csv
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from PIL import Image
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from scripts.pool import CutOut, cut_outs
+from scripts.pool import CutOut, cut_outs, people
 from showtell.core.arrays import Array
 from showtell.engines.patches import priors
 from showtell.engines.patches.features import gains, pack, relit, with_tints
@@ -61,9 +60,9 @@ def patches_of(backbone: Backbone, paths: list[Path]) -> tuple[Array, Array]:
     features, labels = [], []
     for path in paths:
         whole = np.asarray(Image.open(path).convert("RGB"))
-        for picture, mask, count in variants(
-            whole, np.asarray(Image.open(path.with_suffix(".png"))), random
-        ):
+        file = path.with_suffix(".png")
+        known = np.asarray(Image.open(file)) if file.exists() else np.full(whole.shape[:2], 128)
+        for picture, mask, count in variants(whole, known, random):
             rows, columns = grid_for(mask.shape[1], mask.shape[0], count)
             tokens = backbone.features(np.ascontiguousarray(picture), rows, columns)
             person, other = (
@@ -127,19 +126,19 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, default=Path("build/pool"))
     options = parser.parse_args()
-    folder, pool = options.data / "people", options.data / "pool"
-    with (folder / "credits.csv").open(encoding="utf-8", newline="") as file:
-        licences = {folder / f"{row['name']}.jpg": row["licence"] for row in csv.DictReader(file)}
-    free = [path for path, terms in licences.items() if "-NC" not in terms and "-ND" not in terms]
+    (free, held_out), pool = people(options.data), options.data / "pool"
+    scenes = sorted(pool.glob("coco/*.jpg"))
 
     backbone = load_backbone()
     features, labels = patches_of(backbone, free)
-    patches, tints = np.hsplit(features, [FEATURES])
-    probe = fit_probe(patches, labels)
+    probe = fit_probe(features[:, :FEATURES], labels)
+    patches, tints = np.hsplit(
+        np.vstack([features, patches_of(backbone, scenes)[0][::2]]), [FEATURES]
+    )
     everyday = cluster(
         with_tints(patches, tints, PatchSettings.tint_share)[::2], EVERYDAY_CENTRES, rounds=4
     )[0]
-    scenes = sorted(pool.glob("coco/*.jpg")) + [p for p in free if not p.name.startswith("none")]
+    scenes += [p for p in free if not p.name.startswith("none")]
     thing_probe = fit_probe(*thing_patches(backbone, cut_outs(pool, options.cache)[::2], scenes))
     np.savez_compressed(
         Path(priors.__file__).with_name(priors.FILE_NAME),
@@ -149,7 +148,6 @@ def main() -> None:
         tints=pack(everyday[:, FEATURES:]),
     )
 
-    held_out = [path for path in licences if path not in free]
     features, labels = patches_of(backbone, held_out)
     said = features[:, :FEATURES] @ probe[:-1] + probe[-1] > 0
     right, wrong = said[labels == 1].mean(), said[labels == 0].mean()

@@ -1,7 +1,8 @@
-"""The things in the `pool` pictures, cut out by the product's own segmenter."""
+"""The pictures that may be fitted on, and the pool's things as the segmenter cuts them out."""
 
 from __future__ import annotations
 
+import csv
 import functools
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,3 +71,14 @@ def cut_outs(pool: Path, cache: Path) -> list[CutOut]:
 
     paths = [path for pattern in PATTERNS for path in sorted(pool.glob(pattern))]
     return [one for one in overlapped(cut_out, paths) if one.mask.mean() > LEAST_AREA]
+
+
+def people(data: Path) -> tuple[list[Path], list[Path]]:
+    """The `people` pictures that may be fitted on, and the rest: NC, ND, or a trial's lesson."""
+    with (data / "people/credits.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    free, rest = [], []
+    for row in rows:
+        is_bound = "-NC" in row["licence"] or "-ND" in row["licence"] or "dreambooth" in row["name"]
+        (rest if is_bound else free).append(data / f"people/{row['name']}.jpg")
+    return free, rest

@@ -24,6 +24,7 @@ class Detection:
         mask: true on the object. It spans exactly `box`, at any resolution, so it follows the
             box when that is moved or scaled. None when the engine gives only boxes.
         track: in a video, a number from 1 that stays with the thing. None in a picture.
+        shortfall: for a weak guess, why it fell short and what to teach, if the engine can tell.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Detection:
     box: Box
     mask: Mask | None = field(default=None, repr=False, compare=False)
     track: int | None = None
+    shortfall: str | None = field(default=None, repr=False, compare=False)
 
     def mask_in(self, size: tuple[int, int]) -> Mask:
         """The mask in a whole picture of that width and height; the filled box if there is none.

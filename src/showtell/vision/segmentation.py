@@ -84,12 +84,9 @@ def snap_to_edges(pixels: Pixels, margin: Array) -> Mask:
     return np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD))
 
 
-def by_colour(pixels: Pixels, margin: Array, say: float) -> Mask:
-    """A mask as large as `margin` (positive on the thing), whose doubtful cells go by colour.
-
-    A fiftieth of the cost of `snap_to_edges`, and rougher.
-    """
-    levels = resize(pixels, *margin.shape[::-1]).astype(np.intp) * COLOUR_LEVELS // 256
+def colour_lean(pixels: Pixels, margin: Array) -> Array:
+    """From -1 to 1, how much likelier each pixel's colour is where `margin` is positive."""
+    levels = pixels.astype(np.intp) * COLOUR_LEVELS // 256
     shape = (COLOUR_LEVELS,) * 3
     bins = np.ravel_multi_index(tuple(np.moveaxis(levels, 2, 0)), shape)
 
@@ -98,5 +95,4 @@ def by_colour(pixels: Pixels, margin: Array, say: float) -> Mask:
         return np.asarray(gaussian_filter(counts / max(where.sum(), 1), 0.6).ravel()[bins])
 
     thing, rest = density(margin > DOUBT), density(margin < -DOUBT)
-    lean = cv2.GaussianBlur((thing - rest) / (thing + rest + 1e-4), (0, 0), 0.8)
-    return np.asarray(margin + say * lean > 0)
+    return np.asarray((thing - rest) / (thing + rest + 1e-4))

@@ -108,7 +108,7 @@ class Still(BaseModel):
         )
 
 
-class Outline(BaseModel):
+class ShownOutline(BaseModel):
     """Where a thing is, in pixels of the upright, full-size picture."""
 
     box: Corners | None = None
@@ -118,11 +118,11 @@ class Outline(BaseModel):
     )
 
     @classmethod
-    def of(cls, thing: showtell.Detection) -> Outline:
+    def of(cls, thing: showtell.Detection) -> ShownOutline:
         return cls(box=thing.box, outline=showtell.polygons(thing), holes=pictures.holes(thing))
 
 
-class DraftFrame(Outline):
+class DraftFrame(ShownOutline):
     """One sampled frame of a lesson."""
 
     still: Still

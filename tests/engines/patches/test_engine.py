@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from skimage import data
 
 from showtell import Box, Memory
 from showtell.demo import backdrops
@@ -18,6 +19,7 @@ from showtell.engines.patches.engine import PatchesEngine
 from showtell.engines.patches.proposals import MOST_TILES, tiles
 from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import load_backbone
+from showtell.vision.resize import resize
 from testbed.colours import write_coco
 from testbed.memories import delete_caches, sql
 
@@ -157,3 +159,38 @@ def test_other_settings_never_share_a_cache():
     settings = PatchSettings(), PatchSettings(), PatchSettings(ridge=0.7)
     same, again, other = (PatchesEngine(load_backbone(), one).version for one in settings)
     assert same == again != other
+
+
+@pytest.mark.parametrize("in_rows", [True, False])
+def test_thirty_copies_give_thirty_boxes(memory, in_rows):
+    scene, random = Scene(backdrops.study(960, 720)), np.random.default_rng(0)
+    for place in range(30):
+        row, column = divmod(place, 6 if not in_rows else 10)
+        if in_rows:
+            scene.place(CAN, 160 + 70 * column, 200 + 125 * row, 115, POSE)
+        else:
+            x, y = (90 + 155 * column, 80 + 138 * row) + random.uniform(-1, 1, 2) * (35, 8)
+            scene.place(
+                CAN, x, y, int(random.uniform(95, 115)), Pose(random.uniform(-30, 30), tip=14)
+            )
+    found = memory.find(scene.pixels)
+    assert [hits(found, box_of(scene, place)) for place in range(30)] == [[CAN.name]] * 30
+    assert len(found) == 30
+
+
+def test_large_thing_does_not_hide_the_known_things_on_it(memory, tmp_path):
+    room = backdrops.shelves(640, 480).copy()
+    room[150:440, 80:560] = resize(data.brick()[..., None] * np.float32([0.5, 0.9, 0.6]), 480, 290)
+    scene = Scene(room).place(MUG, 220, 290, 110, POSE).place(CAN, 430, 290, 130, POSE)
+    with Memory(shutil.copy(memory.path, tmp_path)) as both:
+        both.teach("mat", scene.pixels, box=(80, 150, 560, 440))
+        found = both.find(scene.pixels)
+    boxes = box_of(scene, 0), box_of(scene, 1), Box(80, 150, 560, 440)
+    assert [hits(found, box) for box in boxes] == [[MUG.name], [CAN.name], ["mat"]]
+
+
+def test_near_miss_says_why_and_a_find_does_not(memory, elsewhere):
+    red = Scene(backdrops.shelves(480, 360)[..., ::-1].copy()).place(MUG, 240, 180, 130, POSE)
+    guess = memory.find(red.pixels[..., ::-1].copy(), threshold=0)[0]
+    assert guess.name == MUG.name and guess.shortfall.startswith("other colours")
+    assert memory.find(elsewhere.pixels)[0].shortfall is None

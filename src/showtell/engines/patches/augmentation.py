@@ -1,4 +1,4 @@
-"""Copy-paste augmentation: a view far away, tilted and mirrored, against a strange background."""
+"""Made-up pictures of a view: pasted on a strange background, and as another camera sees it."""
 
 from __future__ import annotations
 
@@ -17,31 +17,50 @@ TURNED_SHARE = 0.25  # of the copies lie at any angle
 LEAVES_PER_CELL = 22
 SMALLEST_LEAF, LARGEST_LEAF = 3, 60  # pixels of radius
 LEAF_CHROMA = 35  # grey levels
+# Spreads, on a log scale, between one camera and room and the next.
+EXPOSURE, GAMMA, CAST, SATURATION = 0.35, 0.25, 0.08, 0.25
 
 
 def copy_paste(
-    pixels: Pixels, mask: Mask, side: int, random: np.random.Generator
+    pixels: Pixels, mask: Mask, side: int, random: np.random.Generator, cell: int = CELL
 ) -> tuple[Pixels, Mask]:
     """A square picture of `side` times `side` copies of what the mask covers, and their mask."""
     x0, y0, x1, y1 = map(int, box_round(mask))
     alpha = mask[y0:y1, x0:x1, None].astype(np.float32)
     cut_out = np.dstack([pixels[y0:y1, x0:x1] * alpha, alpha])
     copies = np.vstack(
-        [np.hstack([_posed(cut_out, random) for _ in range(side)]) for _ in range(side)]
+        [np.hstack([_posed(cut_out, cell, random) for _ in range(side)]) for _ in range(side)]
     )
-    picture = copies[..., :3] + _dead_leaves(side, random) * (1 - copies[..., 3:])
+    picture = copies[..., :3] + _dead_leaves(side * cell // CELL, random) * (1 - copies[..., 3:])
     return np.asarray(np.clip(picture, 0, 255), np.uint8), copies[..., 3] > 0.5
 
 
-def _posed(cut_out: Array, random: np.random.Generator) -> Array:
-    scale = random.uniform(*SIZES) * CELL / max(cut_out.shape[:2])
+def degraded(
+    pixels: Pixels, random: np.random.Generator, coarsest: float, severity: float = 1.0
+) -> Pixels:
+    """Under another exposure and colour cast, up to `coarsest` times softer, noisy, compressed."""
+    height, width = pixels.shape[:2]
+    coarse = random.uniform(1, coarsest)
+    levels = resize(pixels, round(width / coarse), round(height / coarse)) / np.float32(255)
+    grey = levels.mean(axis=2, keepdims=True)
+    levels = np.clip(grey + (levels - grey) * random.lognormal(0, severity * SATURATION), 0, 1)
+    gains = 255 * random.lognormal(0, severity * EXPOSURE) * random.lognormal(0, severity * CAST, 3)
+    levels = levels ** random.lognormal(0, severity * GAMMA) * gains.astype(np.float32)
+    levels += random.uniform(0, 5) * random.standard_normal(levels.shape, np.float32)
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(40, 95))]
+    jpeg = cv2.imencode(".jpg", np.clip(levels, 0, 255).astype(np.uint8), quality)[1]
+    return resize(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), width, height)
+
+
+def _posed(cut_out: Array, cell: int, random: np.random.Generator) -> Array:
+    scale = random.uniform(*SIZES) * cell / max(cut_out.shape[:2])
     squeeze = np.exp(random.uniform(-SQUEEZE, SQUEEZE) * np.array([1, -1]) / 2)
     width, height = np.maximum(np.array(cut_out.shape[1::-1]) * scale * squeeze, 2).astype(int)
     small = resize(cut_out, width, height)[:, :: random.choice([1, -1])]
     reach = 180 if random.random() < TURNED_SHARE else TILT
     move = cv2.getRotationMatrix2D((width / 2, height / 2), random.uniform(-reach, reach), 1)
-    move[:, 2] += (CELL - np.array([width, height])) * random.uniform(0.3, 0.7, 2)
-    return cv2.warpAffine(small, move, (CELL, CELL))
+    move[:, 2] += (cell - np.array([width, height])) * random.uniform(0.3, 0.7, 2)
+    return cv2.warpAffine(small, move, (cell, cell))
 
 
 def _dead_leaves(side: int, random: np.random.Generator) -> Array:

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+
+import numpy as np
 
 from showtell.core.arrays import Array, Pixels
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.frame import Frame
 from showtell.core.threads import overlapped
-from showtell.engines.patches.copies import alone, repeats
 from showtell.engines.patches.features import PATCHES, CropFeatures, Light
-from showtell.engines.patches.object_model import Gallery
+from showtell.engines.patches.naming import name_region
+from showtell.engines.patches.object_model import Comparison, Gallery
 from showtell.engines.patches.proposals import Peak, propose
 from showtell.engines.patches.regions import Appearance, Region
-from showtell.engines.patches.scoring import Cues, Standing, name_region
+from showtell.engines.patches.scoring import Assessment
 from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import Backbone
 from showtell.vision.matching import suppress
@@ -25,133 +28,176 @@ from showtell.vision.matching import suppress
 SMALL_AREA, SMALL_CROP_PATCHES = 100**2, 100  # pixels and patches: a finer look would show no more
 
 
+MOST_CANDIDATES = 100
+
+
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """A region, and the object that it is most like."""
 
     index: int
-    cues: Cues
+    assessment: Assessment
     region: Region
+    appearance: Appearance
 
     @property
     def is_sure(self) -> bool:
-        return self.cues.score >= DEFAULT_THRESHOLD
+        return self.assessment.score >= DEFAULT_THRESHOLD
 
 
 @dataclass(frozen=True, eq=False)
 class Verification:
+    """The crops of one picture."""
+
     backbone: Backbone
     gallery: Gallery
+    pixels: Pixels
     light: Light
-    proposal: Peak
 
-    def candidates(self, pixels: Pixels) -> list[Candidate]:
+    def candidates(self, peak: Peak) -> list[Candidate]:
         """Usually one; several where copies touch, or things stand close together."""
-        box = self.proposal.box
-        region, response = self._outline(pixels, box)
-        if (
-            0 < region.box.iou(box) < self.gallery.settings.well_framed
-            and response > self.gallery.settings.worth_another_crop
-        ):
-            region = self._outline(pixels, region.box)[0]
-        found = self._copies(pixels, self._named(region, box)) if region.box.area else []
-        if rest := self.proposal.beyond([seen.region.box for seen in found if seen.is_sure]):
-            found += replace(self, proposal=rest).candidates(pixels)
+        settings, misses = self.gallery.settings, 0
+        found: list[Candidate] = []
+        rest: Peak | None = peak
+        while rest and misses < settings.most_misses_in_a_peak and len(found) < MOST_CANDIDATES:
+            box = rest.box
+            crop, compared = self.responding(box, peak.objects)
+            region = Region.decoded(crop, compared, box, rest.seed)
+            is_hopeful = compared.response[region.on_patches].mean() > settings.worth_another_crop
+            if (
+                is_hopeful
+                and region.box.area
+                and (region.box.iou(box) < settings.well_framed or region.spill > settings.cut_off)
+            ):
+                box = region.box
+                region = Region.decoded(*self.responding(box, peak.objects), box, region.middle)
+            if not region.box.area:
+                break
+            seen = Appearance.of(region, self.light)
+            proposed = peak.objects[: settings.outliners]
+            found.append(
+                Candidate(
+                    *name_region(self.gallery, region, seen, peak.strength, proposed), region, seen
+                )
+            )
+            misses = misses + 1 if found[-1].assessment.log_odds < settings.near_miss else 0
+            rest = rest.beyond(region.box) if is_hopeful else None
         return found
 
-    def _outline(self, pixels: Pixels, box: Box) -> tuple[Region, float]:
+    def responding(self, box: Box, objects: Sequence[int]) -> tuple[CropFeatures, Comparison]:
+        """A crop round the box, compared with whichever object responds most in that."""
         patches = SMALL_CROP_PATCHES if box.area < SMALL_AREA else PATCHES
-        crop = CropFeatures.at(self.backbone, pixels, box, patches=patches)
-        models = [
-            self.gallery.model(index)
-            for index in self.proposal.objects[: self.gallery.settings.outliners]
-        ]
-        return Region.responding(crop, box, models, self.light, self.gallery.settings)
-
-    def _named(self, region: Region, looked_at: Box) -> Candidate:
-        standing = Standing(self.proposal.strength, region.box.iou(looked_at), region.spill)
-        seen = Appearance.of(region, self.light)
-        proposed = self.proposal.objects[: self.gallery.settings.outliners]
-        return Candidate(*name_region(self.gallery, seen, standing, proposed), region)
-
-    def _copies(self, pixels: Pixels, whole: Candidate) -> list[Candidate]:
-        if (
-            whole.cues.log_odds < self.gallery.settings.worth_parting
-            or self.gallery.model(whole.index).repeats
-        ):
-            return [whole]
-        copies = []
-        for box in repeats(whole.region):
-            cleared = alone(pixels, box, whole.region)
-            region = self._outline(cleared, box)[0]
-            if not 0 < region.box.area < self.gallery.settings.largest_copy * whole.region.box.area:
-                return [whole]
-            part = self._named(region, box)
-            if part.cues.log_odds < max(whole.cues.log_odds - self.gallery.settings.as_alike, 0):
-                return [whole]
-            copies += self._copies(cleared, part)
-        return copies or [whole]
-
-
-MOST_CANDIDATES = 64
+        crop = CropFeatures.at(self.backbone, self.pixels, box, patches=patches)
+        inside = crop.covered_by(box) * crop.in_picture
+        models = map(self.gallery.model, objects[: self.gallery.settings.outliners])
+        compared = (model.compare(crop.tinted(self.light)) for model in models)
+        return crop, max(
+            compared, key=lambda one: (inside * np.maximum(one.response, 0) ** 2).sum()
+        )
 
 
 class PatchDetector:
     def __init__(self, backbone: Backbone, gallery: Gallery, names: Sequence[str]) -> None:
-        self._backbone, self._gallery, self._names = backbone, gallery, names
+        self._backbone, self.gallery, self._names = backbone, gallery, names
 
     def find(self, frame: Frame) -> list[Detection]:
-        ranked = sorted(self._candidates(frame.pixels), key=lambda seen: -seen.cues.log_odds)
-        return [
-            Detection(
-                self._names[seen.index],
-                seen.cues.score,
-                frame.to_full_size(seen.region.box),
-                seen.region.mask_of_box,
+        best: dict[int, Assessment] = {}
+        found = []
+        for seen in self.candidates(frame.pixels):
+            assessment = seen.assessment.beside(best.setdefault(seen.index, seen.assessment))
+            box, mask = frame.to_full_size(seen.region.box), seen.region.mask_of_box
+            shortfall = assessment.shortfall if assessment.score < DEFAULT_THRESHOLD else None
+            found.append(
+                Detection(self._names[seen.index], assessment.score, box, mask, None, shortfall)
             )
-            for seen in suppress(ranked, partial(_same_region, self._gallery.settings))
-        ]
+        return sorted(found, key=lambda one: -one.score)
 
     def name_box(self, frame: Frame, box: Box) -> Detection:
-        index, cues = name_region(self._gallery, self._in_box(frame, box), Standing(), [])
-        return Detection(self._names[index], cues.score, box)
+        index, assessment = name_region(self.gallery, *self._in_box(frame, box), math.nan, [])
+        return Detection(self._names[index], assessment.score, box)
 
     def embed(self, frame: Frame, box: Box) -> Array:
-        return self._in_box(frame, box).shape
+        return self._in_box(frame, box)[1].shape
 
-    def _in_box(self, frame: Frame, box: Box) -> Appearance:
-        place = frame.to_pixels(box)
-        region = Region.standing_out(CropFeatures.at(self._backbone, frame.pixels, place), place)
-        return Appearance.of(region, Light.of(frame.pixels, self._gallery.settings))
-
-    def _candidates(self, pixels: Pixels) -> list[Candidate]:
-        settings = self._gallery.settings
+    def candidates(self, pixels: Pixels) -> list[Candidate]:
+        """One for each region, best first."""
+        settings = self.gallery.settings
         light = Light.of(pixels, settings)
-        proposals = propose(self._backbone, self._gallery, pixels, light)
-        # The strongest always gets its crop, so that there is a best guess.
-        hopeful = proposals[:1] + [
-            one for one in proposals[1:] if one.strength >= settings.hopeless
-        ]
+        peaks = propose(self._backbone, self.gallery, pixels, light)
+        verification = Verification(self._backbone, self.gallery, pixels, light)
         candidates: list[Candidate] = []
         misses = 0
 
-        def is_open(proposal: Peak) -> bool:
-            return not proposal.lies_in([seen.region for seen in candidates if seen.is_sure])
+        def is_open(peak: Peak) -> bool:
+            # The strongest always gets its crop, so that there is a best guess.
+            sure = [seen for seen in candidates if seen.is_sure]
+            return peak is peaks[0] or not _is_settled(settings, peak, sure)
 
-        def examine(proposal: Peak) -> tuple[Peak, list[Candidate]]:
-            return proposal, Verification(
-                self._backbone, self._gallery, light, proposal
-            ).candidates(pixels)
+        def is_copy(seen: Candidate) -> bool:
+            is_near = seen.assessment.log_odds > settings.near_miss
+            return is_near and any(_are_copies(settings, other, seen) for other in candidates)
 
-        with closing(overlapped(examine, filter(is_open, hopeful))) as examined:
-            for proposal, found in examined:
+        def verified(peak: Peak) -> tuple[Peak, list[Candidate]]:
+            return peak, verification.candidates(peak)
+
+        with closing(overlapped(verified, filter(is_open, peaks))) as results:
+            for peak, found in results:
                 # It was begun before those ahead of it were done, which must change no answer.
-                if is_open(proposal):
+                if is_open(peak):
+                    misses += not any(seen.is_sure or is_copy(seen) for seen in found)
                     candidates += found
-                    misses += not any(seen.is_sure for seen in found)
                 if misses == settings.most_misses or len(candidates) >= MOST_CANDIDATES:
                     break
-        return candidates
+        ranked = sorted(candidates, key=lambda seen: -seen.assessment.log_odds)
+        return _with_copies(settings, suppress(ranked, partial(_same_region, settings)))
+
+    def _in_box(self, frame: Frame, box: Box) -> tuple[Region, Appearance]:
+        place = frame.to_pixels(box)
+        region = Region.standing_out(CropFeatures.at(self._backbone, frame.pixels, place), place)
+        return region, Appearance.of(region, Light.of(frame.pixels, self.gallery.settings))
+
+
+def _is_settled(settings: PatchSettings, peak: Peak, sure: Sequence[Candidate]) -> bool:
+    """Whether it is too weak, a faint echo of a thing that is found, or lies in what is."""
+    own = [math.exp(seen.assessment.cues.peak) for seen in sure if seen.index == peak.objects[0]]
+    if peak.strength < max(settings.hopeless, settings.faint_echo * max(own, default=0)):
+        return True
+    return peak.lies_in(
+        [
+            seen.region
+            for seen in sure
+            if seen.index == peak.objects[0]
+            or peak.box.area > settings.stands_on * seen.region.box.area
+        ]
+    )
+
+
+def _are_copies(settings: PatchSettings, one: Candidate, other: Candidate) -> bool:
+    first, second = one.appearance, other.appearance
+    colours = float(first.colours[0] @ second.colours[0]) if first.colours.any() else 1
+    return (
+        one.index == other.index
+        and not other.assessment.veto
+        and abs(math.log(one.region.box.area / other.region.box.area)) < 1
+        and float(first.texture @ second.texture) > settings.copy_texture
+        and colours > settings.copy_colours
+    )
+
+
+def _with_copies(settings: PatchSettings, ranked: list[Candidate]) -> list[Candidate]:
+    """Copies stand or fall together, and the response of one is no leak from its neighbour."""
+    settled, waiting = [], list(ranked)
+    while waiting:
+        group = [waiting.pop(0)]
+        for one in group:
+            copies = [other for other in waiting if _are_copies(settings, one, other)]
+            group += copies
+            waiting = [other for other in waiting if other not in copies]
+        assessment = group[0].assessment
+        if group[1:]:
+            assessment = replace(assessment, cues=assessment.cues._replace(leak=0))
+        settled += [replace(one, assessment=assessment) for one in group]
+    return sorted(settled, key=lambda seen: -seen.assessment.log_odds)
 
 
 def _same_region(settings: PatchSettings, better: Candidate, worse: Candidate) -> bool:
@@ -159,10 +205,8 @@ def _same_region(settings: PatchSettings, better: Candidate, worse: Candidate) -
     if not first.box.iou(second.box):
         return False
     shared = float(first.covers(second.points).mean())
-    if first.box.iou(second.box) > settings.same_box or shared > settings.same_region:
-        return True
-    # One thing may stand before another, but copies neither nest nor share their pixels.
-    nested = first.box.nesting(second.box)
-    return better.index == worse.index and (
-        nested > settings.nested or shared > settings.same_region / 2
-    )
+    if better.index == worse.index:  # Copies neither nest nor share their pixels.
+        return first.box.nesting(second.box) > settings.nested or shared > settings.same_region / 2
+    if second.box.area < settings.stands_on * first.box.area and worse.is_sure:
+        return False
+    return first.box.iou(second.box) > settings.same_box or shared > settings.same_region

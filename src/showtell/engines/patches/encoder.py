@@ -1,8 +1,8 @@
 """The costly stage: what the backbone sees in one shot.
 
 An encoding holds ``background`` patches. For view i it adds ``on{i}`` (patches of the thing),
-``beside{i}`` (patches just off it), ``shapes{i}`` and ``repeats{i}`` (one for each way it was
-turned) and ``colours{i}``.
+``beside{i}`` (patches just off it), ``held_out{i}`` (its patches as another camera might see them),
+``shapes{i}`` (one for each way it was turned), ``colours{i}`` and ``elongation{i}``.
 """
 
 from __future__ import annotations
@@ -15,8 +15,7 @@ import numpy as np
 from showtell.core.arrays import Array, Arrays, Mask
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame
-from showtell.engines.patches.augmentation import copy_paste
-from showtell.engines.patches.copies import repeats
+from showtell.engines.patches.augmentation import CELL, copy_paste, degraded
 from showtell.engines.patches.features import CropFeatures, Light, pack, tinted
 from showtell.engines.patches.regions import Appearance, Region
 from showtell.engines.patches.settings import PatchSettings
@@ -28,6 +27,7 @@ from showtell.vision.segmentation import figure_in_box
 
 OUTLINE_PATCHES = 256
 WARM_LAMP = np.array([1.1, 1.0, 0.87])  # how far the estimate of a picture's light may be off
+HELD_OUT_SIDE = 9  # patches
 ROUNDS = 3
 
 
@@ -93,8 +93,17 @@ class _ShotEncoder:
             "beside": _centres(beside, settings),
             "shapes": pack(np.array([appearance.shape for appearance in appearances])),
             "colours": pack(appearances[0].colours),
-            "repeats": np.array([bool(repeats(region)) for region in regions]),
+            "elongation": np.array([appearances[0].elongation]),
+            "held_out": _centres([self._held_out(mask, random)], settings),
         }
+
+    def _held_out(self, mask: Mask, random: np.random.Generator) -> Array:
+        """No head is fitted on these, so they show how much of its response a hard day leaves."""
+        pasted, own = copy_paste(self._pixels, mask, 1, random, 2 * CELL)
+        pasted = degraded(pasted, random, self._settings.coarsest)
+        seen = self._backbone.features(pasted, HELD_OUT_SIDE, HELD_OUT_SIDE).patches
+        share = _share(own, seen)
+        return np.asarray(tinted(seen, pasted, self._light)[share >= min(0.5, share.max())])
 
 
 def _outline(

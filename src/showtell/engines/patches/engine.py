@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from showtell.core.arrays import Arrays
 from showtell.core.evidence import Shot
 from showtell.core.job import Job
-from showtell.engines.patches import augmentation, copies, encoder, features, object_model, regions
+from showtell.engines.patches import augmentation, encoder, features, object_model, regions
 from showtell.engines.patches.detector import PatchDetector
 from showtell.engines.patches.priors import load_priors
 from showtell.engines.patches.settings import PatchSettings
@@ -23,7 +23,7 @@ class PatchesEngine:
         self._backbone, self._settings = backbone, settings
         self.version = version_of(
             (settings, backbone.version, load_priors().digest),
-            *(augmentation, copies, encoder, features, object_model, regions),
+            *(augmentation, encoder, features, object_model, regions),
             *(clustering, colour, segmentation),
         )
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve
@@ -21,7 +22,7 @@ from showtell.engines.patches.settings import PatchSettings
 from showtell.engines.protocol import Encoding
 from showtell.models.backbone import FEATURES
 from showtell.vision.clustering import cluster, farthest_first, unit
-from showtell.vision.colour import vividness
+from showtell.vision.colour import hues, vividness
 
 
 def kernel(cosines: Array, settings: PatchSettings) -> Array:
@@ -72,6 +73,7 @@ def fit_prefilter(on: Array, off: Array, settings: PatchSettings) -> Array:
 
 
 MOST_PATCHES = 3_000  # of one kind: an even sample of more gives the same head
+IMPOSTOR_QUANTILE = 0.99
 ROUNDS = 4
 
 
@@ -82,7 +84,7 @@ def fit_object(encodings: Iterable[Encoding], settings: PatchSettings) -> Arrays
         scenes.append(encoding.arrays["background"])
         for place, (owner, role) in enumerate(zip(encoding.objects, encoding.roles, strict=True)):
             if role is not Role.IGNORE:
-                parts = "on", "beside", "shapes", "colours", "repeats"
+                parts = "on", "beside", "shapes", "colours", "elongation", "held_out"
                 view = {part: encoding.arrays[f"{part}{place}"] for part in parts}
                 if owner == 0 and role is Role.IS:
                     shown.append(view)
@@ -102,22 +104,34 @@ def fit_object(encodings: Iterable[Encoding], settings: PatchSettings) -> Arrays
         cluster(shapes, settings.prototypes)[0], (settings.prototypes, shapes.shape[1])
     )
     forms = unit if has_tint(on) else untinted, untinted
+    heads = [fit_head(form(centres), len(on), settings) for form in forms]
+    held_out = _sample([view["held_out"] for view in shown])
+    levels = [
+        [
+            _level(kernel(form(x) @ form(centres).T, settings) @ head, q)
+            for x, q in ((held_out, None), (off[::2], IMPOSTOR_QUANTILE))
+        ]
+        for form, head in zip(forms, heads, strict=True)
+    ]
     return (
         {
             "centres": centres,
-            "weights": np.array([fit_head(form(centres), len(on), settings) for form in forms]),
+            "elongations": np.concatenate([view["elongation"] for view in shown]),
+            "levels": np.array(levels),
+            "weights": np.array(heads),
             "prefilter": np.array(
                 [fit_prefilter(form(on), form(off[::2]), settings) for form in forms]
             ),
             "prototypes": pack(prototypes),
             "on_count": np.array(len(on)),
-            "repeats": np.array(
-                np.concatenate([view["repeats"] for view in shown]).mean() > settings.repeating
-            ),
         }
         | _exemplars(shown, "", settings)
         | (_exemplars(denied, "denied_", settings) if denied else {})
     )
+
+
+def _level(responses: Array, quantile: float | None) -> float:
+    return float(responses.mean() if quantile is None else np.quantile(responses, quantile))
 
 
 def _sample(packed: list[Array]) -> Array:
@@ -152,6 +166,21 @@ class Exemplars:
         return self.shapes[order], self.colours[self.places[order]]
 
 
+class Comparison(NamedTuple):
+    """How (..., d) patches compare with one object.
+
+    Attributes:
+        response: (...), about 1 on a taught view and about 0 off the object.
+        cosines: (..., n), to each of the object's own patches.
+        in_colour: whether colour had a say.
+    """
+
+    model: ObjectModel
+    response: Array
+    cosines: Array
+    in_colour: bool
+
+
 class ObjectModel:
     """Reads the arrays that `fit_object` made."""
 
@@ -159,27 +188,36 @@ class ObjectModel:
         self._settings = settings
         self._centres, self._weights = unpack(arrays["centres"]), arrays["weights"]
         self._on_count = int(arrays["on_count"])
-        self.repeats = bool(arrays["repeats"])
+        self.elongations = arrays["elongations"]
+        self._levels = arrays["levels"]
         self.shown = Exemplars(arrays)
         self.denied = Exemplars(arrays, "denied_") if "denied_shapes" in arrays else None
         self._overall_colours = unit(np.sqrt((self.shown.colours**2).mean(axis=0)))
         self.vividness = float(vividness(self._overall_colours).min())
 
-    def respond(self, patches: Array) -> Array:
-        """For (..., d) tinted patches, about 1 on a taught view and about 0 off the object."""
-        return self.compare(patches.reshape(-1, patches.shape[-1]))[0].reshape(patches.shape[:-1])
+    def levels(self, in_colour: bool) -> tuple[float, float]:
+        """What its head gives its own degraded views, and what it gives the hardest negatives."""
+        own, impostor = self._levels[0 if in_colour else 1]
+        return own, impostor
 
-    def compare(self, patches: Array) -> tuple[Array, Array]:
-        """For (n, d) tinted patches, their responses, and cosines to each of the object's own."""
-        if has_tint(patches) and self._overall_colours.any():
-            cosines, weights = patches @ self._centres.T, self._weights[0]
+    def compare(self, patches: Array) -> Comparison:
+        flat, shape = patches.reshape(-1, patches.shape[-1]), patches.shape[:-1]
+        if in_colour := has_tint(flat) and bool(self._overall_colours.any()):
+            cosines, weights = flat @ self._centres.T, self._weights[0]
         else:
-            cosines, weights = untinted(patches) @ self._untinted_centres.T, self._weights[1]
-        return kernel(cosines, self._settings) @ weights, cosines[:, : self._on_count]
+            cosines, weights = untinted(flat) @ self._untinted_centres.T, self._weights[1]
+        response = (kernel(cosines, self._settings) @ weights).reshape(shape)
+        return Comparison(
+            self, response, cosines[:, : self._on_count].reshape(*shape, -1), in_colour
+        )
 
     @functools.cached_property
     def _untinted_centres(self) -> Array:
         return untinted(self._centres)
+
+    def hue_likeness(self, colours: Array) -> float:
+        """As `colour_likeness`, but for lightness and saturation, which exposure changes."""
+        return float((hues(self.shown.colours) * hues(colours)).sum(axis=2).max())
 
     def colour_likeness(self, colours: Array) -> float | None:
         """From 0 to 1, for a region's two signatures; None if either was only seen in grey."""

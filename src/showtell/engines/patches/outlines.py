@@ -49,7 +49,7 @@ COMPLETION_COST = 0.2  # wholeness that a thin part may take from an outline
 FILLS_BOX = 0.5  # IoU of a user's box and its outline's, under which the outline is of a part
 SMALLEST_PART, LARGEST_HOLE = 0.1, 0.04  # of the thing: specks are noise, a handle's hole is not
 LEAST_THING, FEWEST_THING_CELLS = -0.25, 8  # under either, a click is refused
-MOST_REMEMBERED = 4  # pictures, of about 6 MB each
+MOST_REMEMBERED, MOST_OFFERS = 4, 32  # pictures, and prompts of each: about 20 MB a picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +108,7 @@ class Outliner:
         self.size = pixels.shape[1], pixels.shape[0]
         self._picture = _Zoom(Window(0, 0, *self.size), PICTURE_SIDE)
         self._encoded: dict[_Zoom, Arrays] = {}
+        self._offers: dict[object, list[Offer]] = {}
         self._clicks: dict[Point, list[Offer]] = {}
         self._patches: Array | None = None
 
@@ -300,6 +301,17 @@ class Outliner:
 
     def _offer(
         self, zoom: _Zoom, on: Sequence[Point], off: Sequence[Point], box: Box | None = None
+    ) -> list[Offer]:
+        """Remembered, so that a further click does not pay for those before it again."""
+        key = zoom, tuple(on), tuple(off), box
+        if key not in self._offers:
+            self._offers[key] = self._decoded(zoom, on, off, box)
+            if len(self._offers) > MOST_OFFERS:
+                self._offers.pop(next(iter(self._offers)), None)
+        return self._offers[key]
+
+    def _decoded(
+        self, zoom: _Zoom, on: Sequence[Point], off: Sequence[Point], box: Box | None
     ) -> list[Offer]:
         window = zoom.window
         if zoom not in self._encoded:

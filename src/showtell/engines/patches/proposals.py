@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from showtell.core.arrays import Array, Pixels
@@ -13,6 +14,7 @@ from showtell.core.threads import overlapped
 from showtell.engines.patches.features import Light, tinted
 from showtell.engines.patches.object_model import Gallery
 from showtell.engines.patches.regions import Region
+from showtell.engines.segmenter import Point
 from showtell.models.backbone import FRAME_PATCHES, Backbone, grid_for
 from showtell.vision.regions import blobs, box_round
 from showtell.vision.resize import Window
@@ -51,15 +53,19 @@ SOLID_PATCHES = 4  # a peak on fewer patches is more often noise
 SAME_PLACE = 0.5
 MOST_PROPOSALS = 256
 SPILL = 0.8  # patches that a response reaches past a thing's box
-EXPLAINED, LEAST_LEFT = 0.6, 0.35  # shares of a proposal
+EXPLAINED = 0.6  # of a proposal
+LEAST_LEFT, COPY_REACH = 0.35, 0.75  # of the box just found: its area, and its sides
 MOST_FOR_A_TILE = 36  # patches: the pass over the whole picture shows a larger thing well
 
 
 @dataclass(frozen=True, eq=False)
 class Peak:
-    """A box, and the (n, 2) centres and the size of its patches, all in the picture's pixels.
+    """A blob of patches that respond. Places are in the picture's pixels.
 
-    `objects` are those that respond there, strongest first.
+    Attributes:
+        points: (n, 2) the patches' centres, the likeliest to lie well inside a thing first.
+        patch: their size.
+        objects: those that respond there, strongest first.
     """
 
     box: Box
@@ -68,21 +74,30 @@ class Peak:
     objects: list[int]
     strength: float
 
+    @property
+    def seed(self) -> Point:
+        return self.points[0, 0], self.points[0, 1]
+
     def lies_in(self, regions: Sequence[Region]) -> bool:
         near = [region for region in regions if region.box.iou(self.box)]
         return bool(np.any([one.covers(self.points) for one in near], axis=0).mean() > EXPLAINED)
 
-    def beyond(self, boxes: Sequence[Box]) -> Peak | None:
-        """What is left to look at once those boxes are named; None if all is, or only scraps."""
-        left = np.ones(len(self.points), bool)
-        for box in boxes:
-            x0, y0, x1, y1 = np.add(box, np.array([-1, -1, 1, 1]) * SPILL * self.patch)
-            left &= ~((self.points > (x0, y0)) & (self.points < (x1, y1))).all(axis=1)
-        if not LEAST_LEFT < left.mean() < 1 or left.sum() < SOLID_PATCHES:
+    def beyond(self, found: Box) -> Peak | None:
+        """What is left to look at once that box is; None if only scraps are."""
+        x0, y0, x1, y1 = np.add(found, np.array([-1, -1, 1, 1]) * SPILL * self.patch)
+        points = self.points[~((self.points > (x0, y0)) & (self.points < (x1, y1))).all(axis=1)]
+        if len(points) == len(self.points):
+            points = points[1:]
+        # A copy is about as large as what was found, so its patches lie within that reach.
+        reach = np.maximum((found.width, found.height), 2 * self.patch)
+        near = (np.abs(points[:, None] - points) < reach * COPY_REACH).all(axis=2)
+        enough = near.sum(axis=1) >= max(LEAST_LEFT * found.area / self.patch**2, SOLID_PATCHES - 1)
+        if not enough.any():
             return None
-        half = self.patch / 2
-        corners = *(self.points[left] - half).min(axis=0), *(self.points[left] + half).max(axis=0)
-        return replace(self, box=Box(*map(float, corners)), points=self.points[left])
+        first, half = enough.argmax(), self.patch / 2
+        own = points[near[first]]
+        box = Box(*map(float, (*(own.min(axis=0) - half), *(own.max(axis=0) + half))))
+        return replace(self, box=box, points=np.roll(points, -first, axis=0))
 
 
 def propose(backbone: Backbone, gallery: Gallery, pixels: Pixels, light: Light) -> list[Peak]:
@@ -102,18 +117,22 @@ def _peaks(gallery: Gallery, patches: Array, window: Window) -> Iterator[Peak]:
     settings, (rows, columns) = gallery.settings, patches.shape[:2]
     cell = np.array([window.width / columns, window.height / rows])
     objects, responses = _responses(gallery, patches)
-    floor = np.maximum(settings.contested * responses.max(axis=0), settings.faintest)
+    faintest = min(settings.faintest, max(responses.max() / 2, 1e-3))
+    floor = np.maximum(settings.contested * responses.max(axis=0), faintest)
+    # Where nothing is strong, the strongest is still the best guess.
+    least = min(settings.least_peak, responses.max() / 2)
     for index, response in zip(objects, responses, strict=True):
-        if response.max() <= settings.least_peak:
+        if response.max() <= least:
             continue
         for region in blobs(response >= floor):
             for body in blobs(region & (response > settings.body * response[region].max())):
-                if (peak := float(response[body].max())) > settings.least_peak:
+                strength = response[body].max() * min(body.sum() / SOLID_PATCHES, 1) ** 0.25
+                if strength > least:
                     box = window.to_picture(box_round(body), rows, columns)
-                    points = (np.argwhere(body)[:, ::-1] + 0.5) * cell + (window.x0, window.y0)
-                    solid = min(len(points) / SOLID_PATCHES, 1) ** 0.25
-                    if peak * solid > settings.least_peak:
-                        yield Peak(box, points, float(cell.mean()), [index], peak * solid)
+                    inner = cv2.blur(response * body, (3, 3), borderType=cv2.BORDER_CONSTANT)
+                    cells = np.argwhere(body)[np.argsort(-(inner + response)[body], kind="stable")]
+                    points = (cells[:, ::-1] + 0.5) * cell + (window.x0, window.y0)
+                    yield Peak(box, points, float(cell.mean()), [index], float(strength))
 
 
 def _responses(gallery: Gallery, patches: Array) -> tuple[list[int], Array]:
@@ -124,7 +143,8 @@ def _responses(gallery: Gallery, patches: Array) -> tuple[list[int], Array]:
     responses = np.zeros((len(objects), len(flat)), np.float32)
     for response, index in zip(responses, objects, strict=True):
         passed = rough[index] > settings.prefilter_level
-        response[passed] = gallery.model(index).respond(flat[passed])
+        if passed.any():
+            response[passed] = gallery.model(index).compare(flat[passed]).response
     return objects, responses.reshape(-1, *patches.shape[:2])
 
 

@@ -3,63 +3,45 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_opening
+from scipy.special import expit
 
 from showtell.core.arrays import Array, Mask
 from showtell.core.box import Box
+from showtell.engines.patches.decoder import FINE, decode, decoder_inputs
 from showtell.engines.patches.features import CropFeatures, Light, relit
-from showtell.engines.patches.object_model import ObjectModel
-from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.patches.object_model import Comparison
+from showtell.engines.segmenter import Point
+from showtell.models.backbone import FEATURES
 from showtell.vision.clustering import unit
 from showtell.vision.colour import colour_signature
 from showtell.vision.regions import box_round, heaviest_blob, rim
 from showtell.vision.resize import resize
-from showtell.vision.segmentation import by_colour, figure_in_box
+from showtell.vision.segmentation import figure_in_box
 
-FINE = 4
-"""Mask cells to a side of a patch."""
-
-BROAD = 4  # mask cells
+SUBCELLS = 3  # to a cell, for a box
 
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """`mask` covers the crop's window at `FINE`."""
+    """`mask` covers the crop's window at `FINE`. The decoder's `logits` place its edges finer."""
 
     crop: CropFeatures
     mask: Mask
+    logits: Array | None = None
 
     @classmethod
-    def responding(
-        cls,
-        crop: CropFeatures,
-        box: Box,
-        models: Sequence[ObjectModel],
-        light: Light,
-        settings: PatchSettings,
-    ) -> tuple[Region, float]:
-        """That of whichever object responds most in the box, and how much it does."""
-        inside = _fine(crop, crop.covered_by(box))
-        patches = crop.tinted(light)
-        maps = np.array([_fine(crop, one.respond(patches) * crop.in_picture) for one in models])
-        heights = np.quantile(
-            maps[:, inside >= min(0.5, inside.max())], settings.height_quantile, axis=1
-        )
-        height = float(heights.max())
-        response = maps[heights.argmax()]
-        mask = by_colour(
-            crop.pixels,
-            response / max(abs(height), 1e-6) - settings.outline_level,
-            settings.colour_say,
-        )
-        # Spill is a thin fringe. A broad area that responds is a part, though it match the wall.
-        mask |= binary_opening((response > settings.pale_part) & ~mask, np.ones((BROAD, BROAD)))
-        return cls(crop, heaviest_blob(mask, inside)), height
+    def decoded(cls, crop: CropFeatures, seen: Comparison, box: Box, seed: Point) -> Region:
+        """The one thing at the seed, given how one object compares. It is never empty."""
+        logits = decode(decoder_inputs(crop, seen, box, seed))
+        logits = np.where(_fine(crop, crop.in_picture) > 0.1, logits, np.minimum(logits, -1))
+        logits -= min(0, logits.max() - 0.5)
+        mask = heaviest_blob(logits > 0, np.maximum(logits, 0) * _fine(crop, crop.covered_by(box)))
+        return cls(crop, mask, logits)
 
     @classmethod
     def given(cls, crop: CropFeatures, mask: Mask) -> Region:
@@ -76,7 +58,12 @@ class Region:
     @functools.cached_property
     def box(self) -> Box:
         """In the picture's pixels; empty if the mask is."""
-        box = self.crop.window.to_picture(box_round(self.mask), *self.mask.shape)
+        mask = self.mask
+        if self.logits is not None:
+            own = np.where(mask, self.logits, -np.abs(self.logits))
+            finer = resize(own, *np.multiply(mask.shape[::-1], SUBCELLS)) > 0
+            mask = finer if finer.any() else mask
+        box = self.crop.window.to_picture(box_round(mask), *mask.shape)
         return box.clipped(*self.crop.picture_size)
 
     @property
@@ -89,6 +76,21 @@ class Region:
         """The crop's patches that lie on it: at least one."""
         share = resize(self.mask.astype(np.float32), *self.crop.grid[::-1])
         return np.asarray(share >= min(0.5, share.max()))
+
+    @property
+    def certainty(self) -> float:
+        """The IoU that the decoder expects of its outline; NaN for another's."""
+        if self.logits is None:
+            return math.nan
+        chance = expit(self.logits)
+        return float(chance[self.mask].sum() / (self.mask.sum() + chance[~self.mask].sum()))
+
+    @property
+    def middle(self) -> Point:
+        """The point that lies deepest in it."""
+        depth = cv2.distanceTransform(np.pad(self.mask, 1).astype(np.uint8), cv2.DIST_L2, 3)
+        x, y = self.points[depth[1:-1, 1:-1][self.mask].argmax()]
+        return x, y
 
     @property
     def spill(self) -> float:
@@ -129,15 +131,24 @@ class Appearance:
     """Every vector has length 1.
 
     Attributes:
-        patches: (n, d), those on the thing, tinted.
-        shape: (768,), the class token beside the mean of those patches.
+        around: (rows, columns, d), the patches of its crop, tinted.
+        shape: (768,), the class token beside the mean of the patches on it.
         colours: two signatures, as seen and with the light taken out; zero in a grey picture.
             Both are kept because a red wall is easily mistaken for a red lamp.
+        elongation: the log of its length over its width, whichever way it lies.
+        plainness: the mean cosine between its patches.
     """
 
-    patches: Array
+    around: Array
     shape: Array
     colours: Array
+    elongation: float
+    plainness: float
+
+    @property
+    def texture(self) -> Array:
+        """The mean of its patches, which says less of its surroundings than the class token."""
+        return unit(self.shape[FEATURES:])
 
     @classmethod
     def of(cls, region: Region, light: Light) -> Appearance:
@@ -146,5 +157,11 @@ class Appearance:
         depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
         seen = resize(crop.pixels, *mask.shape[::-1])[depth >= min(FRINGE, depth.max())]
         colours = np.array([colour_signature(seen), colour_signature(relit(seen, light.gains))])
-        shape = unit(np.concatenate([crop.summary, unit(crop.patches[on].mean(axis=0))]))
-        return cls(crop.tinted(light)[on], shape, colours * (not light.grey))
+        mean = crop.patches[on].mean(axis=0)
+        shape = unit(np.concatenate([crop.summary, unit(mean)]))
+        points = region.points - region.points.mean(axis=0)
+        narrow, long = np.linalg.eigvalsh(points.T @ points / len(points)) + 1
+        elongation = float(np.log(long / narrow) / 2)
+        return cls(
+            crop.tinted(light), shape, colours * (not light.grey), elongation, float(mean @ mean)
+        )

@@ -1,161 +1,169 @@
-"""Which object a region shows, look-alikes included, and how sure that is."""
+"""The chance that a region is an object, by a model that ``scripts/fit_score.py`` fits."""
 
 from __future__ import annotations
 
+import functools
+import json
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum
+from importlib.resources import files
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from showtell.core.arrays import Array
-from showtell.engines.patches.object_model import Exemplars, Gallery, ObjectModel
-from showtell.engines.patches.regions import Appearance
-from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.patches.object_model import ObjectModel
+from showtell.engines.patches.regions import Appearance, Region
 from showtell.vision.colour import vividness
+from showtell.vision.regions import dilated
 
-# Each cue adds to the log odds: its weight, times how far it lies above its even point.
-RESPONSE_WEIGHT, EVEN_RESPONSE = 9.0, 0.46
-MATCH_WEIGHT, EVEN_MATCH = 12.0, 0.745
-COVER_WEIGHT, EVEN_COVER = 6.0, 0.56
-VIVID_WEIGHT, MISMATCH_WEIGHT, EVEN_COLOUR = 26.0, 8.0, 0.87
-WHITE = 0.15  # the vividness of a white, grey or black thing
-PEAK_WEIGHT, EVEN_PEAK = 2.5, 0.43  # on a log scale
-FIT_WEIGHT, EVEN_FIT = 1.5, 0.7
-SPILL_WEIGHT = 5.0  # a thing ends inside its window; a floor or a wall runs out of it
-FULL_RESPONSE = 0.65  # it says no more past this, so that the wrong colour can still veto
-DENIED = -3.0  # the most that a region gets which is more like a counter-example than a view
+FILE_NAME = "score.json"
+
+SURE = 4.0  # log odds past which one find outshines another no further
+EVEN_COLOUR = 0.87  # the likeness of a thing's colours on an ordinary other day
+WHITE = 0.1  # the vividness of a white, grey or black thing
+SMALL = 48  # pixels a side: under it the backbone sees little but a blur
 
 
-@dataclass(frozen=True)
-class Standing:
-    """How a region stands out in its picture, whichever object it may be.
+class Veto(Enum):
+    """Why a region cannot be the object whatever its cues, and the most log odds that it gets."""
 
-    Attributes:
-        peak: the strength of its proposal.
-        fit: the IoU of the box that was looked at and the box that was found.
-        spill: the share of the window's border that it reaches.
-    """
-
-    peak: float = EVEN_PEAK
-    fit: float = EVEN_FIT
-    spill: float = 0.0
+    DENIED = -3.0  # it is more like a counter-example than a view
+    ONLY_COLOUR = -0.5  # the picture is grey, and nothing else would tell
 
 
-@dataclass(frozen=True)
-class Cues:
-    """How a region compares with one object.
+class Cues(NamedTuple):
+    """How a region compares with one object. NaN is a cue that cannot be had.
 
     Attributes:
-        response: the mean of the object's head over the region.
-        match: the cosine from the region's patches to the object's nearest, between their mean
-            and their best.
+        response, strongest: the mean of the object's head over the region, and its upper end.
         cover: the mean cosine from the object's patches to the region's nearest.
-        colour: from 0 to 1; None where either was seen in grey, so that colour abstains.
-        vividness: that of the region or of the object, whichever is more.
-        denied: whether a person has said that such a thing is not the object.
+        mutual: the share of the region's patches that are their nearest's nearest.
+        colour: how alike the colours are, weighed by how vivid: agreeing on white says little.
+        hue: the same, less lightness and saturation; 0 at best.
+        lost_colour: the object's vividness, where it cannot be seen; else 0.
+        elongation: how far its proportions are from every view's.
+        leak: the response just round the region, as a share of that in it.
+        spill: the share of the crop's border that it reaches, as a wall or a floor does.
+        certainty: the decoder's, of its outline.
+        peak: the log of its proposal's strength.
+        own_level, impostor_level: the object's calibration; see `ObjectModel.levels`.
     """
 
     response: float
-    match: float
+    strongest: float
     cover: float
-    colour: float | None
-    vividness: float
-    denied: bool
-    standing: Standing
+    mutual: float
+    colour: float
+    hue: float
+    lost_colour: float
+    elongation: float
+    leak: float
+    spill: float
+    certainty: float
+    peak: float
+    own_level: float
+    impostor_level: float
 
-    @property
+
+class ScoreModel(NamedTuple):
+    """A logistic regression about the cues of a typical right find.
+
+    Attributes:
+        outshone: the weight of how far the object's best find in the picture leads this one.
+    """
+
+    typical: Array
+    weights: Array
+    bias: float
+    outshone: float
+
+    def shares(self, cues: Cues) -> Array:
+        """What each cue adds to the log odds. One that cannot be had adds nothing."""
+        return np.asarray(np.nan_to_num(self.weights * (np.array(cues) - self.typical)))
+
+
+@functools.cache
+def load_score() -> ScoreModel:
+    fitted = json.loads((files(__package__) / FILE_NAME).read_bytes())
+    typical, weights = np.array([fitted["cues"][name] for name in Cues._fields]).T
+    return ScoreModel(typical, weights, fitted["bias"], fitted["outshone"])
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """On one region and one object. `side` is the region's size in pixels."""
+
+    cues: Cues
+    side: float
+    veto: Veto | None
+    outshone: float = 0.0
+
+    @functools.cached_property
     def log_odds(self) -> float:
-        evidence = (
-            RESPONSE_WEIGHT * (min(self.response, FULL_RESPONSE) - EVEN_RESPONSE)
-            + MATCH_WEIGHT * (self.match - EVEN_MATCH)
-            + COVER_WEIGHT * (self.cover - EVEN_COVER)
-            + self._from_colour
-            + PEAK_WEIGHT * math.log(self.standing.peak / EVEN_PEAK)
-            + FIT_WEIGHT * (self.standing.fit - EVEN_FIT)
-            - SPILL_WEIGHT * self.standing.spill
-        )
-        return min(evidence, DENIED) if self.denied else evidence
-
-    @property
-    def _from_colour(self) -> float:
-        """Many things are white, so agreeing on white says nothing; and every lamp changes it."""
-        gap = 0 if self.colour is None else self.colour - EVEN_COLOUR
-        return gap * (VIVID_WEIGHT * max(self.vividness - WHITE, 0) + MISMATCH_WEIGHT * (gap < 0))
+        model = load_score()
+        odds = model.bias + model.shares(self.cues).sum() + model.outshone * self.outshone
+        return float(min(odds, self.veto.value) if self.veto else odds)
 
     @property
     def score(self) -> float:
         return float(expit(self.log_odds))
 
+    def beside(self, best: Assessment) -> Assessment:
+        """A thing is seldom there twice, so the picture's best find of it is a hard negative."""
+        return replace(self, outshone=min(best.log_odds, SURE) - min(self.log_odds, SURE))
 
-RUN_OFF_VIEWS = 16  # of each contender, the nearest
+    @property
+    def shortfall(self) -> str:
+        """In a few words, what counts most against it, and what would help."""
+        model = load_score()
+        lost = Cues(*-model.shares(self.cues))
+        unlike = lost.response + lost.strongest + lost.peak + lost.cover + lost.mutual
+        causes = {
+            "corrected: it was said not to be this": math.inf if self.veto is Veto.DENIED else 0,
+            "too small: come closer, or teach it from this far": unlike * 2 * (self.side < SMALL),
+            "an unseen side, or another thing: teach it from this side": unlike,
+            "other colours: teach it in this light": lost.colour + lost.hue,
+            "no colour to go by: teach it with this camera": math.inf
+            if self.veto is Veto.ONLY_COLOUR
+            else unlike * 2 * (self.cues.lost_colour > 3 * WHITE),
+            "partly hidden, or not clear of its surroundings: teach it where it stands": (
+                lost.elongation + lost.leak + lost.spill + lost.certainty
+            ),
+            "a better match is in view: if there are two, correct this one as missed": (
+                -model.outshone * self.outshone
+            ),
+        }
+        return max(causes, key=causes.__getitem__)
 
 
-def name_region(
-    gallery: Gallery, seen: Appearance, standing: Standing, proposed: Sequence[int]
-) -> tuple[int, Cues]:
-    """The object's number, and how the region compares with it."""
-    settings = gallery.settings
-    shortlist = sorted({*proposed, *gallery.nearest_in_shape(seen.shape)})
-    cues = {index: _compare(gallery.model(index), seen, standing, settings) for index in shortlist}
-    lead = max(cue.log_odds for cue in cues.values())
-    contenders = [index for index in shortlist if cues[index].log_odds > lead - settings.close_call]
-    votes = _run_off(seen, [gallery.model(index).shown for index in contenders], settings)
-    votes += settings.cues_say * np.array([cues[index].log_odds for index in contenders])
-    winner = contenders[int(votes.argmax())]
-    return winner, cues[winner]
-
-
-def _compare(
-    model: ObjectModel, seen: Appearance, standing: Standing, settings: PatchSettings
+def measure(
+    model: ObjectModel, region: Region, seen: Appearance, peak: float, weigh_colour: bool
 ) -> Cues:
-    response, cosines = model.compare(seen.patches)
-    nearest = cosines.max(axis=1)
+    """`peak` is the strength of the region's proposal, or NaN for a box that was given."""
+    compared, on = model.compare(seen.around), region.on_patches
+    response, cosines = compared.response[on], compared.cosines[on]
+    ring = dilated(on, 2) & ~dilated(on) & region.crop.in_picture
+    likeness = model.colour_likeness(seen.colours)
+    vivid = max(model.vividness, float(vividness(seen.colours).min()))
+    colour = hue = math.nan
+    if likeness is not None and weigh_colour:
+        colour = (likeness - EVEN_COLOUR) * max(vivid - WHITE, 0)
+        hue = -math.sqrt(max(1 - model.hue_likeness(seen.colours), 0.01))
     return Cues(
-        response=float(response.mean()),
-        match=float(nearest.mean() + np.quantile(nearest, settings.best_matches)) / 2,
-        cover=float(cosines.max(axis=0).mean()),
-        colour=model.colour_likeness(seen.colours) if settings.weigh_colour else None,
-        vividness=max(model.vividness, float(vividness(seen.colours).min())),
-        denied=_is_denied(model, seen, settings),
-        standing=standing,
+        response.mean(),
+        np.quantile(response, 0.85),
+        cosines.max(axis=0).mean(),
+        (cosines.argmax(axis=0)[cosines.argmax(axis=1)] == np.arange(len(cosines))).mean(),
+        colour,
+        hue,
+        vivid if likeness is None else 0.0,
+        np.abs(model.elongations - seen.elongation).min(),
+        compared.response[ring].mean() / max(response.mean(), 0.1) if ring.any() else math.nan,
+        region.spill,
+        region.certainty,
+        math.log(peak),
+        *model.levels(compared.in_colour),
     )
-
-
-def _is_denied(model: ObjectModel, seen: Appearance, settings: PatchSettings) -> bool:
-    """The nearest view decides, or a long lesson would outvote the one correction."""
-    if model.denied is None:
-        return False
-    closeness, owners = _closeness(seen, [model.shown, model.denied], settings)
-    shown, denied = (closeness[0, 1:][owners == side].max() for side in (0, 1))
-    return bool(denied > shown - settings.denial_lead)
-
-
-def _run_off(seen: Appearance, contenders: Sequence[Exemplars], settings: PatchSettings) -> Array:
-    """Each one's vote in a kernel ridge regression on their views alone, solved on the spot.
-
-    What they share, such as being apples, cancels out, and what tells them apart decides.
-    """
-    if len(contenders) == 1:
-        return np.ones(1)
-    closeness, owners = _closeness(seen, contenders, settings)
-    kernel = np.exp(closeness)
-    votes = np.linalg.solve(
-        kernel[1:, 1:] + settings.run_off_ridge * np.eye(len(owners)), kernel[0, 1:]
-    )
-    return np.bincount(owners, votes)
-
-
-def _closeness(
-    seen: Appearance, contenders: Sequence[Exemplars], settings: PatchSettings
-) -> tuple[Array, Array]:
-    """0 or less, between all pairs of the region and the nearest views; and whose each view is."""
-    views = [contender.nearest(seen.shape, RUN_OFF_VIEWS) for contender in contenders]
-    shapes = np.concatenate([[seen.shape], *(shapes for shapes, _ in views)])
-    colours = np.concatenate([[seen.colours], *(colours for _, colours in views)])
-    closeness = settings.shape_sharpness * (shapes @ shapes.T - 1)
-    if colours.any(axis=(1, 2)).all():
-        fairer = colours[:, np.einsum("vsb,sb->vs", colours[1:], colours[0]).max(axis=0).argmax()]
-        closeness += settings.colour_sharpness * (fairer @ fairer.T - 1)
-    return closeness, np.repeat(np.arange(len(views)), [len(own) for own, _ in views])

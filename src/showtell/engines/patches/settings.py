@@ -20,7 +20,7 @@ class PatchSettings:
     """All that shapes an object model or a search. Every field is part of the caches' key."""
 
     # Features
-    tint_share: float = 0.32  # of the cosine between two patches
+    tint_share: float = 0.26  # of the cosine between two patches
     relight: bool = True  # take the lamp's colour and strength out of every picture
 
     # Encoding a shot
@@ -28,6 +28,7 @@ class PatchSettings:
     far_context: float = 3.5  # leaves the thing about three patches wide, as across a room
     centres: int = 96  # of each kind of patch
     clear: float = 0.05  # a patch with less of any view in it is background
+    coarsest: float = 3.0  # times softer: how a held-out view may be degraded
     # A photo may be all there is, but the frames of a clip share the work.
     photo: Effort = Effort(scene_patches=400, other_turns=3, from_afar=True, paste_side=3)
     clip: Effort = Effort(scene_patches=256, other_turns=1, from_afar=False, paste_side=2)
@@ -51,7 +52,6 @@ class PatchSettings:
     part_shown: int = 5  # times its usual share that a colour may take of what is in view
     other_lamp: float = 0.03  # the cost of explaining a colour by the light
     # of its views: then it is like a keyboard, and is never taken for several
-    repeating: float = 0.3
     most_shortlisted: int = 10
     shortlist_reach: float = 0.12  # cosine behind the nearest: an object further off cannot win
 
@@ -63,24 +63,21 @@ class PatchSettings:
     contested: float = 0.75  # of the strongest head's response: weaker heads yield the patch to it
     body: float = 0.5  # of a blob's peak: the level of its outline
 
-    # Outlines
-    height_quantile: float = 0.85  # of the response in the box looked at: steadier than its peak
-    # of that height; over half, since patch features spill past a thing
-    outline_level: float = 0.65
-    pale_part: float = 0.4  # response over which a broad area is a part, whatever its colour
-    colour_say: float = 0.25  # how far colour may move the outline where the response is in doubt
-
     # Verification
     outliners: int = 3  # of a proposal's objects, those that get to draw its outline
     well_framed: float = 0.5  # IoU of the box looked at and the box found; under it, look again
+    cut_off: float = 0.04  # of the crop's border: a region that reaches more gets a wider crop
+    most_misses_in_a_peak: int = 2
+    near_miss: float = -1.5  # log odds over which the rest of a peak is still worth its crops
     worth_another_crop: float = 0.2  # response
-    worth_parting: float = -1.0  # log odds
     # log odds: one of several copies is about as like the object as they all are
-    as_alike: float = 1.5
-    largest_copy: float = 0.75  # of the box round them all
     # proposals come strongest first, so after this many in vain the rest are noise
     most_misses: int = 5
     hopeless: float = 0.24  # a weaker proposal's score does not recover
+    faint_echo: float = 0.55  # of the strength with which its object was found elsewhere
+    stands_on: float = 0.25  # of a find's box: a smaller one is another thing, on or before it
+    copy_texture: float = 0.8  # cosines over which two regions of one picture are copies
+    copy_colours: float = 0.93
     same_box: float = 0.5  # IoU
     same_region: float = 0.6  # shares of a region, and of a box
     nested: float = 0.8
@@ -89,10 +86,12 @@ class PatchSettings:
     close_call: float = 3.0  # log odds behind the leader within which a rival gets a run-off
     cues_say: float = 0.2  # votes for one of log odds: with few views the run-off knows too little
     # quantile: the very thing matches closely somewhere, even from a new side
-    best_matches: float = 0.9
     # closeness: where a lesson and a correction disagree, the correction holds
     denial_lead: float = 0.06
     shape_sharpness: float = 2.0
     colour_sharpness: float = 1.0
     run_off_ridge: float = 0.02
+    # A thing this vivid and this plain has twins that only colour tells from it.
+    one_colour: float = 0.6
+    featureless: float = 0.75
     weigh_colour: bool = True  # whether the colour signature has a say in the score

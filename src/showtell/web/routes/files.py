@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 import showtell
 from showtell.web import pictures
-from showtell.web.messages import Outline, PlaceRequest, Still
+from showtell.web.messages import PlaceRequest, ShownOutline, Still
 from showtell.web.state import CurrentState
 from showtell.web.uploads import MOST_BYTES
 
@@ -23,7 +23,7 @@ class Uploaded(BaseModel):
     id: str
 
 
-class KeptOutline(Outline):
+class KeptOutline(ShownOutline):
     id: str = Field(description="Give it as a correction's `outline`, to save this very one.")
 
 
@@ -51,7 +51,7 @@ async def outline(state: CurrentState, upload: str, asked: PlaceRequest) -> Kept
 
     def work() -> KeptOutline:
         thing = state.memory.outline(state.uploads.frame(upload), **asked.place)
-        return KeptOutline(id=state.outlines.keep(upload, thing), **vars(Outline.of(thing)))
+        return KeptOutline(id=state.outlines.keep(upload, thing), **vars(ShownOutline.of(thing)))
 
     return await state.clicks.run(work)
 

@@ -13,10 +13,10 @@ from showtell.web.messages import (
     FootageRequest,
     JobReport,
     NewName,
-    Outline,
     PlaceRequest,
     Revisions,
     SavedLesson,
+    ShownOutline,
     Still,
 )
 from showtell.web.state import CurrentState
@@ -51,11 +51,11 @@ def draft(state: CurrentState, shown: Shown) -> JobReport:
 
 
 @router.post("/{draft}/outline")
-async def outline_in_draft(state: CurrentState, draft: str, pick: Pick) -> Outline:
+async def outline_in_draft(state: CurrentState, draft: str, pick: Pick) -> ShownOutline:
     """What `pick` would start from in that frame. It is quick, and the draft stays as it is."""
     lesson = _lesson_of(state.jobs.get(draft))
     return await state.clicks.run(
-        lambda: Outline.of(lesson.outline(**pick.place, frame=pick.frame))
+        lambda: ShownOutline.of(lesson.outline(**pick.place, frame=pick.frame))
     )
 
 
@@ -96,12 +96,12 @@ def _described(lesson: showtell.Lesson) -> Draft:
     views = {shot.frame: shot.views[0] for shot in lesson.shots}
     frames = []
     for frame in lesson.frames:
-        cut_out, outline = None, Outline()
+        cut_out, outline = None, ShownOutline()
         if view := views.get(frame):
             cut_out = pictures.data_url(pictures.webp(showtell.cut_out(frame, view)), "webp")
             # A view's mask spans its frame, and a detection's its box.
             span = view.box if view.mask is None else showtell.Box(0, 0, *frame.size)
-            outline = Outline.of(showtell.Detection("", 1, span, view.mask))
+            outline = ShownOutline.of(showtell.Detection("", 1, span, view.mask))
             outline.box = view.box
         frames.append(DraftFrame(still=Still.of(frame), cut_out=cut_out, **vars(outline)))
     return Draft(kind=lesson.kind, frames=frames)

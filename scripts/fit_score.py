@@ -1,0 +1,105 @@
+"""Fit the default engine's score on episodes made from the pool.
+
+.venv/bin/python -m scripts.fit_score ../shared/data
+
+The search stops early by the score that is there, so after a change of cues, run it twice.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from scripts.episodes import EPISODES, Stage, Staged
+from showtell.core.arrays import Array
+from showtell.core.threads import overlapped
+from showtell.engines.patches import scoring
+from showtell.engines.patches.detector import PatchDetector
+from showtell.engines.patches.engine import PatchesEngine
+from showtell.engines.patches.scoring import SURE, Cues
+from showtell.engines.patches.settings import PatchSettings
+from showtell.models.backbone import load_backbone
+from showtell.vision.regions import box_round
+
+RIDGE = 0.035
+"""For each sample. Stiff, so that the weights follow all the cues and not an episode's quirks."""
+
+WRONG_WEIGHT = 2.5
+"""A room holds more look-alikes for each taught thing than an episode does."""
+
+
+class Sample(NamedTuple):
+    """Candidates of one `group` are of one object in one picture."""
+
+    cues: Cues
+    is_right: bool
+    group: tuple[int, int, int]
+
+
+def samples(episode: int, detector: PatchDetector, scenes: Iterable[Staged]) -> Iterator[Sample]:
+    for number, scene in enumerate(scenes):
+        for seen in detector.candidates(scene.pixels):
+            boxes = [box_round(mask) for index, mask in scene.things if index == seen.index]
+            is_right = any(box.iou(seen.region.box) >= 0.5 for box in boxes)
+            if is_right or seen.index != scene.unlabelled:
+                yield Sample(seen.assessment.cues, is_right, (episode, number, seen.index))
+
+
+def logistic(inputs: Array, right: Array, weight: Array, ridge: float) -> Array:
+    """The weights and then the bias, by Newton's method."""
+    inputs = np.column_stack([inputs, np.ones(len(inputs))])
+    penalty = ridge * len(inputs) * np.diag([1.0] * (inputs.shape[1] - 1) + [0])
+    fitted = np.zeros(inputs.shape[1])
+    for _ in range(12):
+        chance = expit(inputs @ fitted)
+        curvature = (inputs.T * weight * chance * (1 - chance)) @ inputs + penalty
+        fitted += np.linalg.solve(
+            curvature, inputs.T @ (weight * (right - chance)) - penalty @ fitted
+        )
+    return fitted
+
+
+def fit(found: list[Sample]) -> dict[str, object]:
+    """A stiff fit gives the cues' proportions, and a free one makes their sum a probability."""
+    cues, right = np.array([one.cues for one in found]), np.array([one.is_right for one in found])
+    typical, spread = np.nanmean(cues[right], axis=0), np.nanstd(cues, axis=0)
+    inputs = np.nan_to_num((cues - typical) / spread)
+    weights = logistic(inputs, right, np.ones(len(right)), RIDGE)[:-1]
+    evidence, weight = inputs @ weights, np.where(right, 1, WRONG_WEIGHT)
+    groups = np.unique([one.group for one in found], axis=0, return_inverse=True)[1].ravel()
+    scale, bias = logistic(evidence, right, weight, 0)
+    for _ in range(5):  # Who outshines whom depends on the scale.
+        odds, best = np.minimum(scale * evidence + bias, SURE), np.full(len(found), -np.inf)
+        np.maximum.at(best, groups, odds)
+        both = np.column_stack([evidence, best[groups] - odds])
+        scale, outshone, bias = logistic(both, right, weight, 0)
+    pairs = np.column_stack([typical, scale * weights / spread]).round(4).tolist()
+    return {
+        "cues": dict(zip(Cues._fields, pairs, strict=True)),
+        "bias": round(bias, 4),
+        "outshone": round(outshone, 4),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cache", type=Path, default=Path("build/pool"))
+    options = parser.parse_args()
+    stage = Stage(options.data, options.cache)
+    engine = PatchesEngine(load_backbone(), PatchSettings())
+    episodes = overlapped(lambda n: list(samples(n, *stage.episode(n, engine))), range(EPISODES))
+    fitted = fit([one for episode in episodes for one in episode])
+    Path(scoring.__file__).with_name(scoring.FILE_NAME).write_text(
+        json.dumps(fitted, indent=1) + "\n"
+    )
+
+
+if __name__ == "__main__":
+    main()
