@@ -62,6 +62,8 @@ def test_waved_and_spoken_thing_is_boxed_corrected_renamed_and_remembered(tmp_pa
             expect(page.locator("#live-note")).to_have_text("Nothing it knows here")
 
             page.get_by_role("link", name="Objects").click()
+            # Unlike a click, a key press does not wait for its target to be shown.
+            expect(page.locator("#gallery button")).to_be_visible()
             page.locator("#gallery button").press("Enter")
             page.get_by_label("Name", exact=True).fill(MARKUP)
             page.keyboard.press("Enter")
