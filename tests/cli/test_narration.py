@@ -2,7 +2,7 @@ import json
 
 from showtell import Box, Detection, Result
 from showtell.cli import terminal
-from showtell.cli.narration import JsonNarrator, VideoNarrator
+from showtell.cli.narration import JsonNarrator, PictureNarrator, VideoNarrator
 from showtell.cli.terminal import ProgressBar
 
 MUG = Detection("mug", 0.93, Box(10.2, 19.7, 110, 140))
@@ -38,6 +38,17 @@ def test_json_line_is_as_documented(capsys):
         "time": 0.4,
         "detections": [{"name": "mug", "score": 0.93, "box": [10, 20, 110, 140]}],
     }
+
+
+def test_weak_guess_says_why_it_fell_short(capsys):
+    found = [MUG, Detection("cap", 0.3, Box(1, 2, 3, 4), shortfall="other colours")]
+    assert narrate([found], capsys)[1] == "  00:00.0  cap (other colours), mug"
+    PictureNarrator().tell(Result("a.jpg", 0, 0, found))
+    _, mug, cap = capsys.readouterr().out.splitlines()
+    assert mug.endswith("140") and cap.endswith("  (other colours)")
+    JsonNarrator().tell(Result("a.jpg", 0, 0, found))
+    mug, cap = json.loads(capsys.readouterr().out)["detections"]
+    assert "shortfall" not in mug and cap["shortfall"] == "other colours"
 
 
 def test_columns_line_up_with_wide_characters(capsys):

@@ -65,7 +65,7 @@ class PictureNarrator(Narrator):
         if result.error is None:
             say(result.source if result.detections else f"{result.source}: nothing found")
             rows = [
-                (found.name, f"{found.score:.2f}", f"at {corners(found.box)}")
+                (found.name, f"{found.score:.2f}", f"at {corners(found.box)}", _why(found))
                 for found in result.detections
             ]
             say_table(rows, "  ")
@@ -90,7 +90,11 @@ class VideoNarrator(Narrator):
         self._frames_with.update(in_view.keys())
         if in_view != self._last_told and result.time >= self._quiet_until:
             self._last_told, self._quiet_until = in_view, result.time + 1
-            names = [name if n == 1 else f"{name} x{n}" for name, n in sorted(in_view.items())]
+            best = {found.name: found for found in reversed(result.detections)}
+            names = [
+                " ".join(filter(None, (name, f"x{n}" if n > 1 else "", _why(best[name]))))
+                for name, n in sorted(in_view.items())
+            ]
             say(f"  {_clock(result.time)}  {', '.join(names) or 'nothing'}")
 
     def finish(self) -> None:
@@ -138,7 +142,13 @@ def _described(found: showtell.Detection, masks: bool) -> dict[str, object]:
     record = {"name": found.name, "score": round(found.score, 4), "box": box}
     if found.track is not None:
         record["track"] = found.track
+    if found.shortfall:
+        record["shortfall"] = found.shortfall
     return record | {"segmentation": showtell.polygons(found)} if masks else record
+
+
+def _why(found: showtell.Detection) -> str:
+    return f"({found.shortfall})" if found.shortfall else ""
 
 
 def _clock(seconds: float) -> str:

@@ -32,6 +32,7 @@ class Result:
         time: seconds since the first frame.
         picture: what was searched; None when it could not be read.
         error: why it could not be read.
+        near_misses: up to two weak guesses at objects that were not found, each with a `shortfall`.
     """
 
     source: str
@@ -40,6 +41,7 @@ class Result:
     detections: list[Detection]
     picture: Frame | None = field(default=None, repr=False, compare=False)
     error: str | None = None
+    near_misses: list[Detection] = field(default_factory=list, repr=False, compare=False)
 
     def to_supervision(self, names: Iterable[str] | None = None) -> Detections:
         """As ``supervision.Detections``, with masks and track numbers where there are any.

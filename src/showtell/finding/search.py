@@ -10,6 +10,8 @@ from showtell.core.errors import InputError
 from showtell.core.frame import Frame
 from showtell.core.job import SILENT, Job
 from showtell.engines.detector_cache import DetectorCache
+from showtell.finding.near_misses import near_misses
+from showtell.finding.result import Result
 from showtell.store.catalogue import list_objects, unknown_object
 from showtell.store.names import checked_name
 
@@ -57,8 +59,13 @@ class Search:
     def find(self, picture: PictureLike, job: Job | None = None) -> list[Detection]:
         from showtell.sources.pictures import read_picture
 
-        guesses = self.ask(read_picture(picture), job).guesses
-        return [one for one in guesses if one.score >= self.threshold]
+        return self.result(read_picture(picture), job).detections
+
+    def result(self, frame: Frame, job: Job | None = None) -> Result:
+        guesses = self.ask(frame, job).guesses
+        found = [one for one in guesses if one.score >= self.threshold]
+        near = near_misses(guesses, found)
+        return Result(frame.source, frame.index, frame.time, found, frame, near_misses=near)
 
     def ask(self, frame: Frame, job: Job | None = None) -> Answer:
         """Run the engine. `job` stands in for the search's own, whose hooks are one thread's."""

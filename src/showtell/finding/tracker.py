@@ -10,6 +10,7 @@ from itertools import count, pairwise
 from showtell.core.detection import Detection
 from showtell.core.frame import Frame
 from showtell.finding.mean_shift import ColourModel
+from showtell.finding.near_misses import near_misses
 from showtell.finding.tracklet import Tracklet, carry
 from showtell.vision.matching import match
 from showtell.vision.thumbnail import Thumbnail
@@ -92,6 +93,7 @@ class Track:
         """Take the engine's word as it stands."""
         self.tracklet = tracklet
         self.name, self.score = tracklet.detection.name, tracklet.detection.score
+        self._shortfall = tracklet.detection.shortfall
         self.settled = True
         self.ended_at: float | None = None
         self._misses = 0
@@ -129,7 +131,9 @@ class Track:
         if found is None or (lost_at is not None and now - lost_at > _COAST):
             self.ended_at = now
             return None
-        return replace(found, name=self.name, score=self.score, track=self.number)
+        return replace(
+            found, name=self.name, score=self.score, track=self.number, shortfall=self._shortfall
+        )
 
 
 _SAME_PLACE = 0.3
@@ -157,6 +161,7 @@ class Tracker:
         self._schedule = Schedule()
         self._numbers = count(1)
         self._tracks: list[Track] = []
+        self._near: list[Tracklet] = []
         self._latest: list[Thumbnail] = []
         self._since_key: list[Thumbnail] = []
         self._now = -math.inf
@@ -173,7 +178,8 @@ class Tracker:
         elif thumbnail.differs_from(self._latest[0]):
             # Still frames are passed over, so that a slow creep adds up until it shows.
             self._schedule.motion(self._now)
-            carry([track.tracklet for track in self._in_view()], self._latest[0], thumbnail)
+            followed = [track.tracklet for track in self._in_view()]
+            carry(followed + self._near, self._latest[0], thumbnail)
             self._latest = [thumbnail]
             if self._since_key:
                 self._since_key.append(thumbnail)
@@ -214,12 +220,21 @@ class Tracker:
             else:
                 track.ended_at = self._now
         self._begin([tracklet for tracklet in tracklets if tracklet not in pairs.values()])
+        taken = [track.tracklet for track in self._in_view()]
+        free = [tracklet for tracklet in tracklets if tracklet not in taken]
+        near = near_misses((one.detection for one in free), [one.detection for one in taken])
+        self._near = [tracklet for tracklet in free if tracklet.detection in near]
         self._raise_doubts()
 
     def detections(self) -> list[Detection]:
         """What is in view in the latest frame, best first."""
         reports = (track.report(self._latest[0].size, self._now) for track in self._in_view())
         return sorted(filter(None, reports), key=lambda one: -one.score)
+
+    def near_misses(self, found: Sequence[Detection]) -> list[Detection]:
+        """The last key frame's, where they are now."""
+        held = (one.in_view(self._latest[0].size) for one in self._near if one.lost_at is None)
+        return near_misses(filter(None, held), found)
 
     def _in_view(self) -> list[Track]:
         return [track for track in self._tracks if track.ended_at is None]
@@ -229,7 +244,7 @@ class Tracker:
             track.ended_at = self._now
         if went_back:
             self._tracks = []
-        self._latest, self._since_key = [thumbnail], []
+        self._latest, self._since_key, self._near = [thumbnail], [], []
         self._schedule.cut(self._now)
 
     def _raise_doubts(self) -> None:

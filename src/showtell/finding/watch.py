@@ -91,7 +91,9 @@ class Follower(Closable):
                 own = replace(frame, pixels=frame.pixels.copy())
                 job = Job(cancel=self._closed.is_set)
                 self._pending = self._engine.submit(self._search.ask, own, job)
-        return Result(frame.source, frame.index, frame.time, self._tracker.detections(), frame)
+        found = self._tracker.detections()
+        near = self._tracker.near_misses(found)
+        return Result(frame.source, frame.index, frame.time, found, frame, near_misses=near)
 
     def close(self) -> None:
         """Stop the engine's thread, once it has done the frame in hand."""
@@ -153,7 +155,7 @@ def _watch_one(
                 index, time = (last.index + 1, last.time) if last else (0, 0.0)
                 yield Result(frame.source, index, time, [], error=frame.error)
             elif _stands_alone(frame, opened):
-                yield Result(frame.source, frame.index, frame.time, search.find(frame), frame)
+                yield search.result(frame)
             else:
                 # Even a camera's first frame waits, so that the first result is a real answer.
                 yield follower.advance(frame, wait=not is_paced or last is None)
@@ -165,7 +167,7 @@ def _search_pictures(search: Search, folder: Source, job: Job) -> Generator[Resu
     def result(frame: Frame | Unreadable) -> Result:
         if isinstance(frame, Unreadable):
             return Result(frame.source, 0, 0.0, [], error=frame.error)
-        return Result(frame.source, frame.index, frame.time, search.find(frame, SILENT), frame)
+        return search.result(frame, SILENT)
 
     job.report("Finding", 0, folder.count)
     with closing(overlapped(result, folder)) as results:

@@ -77,6 +77,7 @@ class Found(BaseModel):
     box: Corners = Field(description="x0, y0, x1, y1 in pixels of the upright, full-size picture.")
     track: int | None = Field(description="In a video, a number that stays with the thing.")
     colour: str = Field(description="The name's own colour, as #rrggbb.")
+    shortfall: str | None = Field(None, description="For a score under 0.5, why, and what to do.")
 
     @classmethod
     def each(cls, detections: Iterable[showtell.Detection]) -> list[Found]:
@@ -87,6 +88,7 @@ class Found(BaseModel):
                 box=showtell.Box(*(round(edge, 1) for edge in one.box)),
                 track=one.track,
                 colour=colour(one.name),
+                shortfall=one.shortfall,
             )
             for one in detections
         ]
@@ -99,12 +101,16 @@ class Still(BaseModel):
     size: tuple[int, int] = Field(description="The full width and height, which boxes refer to.")
     time: float = Field(description="Seconds into the clip.")
     detections: list[Found]
+    near_misses: list[Found] = Field([], description="Weak guesses at objects that were not found.")
 
     @classmethod
-    def of(cls, frame: showtell.Frame, detections: Iterable[showtell.Detection] = ()) -> Still:
-        found = Found.each(detections)
+    def of(cls, frame: showtell.Frame, result: showtell.Result | None = None) -> Still:
         return cls(
-            picture=pictures.still(frame), size=frame.size, time=frame.time, detections=found
+            picture=pictures.still(frame),
+            size=frame.size,
+            time=frame.time,
+            detections=Found.each(result.detections if result else ()),
+            near_misses=Found.each(result.near_misses if result else ()),
         )
 
 

@@ -54,8 +54,10 @@ class _Watcher:
         if self._coach:
             return answer | {"advice": self._coach.advise(frame)}
         self._follower = self._follower or self._state.memory.follow(threshold=self._threshold)
-        found = Found.each(self._follower.push(frame, frame.time).detections)
-        return answer | {"detections": [one.model_dump() for one in found]}
+        result = self._follower.push(frame, frame.time)
+        if result.near_misses:
+            answer["near_misses"] = [one.model_dump() for one in Found.each(result.near_misses)]
+        return answer | {"detections": [one.model_dump() for one in Found.each(result.detections)]}
 
 
 @router.websocket("/live")

@@ -131,7 +131,7 @@ def _summary(results: Iterable[showtell.Result], job: BackgroundJob) -> Searched
             job.warnings.append(result.error or "")
             continue
         if frames % stride == 0:
-            spread[frames] = Still.of(result.picture, result.detections)
+            spread[frames] = Still.of(result.picture, result)
         if len(spread) > _MOST_STILLS:
             stride *= 2
             spread = {number: one for number, one in spread.items() if number % stride == 0}
@@ -144,7 +144,7 @@ def _summary(results: Iterable[showtell.Result], job: BackgroundJob) -> Searched
         raise showtell.InputError(job.warnings[0] if job.warnings else "No picture came.")
     for _, number, result in best.values():
         if number not in spread and result.picture:
-            spread[number] = Still.of(result.picture, result.detections)
+            spread[number] = Still.of(result.picture, result)
     order = sorted(spread)
     sightings = [
         SeenObject(name=name, frames=count, best=order.index(best[name][1]))

@@ -6,6 +6,7 @@ import { close, noting, open, toast } from "./dialogs.js";
 import { $, counted, progressIn } from "./dom.js";
 import { called, current, known, onChange, refresh, row } from "./known.js";
 import { review } from "./lesson.js";
+import { showNearMisses } from "./near-misses.js";
 import { Viewer } from "./viewer.js";
 
 const dialog = $("dropped");
@@ -89,6 +90,7 @@ function showStill(place) {
   $("scrub").value = session.place = place;
   $("scrub-time").value = $("scrub").ariaValueText = session.files.length > 1 ? `${place + 1} of ${session.stills.length}` : seconds;
   viewer.show({ ...still, detections: asNamedNow(still.detections) });
+  showNearMisses($("dropped-near-misses"), asNamedNow(still.near_misses), (detection) => correctHere({ detection }));
 }
 
 async function search(outer) {

@@ -6,6 +6,7 @@ import { correct } from "./corrections.js";
 import { $, make, setText } from "./dom.js";
 import { current, known, onChange } from "./known.js";
 import { showInView } from "./in-view.js";
+import { showNearMisses } from "./near-misses.js";
 import { Viewer } from "./viewer.js";
 import { inPlainWords } from "./wording.js";
 
@@ -138,6 +139,7 @@ function show(answer) {
   viewer.show(camera instanceof ServerCamera ? answer : { ...answer, picture: null }, camera?.mirrored);
   $("live").inert = !camera || Boolean(onAdvice);
   showInView(answer.detections, correctBox);
+  showNearMisses($("live-near-misses"), answer.detections && answer.near_misses, correctBox);
   if (answer.detections?.length !== 0) emptySince = performance.now();
   note(known.length && performance.now() - emptySince > SURE_MILLISECONDS ? "Nothing it knows here" : "");
 }
