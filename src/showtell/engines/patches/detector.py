@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -29,6 +30,7 @@ SMALL_AREA, SMALL_CROP_PATCHES = 100**2, 100  # pixels and patches: a finer look
 
 
 MOST_CANDIDATES = 100
+CROWD, SEVERAL = 4, 1.35  # copies, and times their usual width or height
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,19 @@ class Verification:
 
     def candidates(self, peak: Peak) -> list[Candidate]:
         """Usually one; several where copies touch, or things stand close together."""
+        found = self._one_by_one(peak)
+        if len(found) < CROWD:
+            return found
+        # The first crops of a crowd are coarse. Its typical size shows which boxes hold several.
+        sides = np.array([(seen.region.box.width, seen.region.box.height) for seen in found])
+        is_single = (sides < SEVERAL * np.median(sides, axis=0)).all(axis=1)
+        single = list(compress(found, is_single))
+        rest: Peak | None = None if is_single.all() else peak
+        for seen in single:
+            rest = rest and rest.beyond(seen.region.box)
+        return single + self._one_by_one(rest) if rest else found
+
+    def _one_by_one(self, peak: Peak) -> list[Candidate]:
         settings, misses = self.gallery.settings, 0
         found: list[Candidate] = []
         rest: Peak | None = peak

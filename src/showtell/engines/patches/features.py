@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
+import cv2
 import numpy as np
 
 from showtell.core.arrays import Array, Mask, Pixels
@@ -38,7 +40,8 @@ def gains(pixels: Pixels) -> Array:
 
 
 def relit(colours: Array, factors: Array) -> Pixels:
-    return np.asarray(np.clip(colours * factors, 0, 255), np.uint8)
+    table = np.clip(np.arange(256)[:, None, None] * factors, 0, 255).astype(np.uint8)
+    return cv2.LUT(colours.reshape(1, -1, 3), table).reshape(colours.shape)
 
 
 def pack(features: Array) -> Array:
@@ -129,7 +132,7 @@ class CropFeatures:
         rows, columns = self.patches.shape[:2]
         return rows, columns
 
-    @property
+    @cached_property
     def in_picture(self) -> Mask:
         """The patches that are not padding."""
         return self.covered_by(Box(0, 0, *self.picture_size)) > 0.5

@@ -52,7 +52,7 @@ def _spans(length: int, count: int) -> list[tuple[int, int]]:
 SOLID_PATCHES = 4  # a peak on fewer patches is more often noise
 SAME_PLACE = 0.5
 MOST_PROPOSALS = 256
-SPILL = 0.8  # patches that a response reaches past a thing's box
+SPILL = 0.4  # patches that a response reaches past a thing's box
 EXPLAINED = 0.6  # of a proposal
 LEAST_LEFT, COPY_REACH = 0.35, 0.75  # of the box just found: its area, and its sides
 MOST_FOR_A_TILE = 36  # patches: the pass over the whole picture shows a larger thing well
@@ -86,7 +86,7 @@ class Peak:
         """What is left to look at once that box is; None if only scraps are."""
         x0, y0, x1, y1 = np.add(found, np.array([-1, -1, 1, 1]) * SPILL * self.patch)
         points = self.points[~((self.points > (x0, y0)) & (self.points < (x1, y1))).all(axis=1)]
-        if len(points) == len(self.points):
+        if len(points) == len(self.points):  # The search must move on even so.
             points = points[1:]
         # A copy is about as large as what was found, so its patches lie within that reach.
         reach = np.maximum((found.width, found.height), 2 * self.patch)

@@ -19,7 +19,7 @@ from showtell.engines.segmenter import Point
 from showtell.models.backbone import FEATURES
 from showtell.vision.clustering import unit
 from showtell.vision.colour import colour_signature
-from showtell.vision.regions import box_round, heaviest_blob, rim
+from showtell.vision.regions import box_round, dilated, heaviest_blob, rim
 from showtell.vision.resize import resize
 from showtell.vision.segmentation import figure_in_box
 
@@ -131,7 +131,7 @@ class Appearance:
     """Every vector has length 1.
 
     Attributes:
-        around: (rows, columns, d), the patches of its crop, tinted.
+        patches, ring: (n, d), tinted: those on the thing, and those just round it.
         shape: (768,), the class token beside the mean of the patches on it.
         colours: two signatures, as seen and with the light taken out; zero in a grey picture.
             Both are kept because a red wall is easily mistaken for a red lamp.
@@ -139,7 +139,8 @@ class Appearance:
         plainness: the mean cosine between its patches.
     """
 
-    around: Array
+    patches: Array
+    ring: Array
     shape: Array
     colours: Array
     elongation: float
@@ -159,9 +160,15 @@ class Appearance:
         colours = np.array([colour_signature(seen), colour_signature(relit(seen, light.gains))])
         mean = crop.patches[on].mean(axis=0)
         shape = unit(np.concatenate([crop.summary, unit(mean)]))
+        patches, ring = crop.tinted(light), dilated(on, 2) & ~dilated(on) & crop.in_picture
         points = region.points - region.points.mean(axis=0)
         narrow, long = np.linalg.eigvalsh(points.T @ points / len(points)) + 1
         elongation = float(np.log(long / narrow) / 2)
         return cls(
-            crop.tinted(light), shape, colours * (not light.grey), elongation, float(mean @ mean)
+            patches[on],
+            patches[ring],
+            shape,
+            colours * (not light.grey),
+            elongation,
+            float(mean @ mean),
         )

@@ -17,13 +17,13 @@ from showtell.core.arrays import Array
 from showtell.engines.patches.object_model import ObjectModel
 from showtell.engines.patches.regions import Appearance, Region
 from showtell.vision.colour import vividness
-from showtell.vision.regions import dilated
 
 FILE_NAME = "score.json"
 
 SURE = 4.0  # log odds past which one find outshines another no further
 EVEN_COLOUR = 0.87  # the likeness of a thing's colours on an ordinary other day
 WHITE = 0.1  # the vividness of a white, grey or black thing
+FAINT = 0.15  # response under which no other cue can save a region
 SMALL = 48  # pixels a side: under it the backbone sees little but a blur
 
 
@@ -143,9 +143,10 @@ def measure(
     model: ObjectModel, region: Region, seen: Appearance, peak: float, weigh_colour: bool
 ) -> Cues:
     """`peak` is the strength of the region's proposal, or NaN for a box that was given."""
-    compared, on = model.compare(seen.around), region.on_patches
-    response, cosines = compared.response[on], compared.cosines[on]
-    ring = dilated(on, 2) & ~dilated(on) & region.crop.in_picture
+    compared = model.compare(seen.patches)
+    response, cosines, leak = compared.response, compared.cosines, math.nan
+    if len(seen.ring) and response.mean() > FAINT:
+        leak = model.compare(seen.ring).response.mean() / response.mean()
     likeness = model.colour_likeness(seen.colours)
     vivid = max(model.vividness, float(vividness(seen.colours).min()))
     colour = hue = math.nan
@@ -161,7 +162,7 @@ def measure(
         hue,
         vivid if likeness is None else 0.0,
         np.abs(model.elongations - seen.elongation).min(),
-        compared.response[ring].mean() / max(response.mean(), 0.1) if ring.any() else math.nan,
+        leak,
         region.spill,
         region.certainty,
         math.log(peak),

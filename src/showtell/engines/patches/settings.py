@@ -69,11 +69,11 @@ class PatchSettings:
     cut_off: float = 0.04  # of the crop's border: a region that reaches more gets a wider crop
     most_misses_in_a_peak: int = 2
     near_miss: float = -1.5  # log odds over which the rest of a peak is still worth its crops
-    worth_another_crop: float = 0.2  # response
+    worth_another_crop: float = 0.24  # response
     # log odds: one of several copies is about as like the object as they all are
     # proposals come strongest first, so after this many in vain the rest are noise
     most_misses: int = 5
-    hopeless: float = 0.24  # a weaker proposal's score does not recover
+    hopeless: float = 0.29  # a weaker proposal's score does not recover
     faint_echo: float = 0.55  # of the strength with which its object was found elsewhere
     stands_on: float = 0.25  # of a find's box: a smaller one is another thing, on or before it
     copy_texture: float = 0.8  # cosines over which two regions of one picture are copies
