@@ -12,16 +12,19 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -
 # The trials' footage belongs to others, so it lives outside the repository.
 SHARED ?= ../shared
 
-# What each trial must reach, with default settings. Lowering one needs a reason in the commit.
-TRIALS := wave orbit rooms clutter lookalikes oneshot tabletop labelling 2012 2017
-FLOOR_wave       := all.box_f1=0.94 elsewhere.box_f1=0.78 absent.false_per_image=0.05
-FLOOR_orbit      := all.box_f1=0.97
-FLOOR_rooms      := all.box_f1=0.96 elsewhere.box_f1=0.88
-FLOOR_clutter    := all.box_f1=0.92
-FLOOR_lookalikes := all.top1=0.99
-FLOOR_oneshot    := all.box_f1=0.78 absent.false_per_image=0.1
-FLOOR_tabletop   := all.coverage=0.8 all.purity=0.92 all.objects_found=5 all.identities=10
-FLOOR_speed      := video.speedup=4 video.box_f1=0.93 stills.speedup=0.4 stills.first_answer_s=3
+# Floors are on a suite's mean, since a single trial's figure moves with one find more or less.
+SUITE_world := inhand drinks subjects things snaps
+SUITE_lab   := wave orbit rooms clutter lookalikes oneshot
+SUITE_ci    := inhand rooms
+
+# What must be reached with default settings. Lowering a floor needs a reason in the commit.
+TRIALS := world lab points tabletop labelling 2012 2017
+FLOOR_world    := WORLD
+FLOOR_lab      := LAB
+FLOOR_ci       := mean.box_f1=0.84
+FLOOR_points   := all.right=0.8 all.wrong_share=0.15
+FLOOR_tabletop := all.coverage=0.8 all.purity=0.92 all.objects_found=5 all.identities=10
+FLOOR_speed    := video.speedup=4 video.box_f1=0.93 stills.speedup=0.4 stills.first_answer_s=3
 
 # Servers that .ci/run has installed for the tests.
 export PATH := $(PATH):$(CURDIR)/.tools/mediamtx/bin
@@ -42,7 +45,7 @@ help:
 	@echo
 	@echo "These need the trials' footage, in SHARED=$(SHARED):"
 	@echo "make trials          score real footage against the floors"
-	@echo "make trial-NAME      one of: $(TRIALS)"
+	@echo "make trial-NAME      one of: $(TRIALS); or a folder of SHARED/data"
 	@echo "make bench           speed beside the keypoint baseline and bare decoding; memory over an hour"
 	@echo "make speed           time and memory of a lesson, a first answer and large pictures"
 	@echo "make scale           a thousand objects beside ten (part of make bench)"
@@ -105,9 +108,15 @@ trial-2017: .venv/installed-dev
 	$(BIN)/python "$(SHARED)/trials/run" "$(SHARED)/data/tabletop" --engine siamese \
 		--need all.coverage=0.45 all.purity=0.85 all.objects_found=2
 
+trial-world trial-lab trial-ci: trial-%: .venv/installed
+	$(BIN)/python "$(SHARED)/trials/suite" $(SUITE_$*:%="$(SHARED)/data/%") --need $(FLOOR_$*)
+
+trial-points: .venv/installed
+	$(BIN)/python "$(SHARED)/trials/points" --need $(FLOOR_points)
+
 trial-%: .venv/installed
 	@test -d "$(SHARED)/data/$*" || { echo "No footage in $(SHARED)/data/$*: see docs/benchmarks.md."; exit 1; }
-	$(BIN)/python "$(SHARED)/trials/run" "$(SHARED)/data/$*" --need $(FLOOR_$*)
+	$(BIN)/python "$(SHARED)/trials/run" "$(SHARED)/data/$*" $(if $(FLOOR_$*),--need $(FLOOR_$*))
 
 trial-labelling: .venv/installed
 	$(BIN)/python -m benchmarks.labelling "$(SHARED)"

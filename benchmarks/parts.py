@@ -25,7 +25,6 @@ WITHOUT = {
     "copy-paste": PatchSettings(photo=replace(DEFAULT.photo, paste_side=0)),
     "quarter turns": PatchSettings(photo=replace(DEFAULT.photo, other_turns=0)),
     "hard negatives": PatchSettings(mining_rounds=0),
-    "outline by colour": PatchSettings(colour_say=0),
 }
 
 

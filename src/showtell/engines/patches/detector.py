@@ -27,9 +27,7 @@ from showtell.models.backbone import Backbone
 from showtell.vision.matching import suppress
 
 SMALL_AREA, SMALL_CROP_PATCHES = 100**2, 100  # pixels and patches: a finer look would show no more
-
-
-MOST_CANDIDATES = 100
+MOST_CANDIDATES = 100  # each costs a crop, so this bounds a picture's time
 CROWD, SEVERAL = 4, 1.35  # copies, and times their usual width or height
 
 
@@ -41,6 +39,7 @@ class Candidate:
     assessment: Assessment
     region: Region
     appearance: Appearance
+    peak: Peak
 
     @property
     def is_sure(self) -> bool:
@@ -90,11 +89,8 @@ class Verification:
                 break
             seen = Appearance.of(region, self.light)
             proposed = peak.objects[: settings.outliners]
-            found.append(
-                Candidate(
-                    *name_region(self.gallery, region, seen, peak.strength, proposed), region, seen
-                )
-            )
+            index, assessment = name_region(self.gallery, region, seen, peak.strength, proposed)
+            found.append(Candidate(index, assessment, region, seen, peak))
             misses = misses + 1 if found[-1].assessment.log_odds < settings.near_miss else 0
             rest = rest.beyond(region.box) if is_hopeful else None
         return found
@@ -174,17 +170,16 @@ class PatchDetector:
 
 def _is_settled(settings: PatchSettings, peak: Peak, sure: Sequence[Candidate]) -> bool:
     """Whether it is too weak, a faint echo of a thing that is found, or lies in what is."""
-    own = [math.exp(seen.assessment.cues.peak) for seen in sure if seen.index == peak.objects[0]]
+    own = [seen.peak.strength for seen in sure if seen.index == peak.objects[0]]
     if peak.strength < max(settings.hopeless, settings.faint_echo * max(own, default=0)):
         return True
-    return peak.lies_in(
-        [
-            seen.region
-            for seen in sure
-            if seen.index == peak.objects[0]
-            or peak.box.area > settings.stands_on * seen.region.box.area
-        ]
-    )
+    return peak.lies_in([seen.region for seen in sure if not _stands_on(settings, peak, seen)])
+
+
+def _stands_on(settings: PatchSettings, peak: Peak, found: Candidate) -> bool:
+    """Whether it may be a small thing on or before the found one, and not a part of that."""
+    is_small = peak.box.area < settings.stands_on * found.region.box.area
+    return is_small and peak.is_foreign_to(found.index)
 
 
 def _are_copies(settings: PatchSettings, one: Candidate, other: Candidate) -> bool:
@@ -222,6 +217,6 @@ def _same_region(settings: PatchSettings, better: Candidate, worse: Candidate) -
     shared = float(first.covers(second.points).mean())
     if better.index == worse.index:  # Copies neither nest nor share their pixels.
         return first.box.nesting(second.box) > settings.nested or shared > settings.same_region / 2
-    if second.box.area < settings.stands_on * first.box.area and worse.is_sure:
+    if worse.is_sure and _stands_on(settings, replace(worse.peak, box=second.box), better):
         return False
     return first.box.iou(second.box) > settings.same_box or shared > settings.same_region

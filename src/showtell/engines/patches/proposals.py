@@ -54,6 +54,7 @@ SAME_PLACE = 0.5
 MOST_PROPOSALS = 256
 SPILL = 0.4  # patches that a response reaches past a thing's box
 EXPLAINED = 0.6  # of a proposal
+FOREIGN = 0.35  # of a proposal's own response
 LEAST_LEFT, COPY_REACH = 0.35, 0.75  # of the box just found: its area, and its sides
 MOST_FOR_A_TILE = 36  # patches: the pass over the whole picture shows a larger thing well
 
@@ -66,6 +67,7 @@ class Peak:
         points: (n, 2) the patches' centres, the likeliest to lie well inside a thing first.
         patch: their size.
         objects: those that respond there, strongest first.
+        responses: each shortlisted object's mean response on it.
     """
 
     box: Box
@@ -73,10 +75,15 @@ class Peak:
     patch: float
     objects: list[int]
     strength: float
+    responses: dict[int, float]
 
     @property
     def seed(self) -> Point:
         return self.points[0, 0], self.points[0, 1]
+
+    def is_foreign_to(self, index: int) -> bool:
+        """Whether it is no part of that object, whose head would respond to its own parts."""
+        return self.responses.get(index, 0) < FOREIGN * self.responses[self.objects[0]]
 
     def lies_in(self, regions: Sequence[Region]) -> bool:
         near = [region for region in regions if region.box.iou(self.box)]
@@ -132,7 +139,8 @@ def _peaks(gallery: Gallery, patches: Array, window: Window) -> Iterator[Peak]:
                     inner = cv2.blur(response * body, (3, 3), borderType=cv2.BORDER_CONSTANT)
                     cells = np.argwhere(body)[np.argsort(-(inner + response)[body], kind="stable")]
                     points = (cells[:, ::-1] + 0.5) * cell + (window.x0, window.y0)
-                    yield Peak(box, points, float(cell.mean()), [index], float(strength))
+                    means = dict(zip(objects, responses[:, body].mean(axis=1), strict=True))
+                    yield Peak(box, points, float(cell.mean()), [index], float(strength), means)
 
 
 def _responses(gallery: Gallery, patches: Array) -> tuple[list[int], Array]:

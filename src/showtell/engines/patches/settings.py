@@ -51,7 +51,6 @@ class PatchSettings:
     prototypes: int = 6  # mean shapes, by which the gallery shortlists the object
     part_shown: int = 5  # times its usual share that a colour may take of what is in view
     other_lamp: float = 0.03  # the cost of explaining a colour by the light
-    # of its views: then it is like a keyboard, and is never taken for several
     most_shortlisted: int = 10
     shortlist_reach: float = 0.12  # cosine behind the nearest: an object further off cannot win
 
@@ -69,8 +68,7 @@ class PatchSettings:
     cut_off: float = 0.04  # of the crop's border: a region that reaches more gets a wider crop
     most_misses_in_a_peak: int = 2
     near_miss: float = -1.5  # log odds over which the rest of a peak is still worth its crops
-    worth_another_crop: float = 0.24  # response
-    # log odds: one of several copies is about as like the object as they all are
+    worth_another_crop: float = 0.24  # mean response: a fainter region's score does not recover
     # proposals come strongest first, so after this many in vain the rest are noise
     most_misses: int = 5
     hopeless: float = 0.29  # a weaker proposal's score does not recover
@@ -85,7 +83,6 @@ class PatchSettings:
     # Naming
     close_call: float = 3.0  # log odds behind the leader within which a rival gets a run-off
     cues_say: float = 0.2  # votes for one of log odds: with few views the run-off knows too little
-    # quantile: the very thing matches closely somewhere, even from a new side
     # closeness: where a lesson and a correction disagree, the correction holds
     denial_lead: float = 0.06
     shape_sharpness: float = 2.0
