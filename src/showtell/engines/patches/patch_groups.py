@@ -16,6 +16,7 @@ from showtell.vision.regions import dilated, grid_neighbours, heaviest_blob
 CENTRES = 120
 PATCHES_PER_CENTRE = 12  # in a lone photo, more centres than this would only split hairs
 LARGEST_SHARE = 0.75  # of the picture: a larger group is the scene
+DULL = 0.4  # of a group's interest: a part with less may be scenery that resembles it
 GROWTH_ROUNDS = 4
 
 
@@ -107,14 +108,16 @@ class Grouping:
         self._nodes = [self._group(clusters) for clusters in self._tree()]
 
     def best(self, merit: Callable[[Group], float]) -> Group:
-        """The best node of the clusters' tree, grown over whichever nodes beside it add merit.
+        """The best node of the clusters' tree, with whichever nodes added or removed gain merit.
 
-        The halves of a two-coloured thing need not be siblings in the tree; growing joins them.
+        The halves of a two-coloured thing need not be siblings in the tree, and a still thing of
+        the same sort may be one.
         """
         best = max(self._nodes, key=merit)
         for _ in range(GROWTH_ROUNDS):
             wider = [self._group(best.clusters | node.clusters) for node in self._beside(best)]
-            grown = max([best, *wider], key=merit)
+            narrower = [self._group(best.clusters & ~node.clusters) for node in self._dull_in(best)]
+            grown = max([best, *wider, *narrower], key=merit)
             if grown is best:
                 break
             best = grown
@@ -127,6 +130,13 @@ class Grouping:
             *agglomerate(self._centres, combinations(range(count), 2)),
         )
         return [np.append(node, False) for node in nodes]  # the last place is "not allowed"
+
+    def _dull_in(self, group: Group) -> list[Group]:
+        return [
+            node
+            for node in self._nodes
+            if group.clusters[node.clusters].all() and node.precision < DULL * group.precision
+        ]
 
     def _beside(self, group: Group) -> list[Group]:
         touching = np.zeros_like(group.clusters)
