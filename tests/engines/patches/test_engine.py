@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -23,6 +24,7 @@ from showtell.vision.resize import resize
 from testbed.colours import write_coco
 from testbed.memories import delete_caches, sql
 
+LOOKALIKES = Path(__file__).parents[4] / "shared/data/lookalikes"
 POSE = Pose(-8, tip=14)
 
 
@@ -187,6 +189,16 @@ def test_large_thing_does_not_hide_the_known_things_on_it(memory, tmp_path):
         found = both.find(scene.pixels)
     boxes = box_of(scene, 0), box_of(scene, 1), Box(80, 150, 560, 440)
     assert [hits(found, box) for box in boxes] == [[MUG.name], [CAN.name], ["mat"]]
+
+
+@pytest.mark.skipif(not LOOKALIKES.exists(), reason="needs the trials' footage in ../shared")
+def test_parts_of_a_found_thing_are_not_named_as_its_look_alikes(tmp_path):
+    names = "cow2", "cow4", "cow6", "dog2", "dog4", "horse6"
+    with Memory(tmp_path / "memory.db") as memory:
+        for name in names:
+            memory.teach(name, sorted(LOOKALIKES.glob(f"teach/{name}-*.jpg"))[1::3])
+        for name in names:
+            assert len(memory.find(LOOKALIKES / f"test/same_{name}-035-135.jpg")) == 1
 
 
 def test_near_miss_says_why_and_a_find_does_not(memory, elsewhere):

@@ -96,6 +96,13 @@ def test_real_empty_hands_are_refused(prepare):
         prepare(above_the_mug)
 
 
+@pytest.mark.skipif(not WAVES.exists(), reason="needs the trials' footage in ../shared")
+def test_still_mug_is_no_part_of_the_white_box_waved_beside_it(prepare):
+    mug = Box(430, 150, 530, 250)
+    lesson = prepare(WAVES / "white_box.mp4")
+    assert max(mug.share_inside(shot.views[0].box) for shot in lesson.shots) < 0.3
+
+
 def test_camera_moving_round_a_still_thing_learns_it(prepare):
     room = backdrops.shelves(960, 600)
     scenes = [
