@@ -57,14 +57,18 @@ class Session:
             return loaded
 
         self._session, self._threads = session, thread_limit()
-        if provider not in session(self._threads).get_providers():  # It falls back unasked.
+        first = self._for_this_thread()
+        if provider not in first.get_providers():  # It falls back unasked.
             raise ModelError(
                 f'The device "{device}" did not start. Check its driver, or use the CPU.'
             )
-        self._outputs = [output.name for output in session(self._threads).get_outputs()]
+        self._outputs = [output.name for output in first.get_outputs()]
         # Our products are small, and between them BLAS's threads would spin beside the network.
         threadpool_limits(1, "blas")
 
     def run(self, **inputs: Array) -> Arrays:
-        outputs = self._session(1 if has_one_core() else self._threads).run(None, inputs)
+        outputs = self._for_this_thread().run(None, inputs)
         return dict(zip(self._outputs, outputs, strict=True))
+
+    def _for_this_thread(self) -> Any:
+        return self._session(1 if has_one_core() else self._threads)
