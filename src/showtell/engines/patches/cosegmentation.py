@@ -60,7 +60,9 @@ class Subject:
 
     def mask(self, photo: Outliner) -> Mask:
         if self.outline:
-            return photo.sharpened(self.outline)
+            # A click's outline often lacks a dark or printed part, which its box's has.
+            mask = photo.in_box(self.outline.box)
+            return photo.sharpened(self.outline) if mask is None else mask
         mask = photo.in_box(Box(0, 0, *photo.size))
         # Asked about a whole picture, SAM may outline the ground in its corners.
         return mask if mask is not None and mask.mean() > 0.5 else np.ones(photo.size[::-1], bool)
