@@ -19,7 +19,7 @@ SUITE_ci    := inhand rooms
 
 # What must be reached with default settings. Lowering a floor needs a reason in the commit.
 TRIALS := world lab points tabletop labelling 2012 2017
-FLOOR_world    := mean.box_f1=0.87 worst.box_f1=0.77 mean.false_per_image=0.16 mean.iou=0.88
+FLOOR_world    := mean.box_f1=0.87 worst.box_f1=0.77 mean.false_per_image=0.14 mean.iou=0.88
 FLOOR_lab      := mean.box_f1=0.93 worst.box_f1=0.79 mean.false_per_image=0.05
 FLOOR_ci       := mean.box_f1=0.85
 FLOOR_points   := all.right=0.8 all.wrong_share=0.15
