@@ -13,7 +13,8 @@ ROOT = Path(__file__).parents[2]
 def modules():
     for file in sorted([*ROOT.glob("benchmarks/**/*.py"), *ROOT.glob("scripts/*.py")]):
         name = ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
-        yield pytest.param(name, marks=[pytest.mark.torch] * ("paper_2017" in name))
+        needs_torch = "paper_2017" in name or name == "scripts.fit_decoder"
+        yield pytest.param(name, marks=[pytest.mark.torch] * needs_torch)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmarks are for Linux")

@@ -51,12 +51,14 @@ def answers(sam):
     )
 
 
+@pytest.mark.torch
 def test_graph_gives_the_references_masks(reference):
     for ours, theirs in zip(answers(Sam(None, "cpu", int8=False)), reference, strict=True):
         np.testing.assert_allclose(ours[0][1:], theirs[0], atol=0.02)
         np.testing.assert_allclose(ours[1][1:], theirs[1], atol=1e-3)
 
 
+@pytest.mark.torch
 def test_int8_keeps_the_best_mask(reference):
     for (logits, _), (true_logits, quality) in zip(answers(load_sam()), reference, strict=True):
         ours, theirs = logits[1 + quality.argmax()] > 0, true_logits[quality.argmax()] > 0
