@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from showtell.core.box import Box
 
 if TYPE_CHECKING:
-    from showtell.core.arrays import Mask
+    from showtell.core.arrays import Array, Mask
 
 
 DEFAULT_THRESHOLD = 0.5
@@ -25,6 +25,7 @@ class Detection:
             box when that is moved or scaled. None when the engine gives only boxes.
         track: in a video, a number from 1 that stays with the thing. None in a picture.
         shortfall: for a weak guess, why it fell short and what to teach, if the engine can tell.
+        embedding: (d,) floats, close to those of the same thing, if the engine has them at hand.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Detection:
     mask: Mask | None = field(default=None, repr=False, compare=False)
     track: int | None = None
     shortfall: str | None = field(default=None, repr=False, compare=False)
+    embedding: Array | None = field(default=None, repr=False, compare=False)
 
     def mask_in(self, size: tuple[int, int]) -> Mask:
         """The mask in a whole picture of that width and height; the filled box if there is none.

@@ -118,9 +118,8 @@ class PatchDetector:
             assessment = seen.assessment.beside(best.setdefault(seen.index, seen.assessment))
             box, mask = frame.to_full_size(seen.region.box), seen.region.mask_of_box
             shortfall = assessment.shortfall if assessment.score < DEFAULT_THRESHOLD else None
-            found.append(
-                Detection(self._names[seen.index], assessment.score, box, mask, None, shortfall)
-            )
+            name, embedding = self._names[seen.index], seen.appearance.shape
+            found.append(Detection(name, assessment.score, box, mask, None, shortfall, embedding))
         return sorted(found, key=lambda one: -one.score)
 
     def name_box(self, frame: Frame, box: Box) -> Detection:
