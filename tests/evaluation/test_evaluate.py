@@ -69,6 +69,28 @@ def test_pictures_without_boxes_count_and_accents_match_however_written(memory, 
     assert evaluation.accuracy is None
 
 
+def test_coco_average_precision_ranks_every_guess_and_grades_loose_boxes(memory, tmp_path, command):
+    loose = LEFT._replace(y1=LEFT.y0 + 0.72 * LEFT.height)  # Right at five IoUs of ten.
+    crowd = ("mug", LEFT, True)
+    pictures = [
+        (picture(RED, BLUE), [("mug", LEFT, False), ("café", RIGHT, False)]),
+        (picture(RED), [crowd]),
+        (picture((200, 40, 40)), []),
+        (picture(DULL_RED), [("mug", loose, False)]),
+    ]
+    truth = write_coco(tmp_path / "graded", pictures)
+    # The mug's finds are a hit, a false one, and a weak one. COCO samples recall at 101 points.
+    both, one = (51 + 50 * 2 / 3) / 101, 51 / 101
+    evaluation = memory.evaluate(truth, threshold=0.9)
+    assert evaluation.ap50 == pytest.approx((both + 1) / 2)
+    assert evaluation.ap == pytest.approx(((both + one) / 2 + 1) / 2)
+    record = json.loads(command(truth, "--json", "--no-report").stdout)
+    assert (record["ap"], record["ap50"]) == (evaluation.ap, evaluation.ap50)
+    assert "0.835, AP50 0.917" in command(truth, "--no-report").stdout
+    assert memory.evaluate(truth, given_boxes=True).ap is None
+    assert memory.evaluate(write_coco(tmp_path / "bare", [(picture(RED), [])])).ap50 is None
+
+
 def test_given_boxes_take_the_best_name_unless_a_threshold_is_asked_for(memory, truth):
     evaluation = memory.evaluate(truth, given_boxes=True)
     assert evaluation.accuracy == 3 / 4

@@ -98,9 +98,11 @@ def _tell(evaluation: showtell.Evaluation) -> None:
         headline = ("Accuracy", f"{evaluation.accuracy:.2f} ({total.hits:,} of {total.true:,})")
     else:
         headline = ("False finds", f"{evaluation.false_per_picture:.2f} per picture")
+    ap, ap50 = evaluation.ap, evaluation.ap50
+    coco = [] if ap is None else [("COCO AP", f"{ap:.3f}, AP50 {ap50:.3f}")]
     causes = [f"{cause} {number:,}" for cause, number in evaluation.causes.items() if number]
     time = f"{evaluation.seconds_per_picture * 1000:,.0f} ms per picture"
-    say_table([headline, ("Time", time), ("Mistakes", ", ".join(causes) or "none")])
+    say_table([headline, *coco, ("Time", time), ("Mistakes", ", ".join(causes) or "none")])
 
 
 def _record(evaluation: showtell.Evaluation) -> dict[str, object]:
@@ -113,6 +115,8 @@ def _record(evaluation: showtell.Evaluation) -> dict[str, object]:
         "unreadable": len(evaluation.unreadable),
         **_figures(evaluation.total),
         "accuracy": evaluation.accuracy,
+        "ap": evaluation.ap,
+        "ap50": evaluation.ap50,
         "name_f1": evaluation.names.f1,
         "top1": evaluation.top1,
         "false_per_picture": evaluation.false_per_picture,

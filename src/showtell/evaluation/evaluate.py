@@ -17,6 +17,7 @@ from showtell.datasets.coco import read_coco_truth
 from showtell.datasets.labels import Labels
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.protocol import Detector, Embedder
+from showtell.evaluation.average_precision import AveragePrecision
 from showtell.evaluation.figures import Evaluation
 from showtell.evaluation.mistakes import Verdict, match, wanted
 from showtell.evaluation.report.illustrations import WorstMistakes
@@ -50,7 +51,7 @@ def evaluate(
 
     tally, worst, seconds = Tally(threshold, set(untaught)), WorstMistakes(), 0.0
     unreadable = list(labels.unreadable)
-    embeddings = None
+    precision, embeddings = AveragePrecision(), None
     if report is not None and isinstance(detector, Embedder):
         embeddings = Embeddings(detector, sum(len(wanted(each.views)) for each in labels.pictures))
     for picture in job.steps("Evaluating", labels.pictures):
@@ -65,9 +66,12 @@ def evaluate(
         seconds += time.perf_counter() - start
         for mistake in tally.add(views, detections, _judge(views, detections, given_boxes)):
             worst.offer(frame, mistake)
+        if not given_boxes:
+            precision.add(views, detections)
         if embeddings:
             embeddings.offer(frame, wanted(views))
 
+    ap, ap50 = precision.figures()
     evaluation = Evaluation(
         truth=labels.source,
         engine=engine,
@@ -82,6 +86,8 @@ def evaluate(
         causes=tally.causes,
         curve=tally.curve(),
         unreadable=unreadable,
+        ap=ap,
+        ap50=ap50,
     )
     if report is not None:
         write_report(report, report_page(evaluation, worst, embeddings.kept if embeddings else ()))

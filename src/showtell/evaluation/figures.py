@@ -67,6 +67,8 @@ class Evaluation:
         confusion: how often each (true name, name said) met. None is for no box.
         causes: how many mistakes there were of each kind.
         curve: from the highest threshold to the lowest.
+        ap, ap50: COCO's average precision of boxes, over IoUs from 0.5 to 0.95 and at 0.5. None
+            with given boxes, or with nothing to find.
     """
 
     truth: str
@@ -82,6 +84,8 @@ class Evaluation:
     causes: dict[Cause, int]
     curve: list[CurvePoint] = field(repr=False)
     unreadable: list[Unreadable]
+    ap: float | None = None
+    ap50: float | None = None
 
     @property
     def total(self) -> Counts:

@@ -100,6 +100,8 @@ def _header(evaluation: Evaluation) -> Element:
             "F1": ratio(total.f1),
             "Precision": ratio(total.precision),
             "Recall": ratio(total.recall),
+            "COCO AP": ratio(evaluation.ap),
+            "AP50": ratio(evaluation.ap50),
             "False finds per picture": ratio(evaluation.false_per_picture),
         }
     figures["Pictures"] = f"{evaluation.pictures:,}"
