@@ -29,8 +29,11 @@ def table(result):
 def test_csv_has_a_row_for_each_detection_and_one_for_an_empty_or_unreadable_frame():
     [row] = table(result(Detection('mug, "blue"\nclé', 0.93, BOX, track=3)))
     assert list(row.values()) == [
-        *("a.mp4", "12", "0.4", 'mug, "blue"\nclé', "0.93", "400", "200", "1200", "600", "3", "")
+        *("a.mp4", "12", "0.4", 'mug, "blue"\nclé', "0.93", "400", "200", "1200", "600", "3", ""),
+        "",
     ]
+    weak = Detection("mug", 0.3, BOX, shortfall="too small: come closer, or teach it")
+    assert [*table(result(weak))[0].items()][-2:] == [("error", ""), ("shortfall", weak.shortfall)]
     [row] = table(Result("b.jpg", 0, 0.0, [], error="Damaged."))
     assert (row["source"], row["name"], row["x0"], row["error"]) == ("b.jpg", "", "", "Damaged.")
 
