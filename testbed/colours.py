@@ -27,6 +27,29 @@ def picture(left=None, right=None, seed=0):
     return pixels
 
 
+DULL_RED, RUST, DULL_BLUE = (170, 70, 70), (190, 80, 55), (70, 70, 170)
+"""Near misses for an object that was taught in `RED`, twice, and for one in `BLUE`."""
+
+
+def chequered(left=None, right=None, seed=0):
+    """As `picture`, with a pattern on each block. Other seeds are other sights of one colour."""
+    pixels, random = picture(left, right, seed).astype(int), np.random.default_rng(seed)
+    for colour, box in ((left, LEFT), (right, RIGHT)):
+        if colour:
+            cells = random.permutation([-54, 54] * 20).reshape(8, 5, 1)
+            pixels[region(box)] += cells.repeat(4, 0).repeat(4, 1)
+    return pixels.clip(0, 255).astype(np.uint8)
+
+
+def write_photos(folder, *sides):
+    """A `chequered` photo for each left colour, or pair of colours, as 0.png, 1.png, ..."""
+    folder.mkdir(exist_ok=True)
+    for seed, colours in enumerate(sides):
+        pair = colours if len(colours) == 2 else [colours, (255, 255, 0)]  # Unlike everything.
+        Image.fromarray(chequered(*pair, seed=seed)).save(folder / f"{seed}.png")
+    return folder
+
+
 def mask_of(box):
     mask = np.zeros((48, 64), bool)
     mask[region(box)] = True

@@ -31,12 +31,22 @@ from showtell.models.devices import use_device
 from showtell.sources.kinds import Bag
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo
 from showtell.teaching.lesson import Lesson
-from showtell.teaching.outcomes import Corrected, Taught
+from showtell.teaching.outcomes import (
+    DEFAULT_PICTURES,
+    DEFAULT_QUESTIONS,
+    DEFAULT_SECONDS,
+    Corrected,
+    Recount,
+    Taught,
+)
 
 __all__ = [
     "CSV_HEADER",
     "DEFAULT_INTERVAL",
     "DEFAULT_LINGER",
+    "DEFAULT_PICTURES",
+    "DEFAULT_QUESTIONS",
+    "DEFAULT_SECONDS",
     "DEFAULT_THRESHOLD",
     "ENGINES",
     "Bag",
@@ -68,7 +78,10 @@ __all__ = [
     "NameTakenError",
     "ObjectInfo",
     "Presence",
+    "Question",
+    "Recount",
     "Result",
+    "Review",
     "ShowtellError",
     "StoreError",
     "Taught",
@@ -102,6 +115,8 @@ _IMPORTED_ON_USE = {
     "Follower": "showtell.finding.watch",
     "Heard": "showtell.teaching.spoken_names",
     "Presence": "showtell.finding.presence",
+    "Question": "showtell.teaching.questions",
+    "Review": "showtell.teaching.review",
     "can_listen": "showtell.teaching.spoken_names",
     "colour_of": "showtell.drawing.boxes",
     "cut_out": "showtell.drawing.contact_sheet",
@@ -129,6 +144,8 @@ if TYPE_CHECKING:
     from showtell.sources.opener import read_frames
     from showtell.sources.ros_images import ros_pixels
     from showtell.teaching.coach import Coach
+    from showtell.teaching.questions import Question
+    from showtell.teaching.review import Review
     from showtell.teaching.spoken_names import Heard, can_listen, listen
 
     __version__: str

@@ -19,6 +19,7 @@ from showtell.store import catalogue, edits
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo, list_views
 from showtell.store.database import Database, memory_path
 from showtell.teaching.lesson import BoxLike, PointsLike, read_hint
+from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_QUESTIONS, DEFAULT_SECONDS
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from showtell.sources.kinds import PictureLike, SourceLike
     from showtell.teaching.lesson import Lesson
     from showtell.teaching.outcomes import Corrected, Taught
+    from showtell.teaching.questions import Question
+    from showtell.teaching.review import Review
 
 
 class Memory(Closable):
@@ -232,6 +235,50 @@ class Memory(Closable):
         self._detectors.invalidate()
         return undone
 
+    def questions(
+        self,
+        *sources: SourceLike,
+        limit: int = DEFAULT_QUESTIONS,
+        only: str | Iterable[str] | None = None,
+        recursive: bool = False,
+        pictures: int = DEFAULT_PICTURES,
+        seconds: float = DEFAULT_SECONDS,
+        progress: Progress | None = None,
+        cancel: Cancel | None = None,
+    ) -> Review:
+        """Search the sources once. Iterate over the result for questions on its doubtful finds.
+
+        Args:
+            sources: what `watch` takes, or lists of paths. With none, see `follow`.
+            limit: the most questions about each object.
+            only: ask about just this name, or these; else about all that a person has named.
+            pictures: of more photos and frames than this, an even sample is searched.
+            seconds: how long to watch a camera or stream.
+        """
+        from showtell.teaching.review import Review
+
+        review = Review(self._detectors, limit, only)
+        if sources:
+            review.add(
+                *sources,
+                recursive=recursive,
+                pictures=pictures,
+                seconds=seconds,
+                progress=progress,
+                cancel=cancel,
+            )
+        return review
+
+    def answer(self, question: Question, yes: bool, *, is_: str | None = None) -> Corrected:
+        """Save an answer as a correction. It says nothing of the rest of the picture.
+
+        Args:
+            is_: with a no, what the thing is. The name may be new.
+        """
+        from showtell.teaching.questions import answer
+
+        return answer(self._detectors, question, yes, is_)
+
     def discover(
         self,
         source: SourceLike = 0,
@@ -302,15 +349,23 @@ class Memory(Closable):
         )
 
     def follow(
-        self, *, threshold: float = DEFAULT_THRESHOLD, only: str | Iterable[str] | None = None
+        self,
+        *,
+        threshold: float = DEFAULT_THRESHOLD,
+        only: str | Iterable[str] | None = None,
+        review: Review | None = None,
     ) -> Follower:
         """`watch` for callers that own the frames: push each one in, and get its result at once.
 
         This call loads the engine, so that no push has to.
+
+        Args:
+            review: one from `questions`, which gains the doubtful finds at no further search.
         """
         from showtell.finding.watch import Follower
 
-        return Follower(Search(self._detectors, threshold, only))
+        listener = review.consider if review else None
+        return Follower(Search(self._detectors, threshold, only, listener=listener))
 
     def label(
         self,

@@ -19,6 +19,7 @@ from showtell.cli import (
     integrations,
     objects,
     options,
+    review,
     serve,
     signals,
     teach,
@@ -123,6 +124,14 @@ _add(
     'kitchen.jpg --point 320,240 --not "blue mug" --is "red mug"',
     "kitchen.jpg --box 410,220,470,260 --missed keys",
     "--undo",
+)
+_add(
+    "review",
+    review.review,
+    "photos/",
+    "photos/ --recursive --only keys --sheet",
+    "hallway.mp4 --limit 10",
+    "0 --seconds 60 --json",
 )
 _add(
     "discover",

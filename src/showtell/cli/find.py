@@ -60,9 +60,7 @@ def find(
         bool,
         typer.Option("--every-frame", help="Search every frame in full, not only key frames."),
     ] = False,
-    recursive: Annotated[
-        bool, typer.Option("--recursive", "-r", help="Search the folders inside a folder too.")
-    ] = False,
+    recursive: options.Recursive = False,
     ray: Annotated[
         str | None,
         typer.Option(

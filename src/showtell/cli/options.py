@@ -120,6 +120,9 @@ Linger = Annotated[
         help="How long a thing's place must be seen empty before it has left.",
     ),
 ]
+Recursive = Annotated[
+    bool, typer.Option("--recursive", "-r", help="Search the folders inside a folder too.")
+]
 Topic = Annotated[
     str | None,
     typer.Option(

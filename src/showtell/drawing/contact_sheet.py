@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -71,7 +72,7 @@ def contact_sheet(
             if seen % stride == 0:
                 tiles.append(tile(shot.frame, view, colour_of(view.name or title)))
                 if numbers:
-                    _write_number(tiles[-1], numbers[seen])
+                    _caption(tiles[-1], str(numbers[seen]))
             if len(tiles) > 2 * MOST_TILES:
                 del tiles[1::2]
                 stride *= 2
@@ -84,10 +85,10 @@ def contact_sheet(
     return _lay_out(title, f"{shown} view{'' if total == 1 else 's'}", tiles)
 
 
-def _write_number(picture: Image.Image, number: int) -> None:
-    digits = lettering(str(number), 14, TILE)
-    picture.paste(PAPER, (0, 0, digits.width + _GAP, digits.height))
-    picture.paste(_TEXT, (_GAP // 2, 0), digits)
+def _caption(picture: Image.Image, text: str, size: int = 14) -> None:
+    letters = lettering(text, size, TILE)
+    picture.paste(PAPER, (0, 0, letters.width + _GAP, letters.height))
+    picture.paste(_TEXT, (_GAP // 2, 0), letters)
 
 
 def _lay_out(title: str, caption: str, tiles: list[Image.Image]) -> Image.Image:
@@ -106,10 +107,10 @@ def _lay_out(title: str, caption: str, tiles: list[Image.Image]) -> Image.Image:
     return sheet
 
 
-def tile(frame: Frame, view: View, colour: tuple[int, int, int]) -> Image.Image:
+def tile(frame: Frame, view: View, colour: tuple[int, int, int], side: int = TILE) -> Image.Image:
     box = frame.to_pixels(view.box)
     window = _window(box, frame.pixels.shape[1], frame.pixels.shape[0])
-    scale = TILE / max(window.width, window.height)
+    scale = side / max(window.width, window.height)
     size = max(1, round(window.width * scale)), max(1, round(window.height * scale))
 
     def cut(picture: Array) -> Array:
@@ -131,8 +132,8 @@ def tile(frame: Frame, view: View, colour: tuple[int, int, int]) -> Image.Image:
     )
     cv2.drawContours(pixels, outlines, -1, colour, 1, cv2.LINE_AA)
 
-    square = Image.new("RGB", (TILE, TILE))
-    square.paste(Image.fromarray(pixels), ((TILE - size[0]) // 2, (TILE - size[1]) // 2))
+    square = Image.new("RGB", (side, side))
+    square.paste(Image.fromarray(pixels), ((side - size[0]) // 2, (side - size[1]) // 2))
     return square
 
 
@@ -161,4 +162,29 @@ def overview(rows: Mapping[str, Iterable[Shot]]) -> Image.Image:
         for column, shot in zip(range(COLUMNS), shots, strict=False):
             view = next(view for view in shot.views if view.role is Role.IS)
             sheet.paste(tile(shot.frame, view, colour), (_GAP + column * step, top + _ROW_HEADER))
+    return sheet
+
+
+Captioned: TypeAlias = tuple[str, Image.Image]
+
+
+def captioned_rows(rows: Mapping[str, Sequence[Captioned]]) -> Image.Image:
+    """Each heading above its pictures, `COLUMNS` to a line. Captions are written on them."""
+    headings, places, bottom = {}, [], 0
+    for heading, row in rows.items():
+        headings[heading] = bottom + _GAP
+        bottom += _ROW_HEADER + _GAP
+        for first in range(0, len(row), COLUMNS):
+            left, line = _GAP, row[first : first + COLUMNS]
+            for caption, picture in line:
+                _caption(picture, caption, 20)
+                places.append((picture, left, bottom))
+                left += picture.width + _GAP
+            bottom += max(picture.height for _, picture in line) + _GAP
+    width = max(left + picture.width for picture, left, _ in places) + _GAP
+    sheet = Image.new("RGB", (width, bottom), PAPER)
+    for heading, top in headings.items():
+        sheet.paste(_TEXT, (_GAP + 2, top), lettering(heading, 22, width - 3 * _GAP))
+    for picture, left, top in places:
+        sheet.paste(picture, (left, top))
     return sheet

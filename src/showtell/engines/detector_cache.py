@@ -41,7 +41,7 @@ class DetectorCache:
         self._model = model
         self._parts: dict[str, registry.EngineParts] = {}
         self._fitted: Fitted | None = None
-        self._advised = False
+        self._is_stale = self._advised = False
         self._loading = threading.Lock()
         self._deriving = threading.RLock()  # A progress hook may call back into the memory.
 
@@ -60,10 +60,12 @@ class DetectorCache:
 
     def current(self, job: Job) -> Fitted:
         with self._deriving:
-            if self._fitted is None or self.has_changed_since(self._fitted.revision):
-                self._fitted = None  # Two large models need not be in RAM at once.
-                self._fitted = self._derive(self._override, job)
-            return self._fitted
+            fitted = self._fitted
+            if fitted is None or self._is_stale or self.has_changed_since(fitted.revision):
+                self._fitted = fitted = None  # Two large models need not be in RAM at once.
+                self._is_stale = False
+                self._fitted = fitted = self._derive(self._override, job)
+            return fitted
 
     def advise_teaching(self) -> None:
         """Once only, or a loop over frames would fill the log."""
@@ -84,12 +86,15 @@ class DetectorCache:
         self.invalidate()
 
     def invalidate(self) -> None:
-        """After a change of our own, the old detector must not answer even if the file is busy."""
-        with self._deriving:
-            self._fitted = None
+        """After a change of our own, the old detector must not answer even if the file is busy.
+
+        It does not wait for one that another thread is deriving, which is stale too.
+        """
+        self._is_stale, self._fitted = True, None
 
     def release(self) -> None:
-        self.invalidate()
+        with self._deriving:
+            self.invalidate()
         with self._loading:
             self._parts.clear()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from showtell.core.detection import Detection
@@ -16,6 +16,7 @@ from showtell.store.catalogue import list_objects, unknown_object
 from showtell.store.names import checked_name
 
 if TYPE_CHECKING:
+    from showtell.engines.protocol import Detector
     from showtell.sources.kinds import PictureLike
 
 
@@ -32,7 +33,10 @@ class Answer(NamedTuple):
 
 
 class Search:
-    """A threshold and a choice of names, checked once and then applied to any number of frames."""
+    """A threshold and a choice of names, checked once and then applied to any number of frames.
+
+    A `listener` hears all that the engine says of each frame, on the thread that asked.
+    """
 
     def __init__(
         self,
@@ -40,6 +44,7 @@ class Search:
         threshold: float,
         only: str | Iterable[str] | None,
         job: Job = SILENT,
+        listener: Callable[[Detector, Frame, list[Detection]], None] | None = None,
     ) -> None:
         check_threshold(threshold)
         if only is not None:
@@ -54,7 +59,7 @@ class Search:
         self._detectors = detectors
         self.threshold = threshold
         self._only = None if only is None else set(only)
-        self._job = job
+        self._job, self._listener = job, listener
 
     def find(self, picture: PictureLike, job: Job | None = None) -> list[Detection]:
         from showtell.sources.pictures import read_picture
@@ -71,6 +76,8 @@ class Search:
         """Run the engine. `job` stands in for the search's own, whose hooks are one thread's."""
         current = self._detectors.current(job or self._job)
         guesses = current.detector.find(frame) if current.detector else []
+        if self._listener and current.detector:
+            self._listener(current.detector, frame, guesses)
         wanted = [one for one in guesses if self._only is None or one.name in self._only]
         return Answer(current.revision, wanted)
 

@@ -211,6 +211,28 @@ def find_view(database: Database, name: str, view: int, lesson: int | None = Non
     )
 
 
+def first_views(connection: Connection, object_id: int) -> list[int]:
+    """The ids of the views that show an object in the first lesson that does."""
+    rows = connection.execute(
+        """SELECT lesson, views.id FROM views JOIN shots ON shots.id = shot
+        WHERE object = ? AND role = 'is' ORDER BY 1, 2""",
+        (object_id,),
+    ).fetchall()
+    return [view for lesson, view in rows if lesson == rows[0][0]]
+
+
+def marked_regions(connection: Connection) -> dict[str, list[tuple[Box, Role]]]:
+    """For each stored picture's hash, where something is said to be an object, or not to be."""
+    regions: dict[str, list[tuple[Box, Role]]] = {}
+    for image, role, *box in connection.execute(
+        """SELECT image, role, x0, y0, x1, y1
+        FROM views JOIN shots ON shots.id = shot JOIN frames ON frames.id = frame
+        WHERE role != 'ignore'"""
+    ):
+        regions.setdefault(image, []).append((Box(*box), Role(role)))
+    return regions
+
+
 def views_exist(connection: Connection, views: tuple[int, ...]) -> bool:
     return all(
         connection.execute("SELECT 1 FROM views WHERE id = ?", (view,)).fetchone() for view in views

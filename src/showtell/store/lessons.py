@@ -10,7 +10,7 @@ import logging
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -58,6 +58,7 @@ def save_lesson(
     named: bool | Collection[str] = True,
     new: Sequence[str] | None = None,
     naming: tuple[str, str] | None = None,
+    jpegs: Mapping[Frame, bytes] = {},
 ) -> Saved:
     """Store shots whose views have names. A shot with nothing but ignored regions is left out.
 
@@ -66,6 +67,7 @@ def save_lesson(
         named: whether a person gave the names, or which of them.
         new: for a discovery, the names that only stand in for new objects.
         naming: an unnamed thing, and the new name of the lesson's that it takes.
+        jpegs: for frames that were decoded from the form in which they are stored, that form.
     """
     with scratch_file(database) as scratch:
         packer = ShotPacker(scratch)
@@ -73,7 +75,7 @@ def save_lesson(
         for shot in shots:
             if any(view.role != Role.IGNORE for view in shot.views):
                 with database.explaining("write to"):
-                    records.append(packer.shot(shot))
+                    records.append(packer.shot(shot, jpegs.get(shot.frame)))
         if not records:
             raise InputError(f"{source} marks no object to learn.")
         views = Counter(v.name for record in records for v in record.views if v.role == Role.IS)
@@ -154,10 +156,10 @@ class ShotPacker:
         self._scratch = scratch
         self._spans: dict[str, tuple[int, int]] = {}
 
-    def shot(self, shot: Shot) -> ShotRecord:
+    def shot(self, shot: Shot, jpeg: bytes | None = None) -> ShotRecord:
         frame = shrink(shot.frame, images.LONGEST_SIDE)
         return ShotRecord(
-            self._frame(frame, images.FRAME_QUALITY),
+            self._frame(frame, images.FRAME_QUALITY, jpeg),
             tuple(self._view(view, frame) for view in shot.views),
             tuple(
                 self._frame(shrink(neighbour, images.LONGEST_SIDE), images.NEIGHBOUR_QUALITY)
@@ -173,8 +175,8 @@ class ShotPacker:
         self._scratch.seek(start)
         return self._scratch.read(length)
 
-    def _frame(self, frame: Frame, quality: int) -> FrameRecord:
-        image = self.keep(images.encode_pixels(frame.pixels, quality))
+    def _frame(self, frame: Frame, quality: int, jpeg: bytes | None = None) -> FrameRecord:
+        image = self.keep(jpeg or images.encode_pixels(frame.pixels, quality))
         # SQLite would store NumPy's numbers as blobs.
         size = int(frame.size[0]), int(frame.size[1])
         return FrameRecord(image, size, storable(frame.source), int(frame.index), float(frame.time))

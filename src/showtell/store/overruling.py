@@ -42,6 +42,8 @@ def overruled_views(connection: Connection) -> set[int]:
             SELECT width, height FROM frames JOIN shots ON frames.id = frame
             JOIN lessons ON lessons.id = lesson WHERE kind = 'correction'
         )
+        -- An answer ignores its whole picture, and still does if the thing fills most of that.
+        AND NOT (role = 'ignore' AND (x0, y0, x1, y1) = (0, 0, width, height))
         ORDER BY role = 'ignore', corrects DESC, lesson DESC, role != 'is'"""
     ):
         by_size[width, height].append(_Claim(view, owner, Role(role), Box(*box), corrects, image))

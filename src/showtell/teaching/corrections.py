@@ -117,7 +117,7 @@ def _said(
 
     def outlined(hint: Hint) -> View:
         if outline:
-            return _region(frame, outline)
+            return view_of(frame, outline)
         if hint.box and not hint.points + hint.not_points:
             return parts.outlined(Shot(frame, (View(hint.box),))).views[0]
         return parts.segmenter(Footage.of(frame), job).outline(hint)
@@ -126,7 +126,7 @@ def _said(
     if remark.wrong is not None:
         # The very region that misled the detector is the best counter-example.
         if meant:
-            region = _region(frame, meant)
+            region = view_of(frame, meant)
         elif not is_one_click:
             region = outlined(hint)
         else:
@@ -162,7 +162,7 @@ def _meant(found: Sequence[Detection], hint: Hint, remark: Remark) -> Detection 
     return max(under, key=fit, default=None)
 
 
-def _region(frame: Frame, detection: Detection) -> View:
+def view_of(frame: Frame, detection: Detection) -> View:
     if detection.mask is None:
         return View(detection.box)
     height, width = frame.pixels.shape[:2]

@@ -174,7 +174,20 @@ class Discovery(BaseModel):
     things: list[showtell.Thing]
 
 
-Outcome: TypeAlias = Draft | SavedLesson | Searched | Discovery
+class Surveyed(BaseModel):
+    """How a review stands once its footage is searched."""
+
+    pictures: int
+    waiting: int = Field(description="How many questions it has.")
+
+
+class Recounted(BaseModel):
+    """What a review's answers changed."""
+
+    changes: list[showtell.Recount]
+
+
+Outcome: TypeAlias = Draft | SavedLesson | Searched | Discovery | Surveyed | Recounted
 
 
 class JobReport(BaseModel):

@@ -46,6 +46,10 @@ def still(frame: showtell.Frame) -> str:
     """A JPEG, as a data URL."""
     picture = Image.fromarray(frame.pixels)
     picture.thumbnail((STILL_SIDE, STILL_SIDE), Image.Resampling.BILINEAR)
+    return jpeg_url(picture)
+
+
+def jpeg_url(picture: Image.Image) -> str:
     return data_url(_encoded(picture, "JPEG"), "jpeg")
 
 

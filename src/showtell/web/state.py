@@ -17,6 +17,7 @@ from showtell.web.camera import SharedCamera
 from showtell.web.jobs import BackgroundJob, Jobs
 from showtell.web.messages import FootageRequest
 from showtell.web.outlines import Outlines
+from showtell.web.reviews import Reviews
 from showtell.web.uploads import Uploads
 
 _MOST_AT_ONCE = 2
@@ -40,6 +41,7 @@ class AppState:
         self.memory, self.source_camera = memory, camera
         self.uploads = Uploads()
         self.outlines = Outlines()
+        self.reviews = Reviews()
         self.jobs = Jobs(self.uploads.unpathed)
         self.watchers = 0
         self.covers: dict[str, list[int]] = {}
@@ -67,6 +69,7 @@ class AppState:
         if self.source_camera:
             self.source_camera.close()
         self.jobs.close()
+        self.reviews.clear()
         for queue in self.previews, self.clicks, self.inference:
             queue.shutdown(wait=False, cancel_futures=True)
         self.uploads.close()

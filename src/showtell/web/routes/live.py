@@ -1,11 +1,19 @@
 """The WebSocket: a frame goes in, and its boxes come back. Frames are dropped, never queued."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 from typing import Literal
 
-from fastapi import APIRouter, WebSocket, WebSocketDisconnect, WebSocketException, status
+from fastapi import (
+    APIRouter,
+    HTTPException,
+    WebSocket,
+    WebSocketDisconnect,
+    WebSocketException,
+    status,
+)
 
 import showtell
 from showtell.web import pictures
@@ -28,7 +36,10 @@ class _Arrival:
 class _Watcher:
     """Answers for one socket. Its calls block, so they are made on other threads."""
 
-    def __init__(self, state: AppState, of_server: bool, coach: bool, threshold: float) -> None:
+    def __init__(
+        self, state: AppState, of_server: bool, coach: bool, threshold: float, review: str
+    ) -> None:
+        self._review = review
         self._state, self._of_server, self._threshold = state, of_server, threshold
         self._coach = showtell.Coach() if coach else None
         self._follower: showtell.Follower | None = None
@@ -53,7 +64,12 @@ class _Watcher:
             answer["picture"] = pictures.still(frame)
         if self._coach:
             return answer | {"advice": self._coach.advise(frame)}
-        self._follower = self._follower or self._state.memory.follow(threshold=self._threshold)
+        review = None
+        with suppress(HTTPException):  # None was named, or it has expired. Finding goes on.
+            kept = self._state.reviews.get(self._review)
+            review, answer["waiting"] = kept.review, kept.waiting
+        if self._follower is None:
+            self._follower = self._state.memory.follow(threshold=self._threshold, review=review)
         result = self._follower.push(frame, frame.time)
         if result.near_misses:
             answer["near_misses"] = [one.model_dump() for one in Found.each(result.near_misses)]
@@ -67,12 +83,13 @@ async def live(
     camera: Literal["client", "server"] = "client",
     coach: bool = False,
     threshold: Threshold = showtell.DEFAULT_THRESHOLD,
+    review: str = "",
 ) -> None:
     await socket.accept()
     if state.watchers >= MOST_WATCHERS:
         reason = f"{MOST_WATCHERS} others are watching already."
         raise WebSocketException(status.WS_1013_TRY_AGAIN_LATER, reason)
-    watcher = _Watcher(state, camera == "server", coach, threshold)
+    watcher = _Watcher(state, camera == "server", coach, threshold, review)
     newest: asyncio.Queue[_Arrival | None] = asyncio.Queue(1)
     reader = asyncio.create_task(_keep_newest(socket, newest))
     state.watchers += 1

@@ -7,6 +7,7 @@ import { $, counted, progressIn } from "./dom.js";
 import { called, current, known, onChange, refresh, row } from "./known.js";
 import { review } from "./lesson.js";
 import { showNearMisses } from "./near-misses.js";
+import { askAboutUploads } from "./review.js";
 import { Viewer } from "./viewer.js";
 
 const dialog = $("dropped");
@@ -59,6 +60,7 @@ function show() {
   $("dropped-work").hidden = !task;
   $("dropped-body").hidden = Boolean(task);
   $("dropped-search").hidden = !known.length || (found && !isStale);
+  $("dropped-review").hidden = !known.some(({ named }) => named) || (files.length === 1 && !isClip(files[0]) && stills.length < 2);
   $("dropped-teach").classList.toggle("primary", $("dropped-search").hidden);
   for (const part of dialog.querySelectorAll("[data-needs-picture]")) part.hidden = !stills.length;
   $("scrubbing").hidden = stills.length < 2;
@@ -113,6 +115,7 @@ function correctHere(what) {
 
 $("scrub").oninput = ({ target }) => showStill(Number(target.value));
 $("dropped-search").onclick = () => working(search);
+$("dropped-review").onclick = () => askAboutUploads(session.uploads);
 $("dropped-teach").onclick = async () => {
   const { uploads, files, found, signal } = session;
   // This dialog stays open underneath, because closing it erases the uploads and the search.

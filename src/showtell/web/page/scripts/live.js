@@ -3,10 +3,11 @@
 import { address, server } from "./api.js";
 import { BrowserCamera, listCameras, ServerCamera } from "./cameras.js";
 import { correct } from "./corrections.js";
-import { $, make, setText } from "./dom.js";
+import { $, counted, make, setText } from "./dom.js";
 import { current, known, onChange } from "./known.js";
 import { showInView } from "./in-view.js";
 import { showNearMisses } from "./near-misses.js";
+import { askAboutLive, beginReview } from "./review.js";
 import { Viewer } from "./viewer.js";
 import { inPlainWords } from "./wording.js";
 
@@ -23,6 +24,7 @@ let socket = null;
 let latest = null;
 let onAdvice = null;
 let emptySince = 0;
+let review = null; // The id of the one that gathers the camera's doubtful finds while the page is open.
 
 function correctBox(detection) {
   correct(latest, { detection }, camera.mirrored);
@@ -58,9 +60,19 @@ async function openCamera(id) {
   } catch (error) {
     cover("The camera did not start", error.message);
   }
+  if (camera && !review) await renewReview();
   if (!isWanted) return turnOff();
   connect();
   await showCameras(id);
+}
+
+async function renewReview() {
+  review = await beginReview(new AbortController().signal).catch(() => null); // Finding needs none.
+}
+
+function showWaiting(count) {
+  setText($("live-questions"), counted(count ?? 0, "question"));
+  $("live-questions").hidden = !count;
 }
 
 async function showCameras(asked) {
@@ -101,10 +113,11 @@ function connect() {
   socket?.close();
   socket = null;
   if (!camera || document.querySelector("dialog[open]")) return;
-  const url = new URL(address("live", { ...camera.query, coach: Boolean(onAdvice) }), location);
+  const url = new URL(address("live", { ...camera.query, coach: Boolean(onAdvice), review: review ?? "" }), location);
   url.protocol = url.protocol.replace("http", "ws");
   const own = (socket = new WebSocket(url));
   let sent;
+  let hasRenewed = false;
   // One frame is under way at a time, so that a slow server drops frames and never lags.
   const next = async () => {
     if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
@@ -125,6 +138,12 @@ function connect() {
     show(answer);
     latest = { picture: sent, ...answer };
     onAdvice?.(answer.advice);
+    if (answer.detections) showWaiting(answer.waiting);
+    // The server lets go of a review that is long unused, and of all when it restarts.
+    if (answer.detections && answer.waiting === undefined && !hasRenewed) {
+      hasRenewed = true;
+      renewReview().then(() => review && socket === own && connect());
+    }
     next();
   };
   own.onclose = ({ reason }) => {
@@ -154,6 +173,7 @@ function note(text) {
   $("live-note").hidden = !text;
 }
 
+$("live-questions").onclick = () => askAboutLive(review, camera?.mirrored ?? false, showWaiting);
 $("camera-on").onclick = () => needCamera();
 $("camera-off").onclick = () => turnOff();
 $("cameras").onchange = ({ target }) => {

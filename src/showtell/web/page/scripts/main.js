@@ -64,7 +64,7 @@ const swallow = (event) => {
   event.preventDefault();
   event.stopPropagation();
 };
-addEventListener("click", (event) => event.detail > 1 && event.target.closest("button, .frame") && swallow(event), true);
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("button:not(.choice), .frame") && swallow(event), true);
 addEventListener("keydown", (event) => event.repeat && ["Enter", "Escape"].includes(event.key) && swallow(event), true);
 
 addEventListener("unhandledrejection", (event) => {

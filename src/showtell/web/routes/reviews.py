@@ -1,0 +1,146 @@
+"""Questions about doubtful finds, in footage or in what a live socket has seen."""
+
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+import showtell
+from showtell.web import pictures
+from showtell.web.jobs import BackgroundJob
+from showtell.web.messages import (
+    Asked,
+    FootageRequest,
+    Found,
+    JobReport,
+    NewName,
+    Recounted,
+    Still,
+    Surveyed,
+)
+from showtell.web.reviews import OpenReview
+from showtell.web.state import CurrentState
+
+router = APIRouter(prefix="/reviews", tags=["Reviewing"])
+
+_MOST_AT_ONCE = 24
+
+
+class ReviewRequest(Asked):
+    limit: int = Field(showtell.DEFAULT_QUESTIONS, ge=1, le=50, description="For each object.")
+    only: list[str] | None = Field(None, description="Ask about just these names.")
+
+
+class ReviewReport(BaseModel):
+    id: str
+    waiting: int = Field(description="How many questions are left, as things stand.")
+
+
+class Wanted(Asked):
+    count: int = Field(1, ge=1, le=_MOST_AT_ONCE)
+
+
+class ShownQuestion(BaseModel):
+    """Is the one detection in `still` that object?"""
+
+    number: int
+    object: int = Field(description="The object's id.")
+    source: str
+    crop: str = Field(description="A data URL: the thing, outlined.")
+    still: Still
+
+
+class Questions(BaseModel):
+    questions: list[ShownQuestion] = Field(description="Empty when nothing is left in doubt.")
+    waiting: int = Field(description="How many are left, these included.")
+
+
+class AnswerRequest(Asked):
+    answer: Literal["yes", "no", "skip"]
+    is_: NewName | None = Field(None, alias="is", description="With no: its name, perhaps new.")
+
+
+class Heeded(BaseModel):
+    lesson: int | None = Field(description="The correction's id; null for a skip.")
+
+
+@router.post("", status_code=201)
+def begin_review(state: CurrentState, asked: ReviewRequest) -> ReviewReport:
+    """An empty one. Give it footage, or give its id to the live socket as `review`."""
+    review = state.memory.questions(limit=asked.limit, only=asked.only)
+    return ReviewReport(id=state.reviews.put(OpenReview(state.memory, review)), waiting=0)
+
+
+@router.post("/{review}/footage", status_code=202)
+def add_footage(state: CurrentState, review: str, footage: FootageRequest) -> JobReport:
+    """Start searching a clip or photos for what is in doubt. Keep the uploads for `changes`."""
+    kept = state.reviews.get(review)
+
+    def work(job: BackgroundJob) -> Surveyed:
+        with state.opened(footage, job) as source:
+            kept.review.add(source, progress=job.progress, cancel=job.cancelled)
+        job.warnings += [file.error for file in kept.review.unreadable]
+        return Surveyed(pictures=kept.review.pictures, waiting=kept.waiting)
+
+    return state.jobs.start(work)
+
+
+@router.post("/{review}/questions")
+async def next_questions(state: CurrentState, review: str, wanted: Wanted) -> Questions:
+    """The next ones, at once. Each comes again until it is answered or skipped."""
+    kept = state.reviews.get(review)
+
+    def shown(number: int, question: showtell.Question) -> ShownQuestion:
+        still = Still.of(question.picture)
+        still.detections = Found.each([question.detection])
+        source = state.uploads.unpathed(question.source)
+        crop = pictures.jpeg_url(question.crop())
+        return ShownQuestion(
+            number=number, object=question.object, source=source, crop=crop, still=still
+        )
+
+    def work() -> Questions:
+        questions = [shown(*each) for each in kept.questions(wanted.count).items()]
+        return Questions(questions=questions, waiting=kept.waiting)
+
+    return await state.previews.run(work)
+
+
+@router.put("/{review}/answers/{number}")
+def answer(state: CurrentState, review: str, number: int, verdict: AnswerRequest) -> Heeded:
+    """Save the answer to that question, as a correction."""
+    if verdict.is_ is not None and verdict.answer != "no":
+        raise showtell.InputError("Another name goes with the answer no.")
+    yes = None if verdict.answer == "skip" else verdict.answer == "yes"
+    return Heeded(lesson=state.reviews.get(review).answer(number, yes, verdict.is_))
+
+
+@router.delete("/{review}/answers/{number}", status_code=204)
+def undo_answer(state: CurrentState, review: str, number: int) -> None:
+    """Erase it, or take back a skip. The question comes again."""
+    state.reviews.get(review).undo(number)
+
+
+@router.post("/{review}/renew")
+def renew_review(state: CurrentState, review: str) -> ReviewReport:
+    """Allow `limit` more questions about each object."""
+    kept = state.reviews.get(review)
+    kept.review.renew()
+    return ReviewReport(id=review, waiting=kept.waiting)
+
+
+@router.post("/{review}/changes", status_code=202)
+def count_changes(state: CurrentState, review: str) -> JobReport:
+    """Start counting in how many pictures each object is found, now and before the answers."""
+    kept = state.reviews.get(review)
+
+    def work(job: BackgroundJob) -> Recounted:
+        return Recounted(changes=kept.review.changes(progress=job.progress, cancel=job.cancelled))
+
+    return state.jobs.start(work)
+
+
+@router.delete("/{review}", status_code=204)
+def end_review(state: CurrentState, review: str) -> None:
+    """Let go of its pictures. The answers stay."""
+    state.reviews.drop(review)
