@@ -137,3 +137,13 @@ def test_odd_box_beside_an_ignored_one_can_be_learned(engine, later, box):
     detector = engine.detector([engine.fit([encoding], SILENT)], ["odd"])
     assert detector.name_box(frame, box).name == "odd"
     assert all(0 <= detection.score <= 1 for detection in detector.find(frame))
+
+
+@pytest.mark.parametrize("role", [Role.IS, Role.IS_NOT])
+def test_answer_which_leaves_no_background_can_be_learned(engine, encodings, later, role):
+    frame, box = later[MUG.name]
+    shot = Shot(frame, (View(box, role=role), View(Box(0, 0, *frame.size), role=Role.IGNORE)))
+    answer = Encoding(engine.encode(shot), (0, 0), (role, Role.IGNORE))
+    # Alone, as when the thing was first named in an answer; else beside one taught view.
+    model = engine.fit([answer] if role is Role.IS else [encodings[0], answer], SILENT)
+    assert 0 <= engine.detector([model], [MUG.name]).name_box(frame, box).score <= 1

@@ -178,7 +178,7 @@ def test_answer_keeps_the_mask_that_was_shown_and_makes_nothing_background(
     assert not views
 
 
-def test_other_thing_is_taught_and_forgetting_takes_the_answers_along(memory, photos):
+def test_other_thing_is_taught_and_forgetting_takes_the_answers_along(memory, photos, engine):
     folder = photos(DULL_RED, DULL_BLUE)
     mug, cap = sorted(memory.questions(folder), key=lambda one: one.source)
     assert memory.answer(mug, False, is_="brick").new
@@ -188,6 +188,8 @@ def test_other_thing_is_taught_and_forgetting_takes_the_answers_along(memory, ph
         memory.forget(name)
     assert stored_frames(memory) == 1
     assert [one.name for one in memory.objects()] == ["brick"]
+    assert found(memory, folder / "0.png") == ["brick"]
+    assert {view.role for view in engine.encoded[-1].views} == {Role.IS, Role.IGNORE}
 
 
 def test_questions_follow_a_rename_and_end_with_a_forgetting(memory, photos):

@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from testbed.chromium import press
-from testbed.colours import DULL_BLUE, DULL_RED, GREEN, RUST, chequered, picture
+from testbed.colours import DULL_BLUE, DULL_RED, GREEN, LEFT, RUST, chequered, picture
 from testbed.web import jpeg, until
-from tests.web.gestures import can_be_clicked, drop, says
+from tests.web.gestures import Picture, can_be_clicked, drop, says
 
 PHOTOS = {
     name: jpeg(chequered(colour, seed=seed))
@@ -87,6 +87,7 @@ def test_keys_answer_undo_and_name_another_thing_and_the_end_says_what_changed(t
     page = asking(tab)
     says(page, 'Is this your "cap"?', "#review-title")
     says(page, "c.jpg", "#review-source")
+    assert Picture(page, "#review").outlined().iou(LEFT) > 0.8
     key(page, "n")
     says(page, "Learned from 1 answer", "#review-title")
     assert roles(quick, "cap") == ["is not"]
@@ -97,10 +98,10 @@ def test_keys_answer_undo_and_name_another_thing_and_the_end_says_what_changed(t
     key(page, "Escape")
     key(page, "o")
     page.keyboard.type("<b>your sun</b>\n")
-    says(page, "<b>your sun</b>now found in 1 of 3 pictures, was 0", "#review-changes")
+    says(page, "<b>your sun</b>now found in 1 of 3 pictures, was\xa00", "#review-changes")
     key(page, "u")
     key(page, "y")
-    says(page, "capnow found in 1 of 3 pictures, was 0", "#review-changes")
+    says(page, "capnow found in 1 of 3 pictures, was\xa00", "#review-changes")
     assert quick.names() == ["cap"]
 
 

@@ -30,10 +30,10 @@ def draw_questions(database: Database, questions: Sequence[Question]) -> Image.I
         longest = round(_SIDE * max(1, min(2, frame.size[0] / frame.size[1])))
         where = Image.fromarray(draw(shrink(frame, longest), [one.detection]))
         pictures = [*_taught(database, one, _SIDE), ("this", one.crop(_SIDE)), ("where", where)]
-        return captioned_rows({f"Is this {one.name}?": pictures})
+        return captioned_rows({f'Is this your "{one.name}"?': pictures})
     rows: dict[str, list[Captioned]] = defaultdict(list)
     for number, one in enumerate(questions, start=1):
-        row = rows[f"Which are {one.name}?"]
+        row = rows[f'Which of these are your "{one.name}"?']
         row += [*([] if row else _taught(database, one, TILE)), (str(number), one.crop(TILE))]
     return captioned_rows(rows)
 

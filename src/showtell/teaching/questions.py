@@ -105,7 +105,8 @@ def answer(detectors: DetectorCache, question: Question, yes: bool, is_: str | N
     said = (Role.IS_NOT, remark.wrong), (Role.IS, remark.right)
     views = [replace(region, role=role, name=whom) for role, whom in said if whom]
     # The person looked at one region. Anywhere else there may be a copy that nothing detected.
-    views.append(View(Box(0, 0, *frame.size), role=Role.IGNORE, name=name))
+    # That holds under each name, since either object may be forgotten before the other.
+    views += [View(Box(0, 0, *frame.size), role=Role.IGNORE, name=view.name) for view in views]
     new = [remark.right] if remark.right and remark.right not in names.values() else []
     saved = save_lesson(
         database,

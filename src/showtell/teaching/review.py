@@ -121,7 +121,7 @@ class Review(Closable):
             )
         survey = Survey(sources, pictures, seconds, recursive, job)
         if survey.share < 1:
-            log.info("Searching an even sample: one picture in %.2g.", 1 / survey.share)
+            log.info("Searching an even sample: one picture in %g.", round(1 / survey.share, 1))
 
         def searched(
             one: str | Frame | Unreadable,

@@ -103,7 +103,7 @@ async function finish(own) {
 
 function changeRow({ name, before, after, pictures }) {
   const words = `found in ${after} of ${counted(pictures, "picture")}`;
-  const line = row(name, after === before ? `still ${words}` : `now ${words}, was ${before}`);
+  const line = row(name, after === before ? `still ${words}` : `now ${words}, was\u00a0${before}`);
   line.firstChild.replaceWith(make("div", {}, ...line.firstChild.children));
   return line;
 }
@@ -163,10 +163,17 @@ function show() {
   const cover = `${question.object} ${nameIn(question)} ${objectOf(question)?.cover[0]}`;
   if ($("review-taught").dataset.cover !== cover) $("review-taught").replaceChildren(taught(question));
   $("review-taught").dataset.cover = cover;
-  viewer.show({ ...question.still, detections: [{ ...question.still.detections[0], name: "?" }] }, mirrored);
   const { source, still } = question;
+  viewer.show({ ...still, detections: [], outline: [spotlight(still)] }, mirrored);
   const time = `, ${Math.floor(still.time / 60)}:${String(Math.floor(still.time % 60)).padStart(2, "0")}`;
   setText($("review-source"), session.isLive ? "Where it was" : `${source}${still.time ? time : ""}`);
+}
+
+/** A little wider than the box, or its line would hide a small thing. */
+function spotlight({ size, detections: [{ box }] }) {
+  const margin = Math.max(...size) / 80;
+  const [left, top, right, bottom] = box.map((edge, place) => edge + (place < 2 ? -margin : margin));
+  return [left, top, right, top, right, bottom, left, bottom];
 }
 
 /** Gives some answers, which one Undo takes back. */
