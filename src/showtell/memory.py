@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from showtell.discovery.outcomes import Discovered
     from showtell.evaluation.figures import Evaluation
     from showtell.finding.watch import Follower
+    from showtell.sources.depth_maps import DepthLike, IntrinsicsLike
     from showtell.sources.kinds import PictureLike, SourceLike
     from showtell.teaching.lesson import Lesson
     from showtell.teaching.outcomes import Corrected, Taught
@@ -310,6 +311,8 @@ class Memory(Closable):
         *,
         threshold: float = DEFAULT_THRESHOLD,
         only: str | Iterable[str] | None = None,
+        depth: DepthLike | None = None,
+        intrinsics: IntrinsicsLike | None = None,
     ) -> list[Detection]:
         """The known objects in one picture, best first.
 
@@ -317,8 +320,17 @@ class Memory(Closable):
             picture: a path, a Pillow image, or a (height, width, 3) uint8 RGB array.
             threshold: the lowest score to report; 0 gives the best guesses.
             only: report just this name, or these. An unknown one raises `UnknownObjectError`.
+            depth: a file or array of the picture's size, in 16-bit millimetres or floating-point
+                metres. Each detection then has a `position` and a `size`.
+            intrinsics: with `depth`, ``fx, fy, cx, cy`` in pixels, or the 3x3 camera matrix.
         """
-        return Search(self._detectors, threshold, only).find(picture)
+        from showtell.finding.depth import located
+        from showtell.sources.depth_maps import with_depth
+        from showtell.sources.pictures import read_picture
+
+        search = Search(self._detectors, threshold, only)
+        frame = with_depth(read_picture(picture), depth, intrinsics)
+        return located(search.result(frame)).detections
 
     def watch(
         self,

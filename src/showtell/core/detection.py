@@ -26,6 +26,10 @@ class Detection:
         track: in a video, a number from 1 that stays with the thing. None in a picture.
         shortfall: for a weak guess, why it fell short and what to teach, if the engine can tell.
         embedding: (d,) floats, close to those of the same thing, if the engine has them at hand.
+        coasting: the tracker has just lost it, so the box is only where it last was.
+        position: with depth, x, y, z in metres from the camera: right, down and forward. It is
+            the middle of the surface that is seen. None where the depth is unknown.
+        size: with `position`, how far that surface extends along x, y and z, in metres.
     """
 
     name: str
@@ -35,6 +39,9 @@ class Detection:
     track: int | None = None
     shortfall: str | None = field(default=None, repr=False, compare=False)
     embedding: Array | None = field(default=None, repr=False, compare=False)
+    coasting: bool = field(default=False, repr=False, compare=False)
+    position: tuple[float, float, float] | None = field(default=None, repr=False, compare=False)
+    size: tuple[float, float, float] | None = field(default=None, repr=False, compare=False)
 
     def mask_in(self, size: tuple[int, int]) -> Mask:
         """The mask in a whole picture of that width and height; the filled box if there is none.

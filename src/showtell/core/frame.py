@@ -3,12 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from showtell.core.box import Box
 
 if TYPE_CHECKING:
-    from showtell.core.arrays import Pixels
+    from showtell.core.arrays import Array, Pixels
+
+
+class Intrinsics(NamedTuple):
+    """A pinhole camera's focal lengths and principal point, in pixels of the full-size picture."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+
+class DepthMap(NamedTuple):
+    """`metres` is (height, width) of the full-size picture, along the optical axis; NaN unknown."""
+
+    metres: Array
+    intrinsics: Intrinsics
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +37,7 @@ class Frame:
         source: its path or address, never with a password.
         index: its place among the decoded frames of a video, from 0; 0 for a picture.
         time: seconds since the first frame; 0 for a picture.
+        depth: how far away each pixel is, if the camera says.
     """
 
     pixels: Pixels = field(repr=False)
@@ -28,6 +45,7 @@ class Frame:
     source: str = ""
     index: int = 0
     time: float = 0.0
+    depth: DepthMap | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, pixels: Pixels, source: str = "", index: int = 0, time: float = 0.0) -> Frame:

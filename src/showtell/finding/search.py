@@ -17,7 +17,6 @@ from showtell.store.names import checked_name
 
 if TYPE_CHECKING:
     from showtell.engines.protocol import Detector
-    from showtell.sources.kinds import PictureLike
 
 
 def check_threshold(threshold: float) -> None:
@@ -60,11 +59,6 @@ class Search:
         self.threshold = threshold
         self._only = None if only is None else set(only)
         self._job, self._listener = job, listener
-
-    def find(self, picture: PictureLike, job: Job | None = None) -> list[Detection]:
-        from showtell.sources.pictures import read_picture
-
-        return self.result(read_picture(picture), job).detections
 
     def result(self, frame: Frame, job: Job | None = None) -> Result:
         guesses = self.ask(frame, job).guesses

@@ -132,7 +132,12 @@ class Track:
             self.ended_at = now
             return None
         return replace(
-            found, name=self.name, score=self.score, track=self.number, shortfall=self._shortfall
+            found,
+            name=self.name,
+            score=self.score,
+            track=self.number,
+            shortfall=self._shortfall,
+            coasting=lost_at is not None,
         )
 
 

@@ -16,9 +16,11 @@ from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import SILENT, Job
 from showtell.core.threads import overlapped
+from showtell.finding.depth import located
 from showtell.finding.result import Result
 from showtell.finding.search import Answer, Search
 from showtell.finding.tracker import Tracker
+from showtell.sources.depth_maps import DepthLike, IntrinsicsLike, with_depth
 from showtell.sources.files import is_picture_name
 from showtell.sources.folders import source_parts
 from showtell.sources.kinds import PictureLike, SourceLike, source_kind, source_label
@@ -50,7 +52,13 @@ class Follower(Closable):
         self._pushed = 0
 
     def push(
-        self, picture: PictureLike, time: float | None = None, *, wait: bool = False
+        self,
+        picture: PictureLike,
+        time: float | None = None,
+        *,
+        wait: bool = False,
+        depth: DepthLike | None = None,
+        intrinsics: IntrinsicsLike | None = None,
     ) -> Result:
         """The tracked detections in the next frame, within a few milliseconds.
 
@@ -63,6 +71,7 @@ class Follower(Closable):
                 before the last one starts afresh.
             wait: if this is a key frame, wait for the engine. With `time` given and this always
                 set, the same frames always give the same answers.
+            depth, intrinsics: as for `Memory.find`.
         """
         if self._started_at is None:
             self._started_at = monotonic()
@@ -70,9 +79,10 @@ class Follower(Closable):
             time = monotonic() - self._started_at
         if not math.isfinite(time):
             raise InputError(f"A frame's time must be a number of seconds, not {time}.")
-        frame = replace(read_picture(picture), index=self._pushed, time=time)
+        frame = with_depth(read_picture(picture), depth, intrinsics)
+        frame = replace(frame, index=self._pushed, time=time)
         self._pushed += 1
-        return self.advance(frame, wait=wait)
+        return located(self.advance(frame, wait=wait))
 
     def advance(self, frame: Frame, *, wait: bool = False) -> Result:
         """`push` for a frame that has its own index and time."""
@@ -124,7 +134,7 @@ def watch(
             with closing(_watch_one(search, part, every_frame, job)) as results:
                 for result in results:
                     frame, time = result.frame + 1, result.time
-                    yield result
+                    yield located(result)
         except InputError as error:
             if part is source:
                 raise

@@ -1,0 +1,127 @@
+"""Positions in metres, from rendered depth whose truth is known."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from showtell import Box, Detection, InputError
+from showtell.core.frame import DepthMap, Intrinsics
+from showtell.finding.depth import locate
+from tests.finding.stage import HEIGHT, RATE, SIDE, WIDTH, scene
+
+LENS = Intrinsics(300, 250, 159.5, 119.5)
+MUG = np.s_[60 : 60 + SIDE, 200 : 200 + SIDE]
+PICTURE = scene(("mug", 200, 60))
+POSITION = pytest.approx((64 / 300 * 1.2, -36 / 250 * 1.2, 1.2), abs=0.005)
+
+
+def wall(mug=1.2):
+    metres = np.full((HEIGHT, WIDTH), 3, np.float32)
+    metres[MUG] = mug
+    return metres
+
+
+def millimetres(metres):
+    return np.nan_to_num(metres * 1000).round().astype(np.uint16)
+
+
+def position(metres, mask=None):
+    return locate(
+        Detection("mug", 1, Box(200, 60, 248, 108), mask), DepthMap(metres, LENS)
+    ).position
+
+
+def test_every_form_of_depth_gives_the_same_place_and_size(memory, tmp_path):
+    Image.fromarray(millimetres(wall())).save(tmp_path / "depth.png")
+    Image.fromarray(wall()).save(tmp_path / "depth.tiff")
+    matrix = [[300, 0, 159.5], [0, 250, 119.5], [0, 0, 1]]
+    arrays = wall(), wall()[..., None], millimetres(wall()).astype(">u2")
+    for depth in (*arrays, *tmp_path.glob("depth.*")):
+        for lens in LENS, matrix:
+            (mug,) = memory.find(PICTURE, depth=depth, intrinsics=lens)
+            assert mug.position == POSITION
+            assert mug.size == pytest.approx((48 / 300 * 1.2, 48 / 250 * 1.2, 0), abs=0.005)
+    assert memory.find(PICTURE)[0].position is None
+
+
+@given(st.integers(0, 1000), st.floats(0, 0.7), st.integers(-8, 8))
+def test_holes_flying_pixels_and_a_slipped_depth_map_move_nothing(seed, holes, slip):
+    random, metres = np.random.default_rng(seed), np.roll(wall(), slip, axis=1)
+    flying = random.random(metres.shape) < 0.1
+    metres[flying] = random.uniform(0.4, 3, flying.sum())
+    metres[random.random(metres.shape) < holes] = np.nan
+    assert position(metres) == POSITION
+
+
+def test_wall_that_fills_most_of_the_box_is_not_taken_for_the_thing():
+    metres = wall(3)
+    metres[60:108, 218:230] = 1.2
+    assert position(metres) == POSITION
+
+
+def test_arm_across_the_thing_is_not_taken_for_it():
+    metres = wall()
+    metres[74:93] = 0.7  # Just over half of its inside.
+    assert position(metres) == POSITION
+
+
+def test_only_the_depth_under_the_mask_counts():
+    ring, metres = np.ones((SIDE, SIDE), bool), wall()
+    ring[6:-6, 6:-6] = False
+    metres[MUG][~ring] = 2
+    assert position(metres, ring) == POSITION
+
+
+def test_picture_on_the_wall_is_where_the_wall_is():
+    assert position(wall(3))[2] == 3
+
+
+@pytest.mark.parametrize("unknown", [0, np.nan, np.inf, -np.inf])
+def test_unknown_depth_gives_no_position(memory, unknown):
+    (mug,) = memory.find(PICTURE, depth=wall(unknown), intrinsics=LENS)
+    assert (mug.position, mug.size) == (None, None)
+
+
+def test_wall_beside_a_glass_gives_it_no_position():
+    metres = wall(np.nan)
+    metres[60:108, 200:216] = 3
+    assert position(metres) is None
+
+
+@pytest.mark.parametrize(
+    ("depth", "lens", "words"),
+    [
+        (wall()[::2, ::2], LENS, "160x120, and the colour picture is 320x240"),
+        (wall().T, LENS, "240x320"),
+        (wall() * 1000, LENS, "3000 m away"),
+        (wall().astype(np.uint16), LENS, "0.003 m away"),
+        (wall().astype(np.uint8), LENS, "holds uint8"),
+        (PICTURE, LENS, "one channel"),
+        ("nowhere.png", LENS, "no such file"),
+        (wall(), None, "intrinsics too"),
+        (wall(), (300, 160, 120), "fx, fy, cx, cy"),
+        (wall(), (900, 900, 640, 360), "not those of a 320x240"),
+        (wall(), (0, 0, 160, 120), "not those of"),
+        (wall(), (np.nan, 300, 160, 120), "not those of"),
+    ],
+)
+def test_depth_that_does_not_fit_is_refused_with_the_cause(memory, depth, lens, words):
+    with pytest.raises(InputError, match=words):
+        memory.find(PICTURE, depth=depth, intrinsics=lens)
+
+
+def test_followed_thing_has_each_frames_own_depth_and_none_once_it_is_lost(memory):
+    with memory.follow() as follower:
+
+        def push(step, pixels, depth):
+            result = follower.push(pixels, step / RATE, wait=True, depth=depth, intrinsics=LENS)
+            return result.detections[0]
+
+        assert push(0, PICTURE, wall()).position == POSITION
+        assert push(1, PICTURE, wall(1.5)).position[2] == 1.5
+        assert push(2, PICTURE, None).position is None
+        lost = push(3, scene(), wall(3))
+    assert lost.coasting
+    assert lost.position is None
