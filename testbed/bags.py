@@ -1,6 +1,8 @@
 """Really serialised ROS messages, and bags of them."""
 
 import io
+import struct
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -56,3 +58,27 @@ def write_bag(path, topics, storage="SQLITE3", compression=None):
                     connection, (17_000_000_000 + number) * 10**8, serialize(message, kind)
                 )
     return path
+
+
+def depth_message(metres, form, seconds, store=ROS2):
+    """`form` is 16UC1 or 32FC1, and then "png" for compressed_depth_image_transport's."""
+    millimetres = np.nan_to_num(metres * 1000).round().astype(np.uint16)
+    if "png" not in form:
+        values = millimetres if form == "16UC1" else metres
+        return raw(values, form, padding=4, seconds=seconds, store=store)
+    scale, offset = 10100, -1009
+    values = millimetres if "16UC1" in form else (scale / metres + offset).astype(np.uint16)
+    words = form.replace(" ", "; compressedDepth ")
+    message = compressed(values, words, seconds=seconds, store=store)
+    start = np.frombuffer(struct.pack("<iff", 0, scale, offset), np.uint8)
+    return replace(message, data=np.concatenate([start, message.data]))
+
+
+def camera_info(intrinsics, size, store=ROS2):
+    fx, fy, cx, cy = intrinsics
+    matrix = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float)
+    matrices = matrix.ravel(), np.eye(3).ravel(), np.pad(matrix, ((0, 0), (0, 1))).ravel()
+    region = store.types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False)
+    return store.types["sensor_msgs/msg/CameraInfo"](
+        header(0, store), *size[::-1], "plumb_bob", np.zeros(5), *matrices, 0, 0, region
+    )

@@ -8,7 +8,7 @@ from PIL import Image
 
 from showtell import Box, Detection, InputError
 from showtell.core.frame import DepthMap, Intrinsics
-from showtell.finding.depth import locate
+from showtell.finding.depth import measured
 from tests.finding.stage import HEIGHT, RATE, SIDE, WIDTH, scene
 
 LENS = Intrinsics(300, 250, 159.5, 119.5)
@@ -28,7 +28,7 @@ def millimetres(metres):
 
 
 def position(metres, mask=None):
-    return locate(
+    return measured(
         Detection("mug", 1, Box(200, 60, 248, 108), mask), DepthMap(metres, LENS)
     ).position
 
@@ -72,6 +72,19 @@ def test_only_the_depth_under_the_mask_counts():
     ring[6:-6, 6:-6] = False
     metres[MUG][~ring] = 2
     assert position(metres, ring) == POSITION
+
+
+def test_ball_is_located_near_its_middle_and_not_at_its_front():
+    radius, steps = 0.1, np.linspace(-1, 1, SIDE)
+    heights = 1 - steps[:, None] ** 2 - steps**2
+    metres = wall(np.where(heights > 0, 1.2 - radius * np.sqrt(heights.clip(0)), 3))
+    assert position(metres, heights > 0)[2] == pytest.approx(1.2, abs=radius / 3)
+
+
+def test_wall_close_behind_a_loose_box_is_not_its_outline():
+    metres = np.full((HEIGHT, WIDTH), 1.29, np.float32)
+    metres[63:105, 203:245] = 1.2
+    assert position(metres) == POSITION
 
 
 def test_picture_on_the_wall_is_where_the_wall_is():

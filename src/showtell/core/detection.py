@@ -28,8 +28,8 @@ class Detection:
         embedding: (d,) floats, close to those of the same thing, if the engine has them at hand.
         coasting: the tracker has just lost it, so the box is only where it last was.
         position: with depth, x, y, z in metres from the camera: right, down and forward. It is
-            the middle of the surface that is seen. None where the depth is unknown.
-        size: with `position`, how far that surface extends along x, y and z, in metres.
+            the thing's middle, level with its outline. None where the depth is unknown.
+        size: with `position`, its extent along x, y and z, as if its back mirrored its front.
     """
 
     name: str

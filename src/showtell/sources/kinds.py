@@ -35,10 +35,17 @@ Kind: TypeAlias = Literal["picture", "folder", "video", "camera", "stream", "fra
 
 @dataclass(frozen=True)
 class Bag(PathLike[str]):
-    """One topic of a ROS bag, as a source. If only one holds pictures, the path alone will do."""
+    """One topic of a ROS bag, as a source. If only one holds pictures, the path alone will do.
+
+    Attributes:
+        depth: the topic of its depth; else one in the camera's own frame, if there is one.
+        intrinsics: ``fx, fy, cx, cy``, in place of the bag's CameraInfo.
+    """
 
     path: str | PathLike[str]
     topic: str | None = None
+    depth: str | None = None
+    intrinsics: Sequence[float] | None = None
 
     def __fspath__(self) -> str:
         return fspath(self.path)

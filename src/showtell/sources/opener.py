@@ -49,7 +49,7 @@ def open_source(source: SourceLike, job: Job = SILENT) -> Source:
 
         return open_address(str(source), job)
     if kind == "video":
-        return _open_video(os.fspath(cast(Path, source)), getattr(source, "topic", None))
+        return _open_video(source if isinstance(source, Bag) else Bag(cast(Path, source)))
 
     from showtell.sources.stills import OnePicture, Pictures
 
@@ -76,12 +76,13 @@ def read_frames(
             yield frame
 
 
-def _open_video(path: str, topic: str | None) -> Source:
+def _open_video(file: Bag) -> Source:
+    path = os.fspath(file)
     if parts := bag_files(path):
         require_file(parts[-1])
         from showtell.sources.bag import BagFile
 
-        return BagFile(path, topic)
+        return BagFile(file)
     require_file(path)
     if Path(path).suffix.lower() in PICTURE_SUFFIXES:
         from showtell.sources.animation import Animation

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+import struct
 from typing import Any
 
 import cv2
@@ -47,6 +48,13 @@ _ENCODINGS: dict[str, tuple[int, int, int | None]] = {
 }
 """Bytes in a channel, channels in a pixel, and the conversion to RGB if one is needed."""
 
+_DEPTH_TYPES = {"16UC1": "u2", "32FC1": "f4", "mono16": "u2"}
+_DEPTH_HEADER = struct.Struct("<i2f")
+"""compressed_depth_image_transport's: a format, and the two constants of inverse depth."""
+
+PAIRED_WITHIN = 0.05
+"""Seconds between the stamps of a picture and of its depth: half a frame, at ten a second."""
+
 
 def ros_pixels(message: Any) -> Pixels:
     """The (height, width, 3) uint8 RGB picture of a ``sensor_msgs`` Image or CompressedImage.
@@ -65,25 +73,78 @@ def _unpacked(image: Any) -> Pixels:
             f"The encoding {image.encoding!r} is not a camera's picture. Use a topic in rgb8, "
             "bgr8, their alpha and 16-bit forms, mono8, mono16, YUV 4:2:2, NV12, NV21 or Bayer."
         )
-    _check_size(image.width, image.height)
     size, channels, conversion = _ENCODINGS[image.encoding]
-    kind = np.dtype(f"{'>' if image.is_bigendian else '<'}u{size}")
-    # Half as many rows of colour follow the rows of brightness.
-    rows = image.height * 3 // 2 if image.encoding.startswith("nv") else image.height
-    data = np.frombuffer(image.data, np.uint8)
-    damaged = InputError(
-        f"A message of {data.size:,} bytes, in rows of {image.step:,}, does not hold "
-        f"the {image.width}x{image.height} {image.encoding} picture that it states."
-    )
-    if image.step < image.width * channels * size or data.size < rows * image.step:
-        raise damaged
-    strides = image.step, channels * size, size
-    values: Array = np.ndarray((rows, image.width, channels), kind, data, strides=strides)
-    values = values.astype(kind.newbyteorder("="))
+    values = _values(image, f"u{size}", channels)
     try:
         return pixels_of_array(values if conversion is None else cv2.cvtColor(values, conversion))
     except cv2.error:  # An odd side, where pixels share their colour in pairs.
-        raise damaged from None
+        raise _damaged(image) from None
+
+
+def _values(image: Any, number_type: str, channels: int) -> Array:
+    _check_size(image.width, image.height)
+    kind = np.dtype(f"{'>' if image.is_bigendian else '<'}{number_type}")
+    # Half as many rows of colour follow the rows of brightness.
+    rows = image.height * 3 // 2 if image.encoding.startswith("nv") else image.height
+    data = np.frombuffer(image.data, np.uint8)
+    if image.step < image.width * channels * kind.itemsize or data.size < rows * image.step:
+        raise _damaged(image)
+    strides = image.step, channels * kind.itemsize, kind.itemsize
+    values: Array = np.ndarray((rows, image.width, channels), kind, data, strides=strides)
+    return values.astype(kind.newbyteorder("="))
+
+
+def _damaged(image: Any) -> InputError:
+    return InputError(
+        f"A message of {len(image.data):,} bytes, in rows of {image.step:,}, does not hold "
+        f"the {image.width}x{image.height} {image.encoding} picture that it states."
+    )
+
+
+def is_depth(message: Any) -> bool:
+    """``mono16`` is left out, since more often it is infrared."""
+    words = getattr(message, "encoding", None) or getattr(message, "format", "")
+    return words.startswith(("16UC1", "32FC1")) or "compressedDepth" in words
+
+
+def ros_depth(message: Any) -> Array:
+    """The (height, width) depth of an Image or CompressedImage, as `Memory.find` takes it.
+
+    As REP 118 has it, 16UC1 is in millimetres and 32FC1 in metres.
+    """
+    if getattr(message, "encoding", None) in _DEPTH_TYPES:
+        return _values(message, _DEPTH_TYPES[message.encoding], 1)[:, :, 0]
+    if not hasattr(message, "format"):
+        what = getattr(message, "encoding", "CameraInfo")
+        raise InputError(f"A message holds {what}, not depth. Use a topic in 16UC1 or 32FC1.")
+    data = bytes(message.data)
+    start = _DEPTH_HEADER.size if "compressedDepth" in message.format else 0
+    try:
+        with Image.open(io.BytesIO(data[start:]), formats=("PNG", "TIFF")) as image:
+            _check_size(*image.size)
+            values = np.asarray(image)
+    except (*DAMAGE, Image.DecompressionBombError):
+        raise InputError(
+            f"A message in the format {message.format!r} is not a whole PNG of depth."
+        ) from None
+    if not (start and message.format.startswith("32FC1")):
+        return values
+    _, scale, offset = _DEPTH_HEADER.unpack_from(data)
+    with np.errstate(all="ignore"):
+        return np.where(values > 0, scale / (values.astype(np.float32) - offset), np.nan)
+
+
+def ros_intrinsics(info: Any, topic: str = "") -> Array:
+    """A CameraInfo's camera matrix. By ROS's names, a `topic` with ``rect`` in it is rectified."""
+    raw, projection = (getattr(info, key, getattr(info, key.upper(), None)) for key in "kp")
+    rectified = np.reshape(np.asarray(projection, float), (3, 4))[:, :3]
+    is_rectified = re.search(r"(?<![a-z])rect", topic) and rectified[0, 0]
+    return rectified if is_rectified else np.reshape(np.asarray(raw, float), (3, 3))
+
+
+def ros_time(message: Any) -> float:
+    """The stamp in its header, in seconds."""
+    return float(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)
 
 
 def _decompressed(message: Any) -> Pixels:
