@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from showtell import Frame
+from showtell import Detection, Frame, Result
 from showtell.core.evidence import Role, Shot, View
 from showtell.store.database import Database
 from showtell.store.lessons import save_lesson
 from showtell.store.records import decode_shot, read_shots
-from testbed.colours import LEFT, RED, mask_of, picture
+from testbed.colours import BLUE, LEFT, RED, mask_of, picture
 
 NOBODY = 65534
 
@@ -75,3 +75,26 @@ def read_only_copy(path):
         finally:
             if user == 0:
                 os.setresuid(0, 0, 0)
+
+
+def sighting(name, time=0.0, box=LEFT, source="hall", seed=0):
+    """A result in which the thing is found, or with no name nothing is."""
+    found = [Detection(name, 0.9, box, track=1)] if name else []
+    frame = Frame.of(picture(RED if name else None, BLUE, seed), time=time)
+    return Result(source, round(10 * time), time, found, frame)
+
+
+def log(memory, *results, **options):
+    with memory.logbook(**options) as logbook:
+        return [event for result in results for event in logbook.add(result)]
+
+
+def fill_history(path, count, sources):
+    """So many more copies of the first event and its stay, a second apart, over so many sources."""
+    numbers = "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?1)"
+    stays = f"""{numbers} INSERT INTO stays SELECT NULL, object, i % ?2 || source, i <= ?2, 'left',
+    at - i, frame, first_at - i, first_time, logged, details FROM n, stays WHERE id = 1"""
+    events = f"""{numbers} INSERT INTO events SELECT NULL, object, i % ?2 || source, kind, at - i,
+    frame, i + 1, logged, details FROM n, events WHERE id = 1"""
+    for statement in stays, events:
+        sql(path, statement, count, sources)

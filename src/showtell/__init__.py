@@ -18,6 +18,7 @@ from showtell.core.errors import (
     UnknownObjectError,
     needs_extra,
 )
+from showtell.core.events import Event, Stay
 from showtell.core.frame import Frame
 from showtell.core.threads import limit_threads
 from showtell.datasets.outcomes import DEFAULT_INTERVAL, Exported, Imported, Labelled, LabelledFrame
@@ -25,7 +26,13 @@ from showtell.discovery.outcomes import Discovered, Thing
 from showtell.engines.registry import ENGINES
 from showtell.evaluation.figures import Counts, Evaluation
 from showtell.finding.result import DEFAULT_LINGER, Result
-from showtell.finding.spreadsheet import CSV_HEADER, csv_lines
+from showtell.finding.spreadsheet import (
+    CSV_HEADER,
+    DEPTH_CSV_HEADER,
+    EVENT_CSV_HEADER,
+    csv_lines,
+    event_csv_line,
+)
 from showtell.memory import Memory
 from showtell.models.devices import use_device
 from showtell.sources.kinds import Bag
@@ -48,7 +55,10 @@ __all__ = [
     "DEFAULT_QUESTIONS",
     "DEFAULT_SECONDS",
     "DEFAULT_THRESHOLD",
+    "DEPTH_CSV_HEADER",
     "ENGINES",
+    "EVENT_CSV_HEADER",
+    "PAIRED_WITHIN",
     "Bag",
     "Box",
     "CancelledError",
@@ -72,6 +82,7 @@ __all__ = [
     "Lesson",
     "LessonError",
     "LessonInfo",
+    "Logbook",
     "LoginError",
     "Memory",
     "ModelError",
@@ -83,6 +94,7 @@ __all__ = [
     "Result",
     "Review",
     "ShowtellError",
+    "Stay",
     "StoreError",
     "Taught",
     "Thing",
@@ -94,12 +106,17 @@ __all__ = [
     "csv_lines",
     "cut_out",
     "draw",
+    "event_csv_line",
     "limit_threads",
     "listen",
+    "locate",
     "needs_extra",
     "polygons",
     "read_frames",
+    "ros_depth",
+    "ros_intrinsics",
     "ros_pixels",
+    "ros_time",
     "source_kind",
     "source_label",
     "source_parts",
@@ -111,9 +128,10 @@ __all__ = [
 _IMPORTED_ON_USE = {
     "Coach": "showtell.teaching.coach",
     "DrawingSaver": "showtell.finding.drawing_saver",
-    "Event": "showtell.finding.presence",
     "Follower": "showtell.finding.watch",
     "Heard": "showtell.teaching.spoken_names",
+    "Logbook": "showtell.finding.history",
+    "PAIRED_WITHIN": "showtell.sources.ros_images",
     "Presence": "showtell.finding.presence",
     "Question": "showtell.teaching.questions",
     "Review": "showtell.teaching.review",
@@ -122,9 +140,13 @@ _IMPORTED_ON_USE = {
     "cut_out": "showtell.drawing.contact_sheet",
     "draw": "showtell.drawing.boxes",
     "listen": "showtell.teaching.spoken_names",
+    "locate": "showtell.finding.depth",
     "polygons": "showtell.datasets.masks",
     "read_frames": "showtell.sources.opener",
+    "ros_depth": "showtell.sources.ros_images",
+    "ros_intrinsics": "showtell.sources.ros_images",
     "ros_pixels": "showtell.sources.ros_images",
+    "ros_time": "showtell.sources.ros_images",
     "tls_context": "showtell.sources.certificates",
     "source_kind": "showtell.sources.kinds",
     "source_label": "showtell.sources.kinds",
@@ -135,14 +157,22 @@ if TYPE_CHECKING:
     from showtell.datasets.masks import polygons
     from showtell.drawing.boxes import colour_of, draw
     from showtell.drawing.contact_sheet import cut_out
+    from showtell.finding.depth import locate
     from showtell.finding.drawing_saver import DrawingSaver
-    from showtell.finding.presence import Event, Presence
+    from showtell.finding.history import Logbook
+    from showtell.finding.presence import Presence
     from showtell.finding.watch import Follower
     from showtell.sources.certificates import tls_context
     from showtell.sources.folders import source_parts
     from showtell.sources.kinds import source_kind, source_label
     from showtell.sources.opener import read_frames
-    from showtell.sources.ros_images import ros_pixels
+    from showtell.sources.ros_images import (
+        PAIRED_WITHIN,
+        ros_depth,
+        ros_intrinsics,
+        ros_pixels,
+        ros_time,
+    )
     from showtell.teaching.coach import Coach
     from showtell.teaching.questions import Question
     from showtell.teaching.review import Review

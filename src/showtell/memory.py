@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Generator, Iterable
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from showtell.core.closable import Closable
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
+from showtell.core.events import Event, Stay
 from showtell.core.job import Cancel, Job, Progress
 from showtell.datasets.outcomes import DEFAULT_INTERVAL
 from showtell.engines.detector_cache import DetectorCache
-from showtell.finding.result import Result
+from showtell.finding.result import DEFAULT_LINGER, Result
 from showtell.finding.search import Search
 from showtell.store import catalogue, edits
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo, list_views
 from showtell.store.database import Database, memory_path
+from showtell.store.history import queries
 from showtell.teaching.lesson import BoxLike, PointsLike, read_hint
 from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_QUESTIONS, DEFAULT_SECONDS
 
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
     from showtell.datasets.outcomes import Exported, Imported, Labelled
     from showtell.discovery.outcomes import Discovered
     from showtell.evaluation.figures import Evaluation
+    from showtell.finding.history import Logbook
     from showtell.finding.watch import Follower
     from showtell.sources.depth_maps import DepthLike, IntrinsicsLike
     from showtell.sources.kinds import PictureLike, SourceLike
@@ -378,6 +382,62 @@ class Memory(Closable):
 
         listener = review.consider if review else None
         return Follower(Search(self._detectors, threshold, only, listener=listener))
+
+    def logbook(
+        self,
+        *,
+        place: str | None = None,
+        zones: Mapping[str, tuple[float, float, float, float]] | None = None,
+        linger: float = DEFAULT_LINGER,
+        only: str | Iterable[str] | None = None,
+    ) -> Logbook:
+        """Keep a history: add each result of `watch` or a `Follower` to this, and close it.
+
+        Args:
+            place: what to call the source, such as ``hallway``.
+            zones: names for parts of its picture, each ``x0, y0, x1, y1``.
+            linger: seconds for which a thing's place must be seen empty before it has left.
+            only: what the search was given, so that other things are not taken to be gone.
+        """
+        from showtell.finding.history import Logbook
+
+        return Logbook(self._database, place, zones or {}, linger, only)
+
+    def where(self, name: str | None = None, *, limit: int | None = None) -> list[Stay]:
+        """An object's last stay in each logged source, newest first.
+
+        With no name, the very last stay of each object.
+        """
+        return queries.last_stays(self._database, name, limit)
+
+    def history(
+        self, name: str | None = None, *, since: datetime | None = None, limit: int | None = None
+    ) -> Iterator[Event]:
+        """The logged events, or one object's, oldest first. With a `limit`, the newest so many."""
+        return queries.events(self._database, name, since, limit)
+
+    def stay_picture(self, stay: int) -> Image:
+        """A stay's last frame, with the thing boxed. Raises `UnknownObjectError` if it has none."""
+        from showtell.finding.history import picture_of_stay
+
+        return picture_of_stay(self._database, stay)
+
+    def clear_history(self, name: str | None = None) -> None:
+        """Erase for good the whole history, or one object's, with its pictures."""
+        queries.clear(self._database, name)
+
+    @property
+    def history_days(self) -> float:
+        """For how long the history is kept."""
+        return queries.days_kept(self._database)
+
+    def keep_history(self, days: float) -> None:
+        """Keep it for that long from now on, and erase what is older."""
+        queries.keep_days(self._database, days)
+
+    def serialize(self) -> bytes:
+        """The content of a memory file that knows all that this one does, without its history."""
+        return queries.without_history(self._database)
 
     def label(
         self,

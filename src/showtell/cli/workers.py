@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import io
 import os
-import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import chdir, closing, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -66,8 +65,7 @@ def report_on_cluster(
     # Checks the names, and fills the memory's caches once instead of once a task.
     with ProgressBar() as bar:
         memory.watch([], threshold=query.threshold, only=query.only, progress=bar)
-    with closing(sqlite3.connect(memory.path)) as connection:
-        errand = Errand(query, connection.serialize(), memory.engine, model, Path.cwd())
+    errand = Errand(query, memory.serialize(), memory.engine, model, Path.cwd())
     memory.close()
     tasks = [task for part in parts for task in _split(part)]
     is_whole = True

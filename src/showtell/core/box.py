@@ -58,6 +58,9 @@ class Box(NamedTuple):
         """How much of the smaller box lies in the larger, from 0 to 1."""
         return max(self.share_inside(other), other.share_inside(self))
 
+    def holds(self, point: tuple[float, float]) -> bool:
+        return self.x0 <= point[0] <= self.x1 and self.y0 <= point[1] <= self.y1
+
     def moved(self, across: float, down: float) -> Box:
         return Box(self.x0 + across, self.y0 + down, self.x1 + across, self.y1 + down)
 

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
 
 import cv2
 import numpy as np
@@ -15,6 +13,7 @@ from showtell.core.arrays import Array, Mask
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError
+from showtell.core.events import Event, EventKind
 from showtell.core.frame import Frame
 from showtell.finding.camera_shift import camera_shift
 from showtell.finding.result import DEFAULT_LINGER, Result
@@ -38,6 +37,8 @@ _SETTLING = 1.0
 takes to settle after a change to infrared."""
 _STOOD_STILL = 0.5
 _SAME_LOOK = 0.6
+_AT_REST, _ELSEWHERE = 0.8, 0.2
+"""IoUs: with a second ago, of a thing that is put down; with its old place, of one that moved."""
 
 
 class ReducedFrame:
@@ -70,6 +71,8 @@ class Whereabouts:
 
     def __init__(self, detection: Detection, scene: ReducedFrame | None, now: float) -> None:
         self._earlier: deque[tuple[Thumbnail, Box, bool]] = deque(maxlen=2)
+        self._home, self._view_at_home = detection.box, scene and scene.thumbnail
+        self._rest = detection.box, now
         self.see(detection, scene, now)
 
     def see(self, detection: Detection, scene: ReducedFrame | None, now: float) -> None:
@@ -79,6 +82,21 @@ class Whereabouts:
         self.interrupt()
         if scene and not (self._earlier and 0 <= now - self._earlier[-1][0].time < _SETTLING):
             self._earlier.append((scene.thumbnail, detection.box, scene.is_grey))
+
+    def has_moved(self, scene: ReducedFrame | None) -> bool:
+        """True once, when it has come to rest in another place and the camera has not turned."""
+        box, now = self.detection.box, self.seen_at
+        if box.iou(self._rest[0]) < _AT_REST or now < self._rest[1]:
+            self._rest = box, now
+        if box.iou(self._home) >= _ELSEWHERE:
+            if self._earlier and self._earlier[-1][1].iou(self._home) >= _AT_REST:
+                self._view_at_home = self._earlier[-1][0]  # The light changes as the day goes by.
+            return False
+        if now - self._rest[1] < _SETTLING:
+            return False
+        before, after = self._view_at_home, scene and scene.thumbnail
+        self._home, self._view_at_home = box, after
+        return not (before and after) or camera_shift(before, after) is not None
 
     def interrupt(self) -> None:
         """The place cannot be seen now, so it must be seen empty all over again."""
@@ -151,33 +169,8 @@ def _filled(box: Box, size: tuple[int, int], like: Array) -> Mask:
     return Detection("", 0, small).mask_in((width, height))
 
 
-EventKind: TypeAlias = Literal["appeared", "left", "unavailable", "available"]
-
 _DARK_SECONDS = 1.0
 """Shorter darkness is a passing coat, or a camera changing over to infrared."""
-
-
-@dataclass(frozen=True)
-class Event:
-    """A change in what a source shows.
-
-    Attributes:
-        source, frame, time: those of the result that settled it.
-        detection: what appeared, or the last sighting of what left; else None.
-        last_seen: the time of that detection.
-    """
-
-    kind: EventKind
-    source: str
-    frame: int
-    time: float
-    detection: Detection | None = None
-    last_seen: float | None = None
-
-    @property
-    def name(self) -> str | None:
-        """The object's name; None when the event is about the source."""
-        return self.detection.name if self.detection else None
 
 
 class Presence:
@@ -190,6 +183,7 @@ class Presence:
     Args:
         linger: those seconds.
         zone: ``x0, y0, x1, y1`` in pixels. Only a box whose centre is inside it counts.
+        moves: also tell when a thing has come to rest in another place.
 
     Example:
         >>> presence, mug = Presence(linger=2), Detection("mug", 0.9, Box(0, 0, 9, 9))
@@ -201,14 +195,16 @@ class Presence:
     """
 
     def __init__(
-        self, linger: float = DEFAULT_LINGER, zone: tuple[float, float, float, float] | None = None
+        self,
+        linger: float = DEFAULT_LINGER,
+        zone: tuple[float, float, float, float] | None = None,
+        *,
+        moves: bool = False,
     ) -> None:
         if not 0 <= linger < math.inf:
             raise InputError(f"The time to linger must be 0 or more seconds, not {linger}.")
-        if zone is not None and not (len(zone) == 4 and zone[0] < zone[2] and zone[1] < zone[3]):
-            raise InputError(f"A zone is x0,y0,x1,y1, with x0 < x1 and y0 < y1, not {zone}.")
-        self._linger = linger
-        self._zone = None if zone is None else Box(*zone)
+        self._linger, self._moves = linger, moves
+        self._zone = None if zone is None else checked_zone(zone)
         self._places: dict[str, Whereabouts] = {}
         self._available = True
         self._scene: ReducedFrame | None = None
@@ -240,23 +236,31 @@ class Presence:
         self._available, self._dark_since = True, None
 
         best: dict[str, Detection] = {}
-        for found in sorted(result.detections, key=lambda found: -found.score):
-            if self._is_in_zone(found):
+        real = [found for found in result.detections if not found.coasting]
+        for found in sorted(real, key=self._rank):
+            if self._zone is None or self._zone.holds(found.box.centre):
                 best.setdefault(found.name, found)
-        elsewhere = {found.name for found in result.detections}
+        elsewhere = {found.name for found in real}
+        coasting = {found.name for found in result.detections} - elsewhere
         for name, place in list(self._places.items()):
             if name in best:
                 place.see(best.pop(name), scene, result.time)
-            elif place.miss(scene, result.time, name in elsewhere) >= self._linger:
+                if self._moves and place.has_moved(scene):
+                    events.append(_event("moved", result, place))
+            elif (
+                place.miss(scene, result.time, name in elsewhere) >= self._linger
+                and name not in coasting
+            ):
                 events.append(_event("left", result, self._places.pop(name)))
         for name, found in best.items():
             self._places[name] = Whereabouts(found, scene, result.time)
             events.append(_event("appeared", result, self._places[name]))
         return events
 
-    def _is_in_zone(self, found: Detection) -> bool:
-        zone, (x, y) = self._zone, found.box.centre
-        return zone is None or (zone.x0 <= x <= zone.x1 and zone.y0 <= y <= zone.y1)
+    def _rank(self, found: Detection) -> tuple[bool, float]:
+        """Of copies, the one that has been followed so far comes first, whatever their scores."""
+        place = self._places.get(found.name)
+        return not place or place.detection.box.iou(found.box) < _STOOD_STILL, -found.score
 
     def _go_blind(self, result: Result, at_once: bool) -> list[Event]:
         for place in self._places.values():
@@ -269,6 +273,12 @@ class Presence:
         return []
 
 
+def checked_zone(zone: tuple[float, float, float, float]) -> Box:
+    if not (len(zone) == 4 and zone[0] < zone[2] and zone[1] < zone[3]):
+        raise InputError(f"A zone is x0,y0,x1,y1, with x0 < x1 and y0 < y1, not {zone}.")
+    return Box(*zone)
+
+
 def _event(kind: EventKind, result: Result, place: Whereabouts | None = None) -> Event:
-    sighting = (place.detection, place.seen_at) if place else (None, None)
-    return Event(kind, result.source, result.frame, result.time, *sighting)
+    found, seen_at = (place.detection, place.seen_at) if place else (None, None)
+    return Event(kind, result.source, result.frame, result.time, found, seen_at, result.error)

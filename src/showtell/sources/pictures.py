@@ -109,11 +109,15 @@ def orientation_of(image: Image.Image) -> int:
     if image.format == "PNG":  # Its EXIF may follow the pixels, whose damage must not pass.
         image.load()
     try:
-        with _warning_filters, warnings.catch_warnings(action="ignore"):
-            orientation = image.getexif().get(ExifTags.Base.Orientation)
+        orientation = exif_of(image).get(ExifTags.Base.Orientation)
     except DAMAGE:  # Broken metadata is no reason to refuse good pixels.
         return 1
     return int(orientation) if orientation in TO_UPRIGHT else 1
+
+
+def exif_of(image: Image.Image) -> Image.Exif:
+    with _warning_filters, warnings.catch_warnings(action="ignore"):
+        return image.getexif()
 
 
 def frame_of_image(

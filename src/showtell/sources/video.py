@@ -195,7 +195,7 @@ class Video(Source):
 
 class VideoFile(Video):
     def __init__(self, path: str) -> None:
-        super().__init__(_open_file(path), path)
+        super().__init__(open_container(path), path)
 
     def count_frames(self, job: Job) -> int:
         """By reading through the file: headers give no count in WebM, and a wrong one if cut."""
@@ -211,7 +211,7 @@ class VideoFile(Video):
 
     def _packet_times(self, job: Job) -> Iterator[float]:
         rate = float(self._stream.guessed_rate or ASSUMED_RATE)
-        with _open_file(self.label) as container, suppress(av.FFmpegError):
+        with open_container(self.label) as container, suppress(av.FFmpegError):
             for count, packet in enumerate(container.demux(container.streams[self._stream.index])):
                 if count % 1000 == 999:
                     job.report("Counting frames", count, self.count)
@@ -243,7 +243,7 @@ def _is_partial(packet: av.Packet[Any]) -> bool:
     return packet.is_corrupt and packet.stream.container.format.name != "mpegts"
 
 
-def _open_file(path: str) -> InputContainer:
+def open_container(path: str) -> InputContainer:
     require_file(path)
     try:
         # Absolute, or FFmpeg takes the 12 of 12:30:01.mp4 for a protocol.

@@ -23,7 +23,15 @@ import platformdirs
 from showtell.core.errors import StoreError
 from showtell.core.scratch import erase_abandoned, scratch_folder
 from showtell.store import failures
-from showtell.store.schema import APPLICATION_ID, CACHES, FORMAT, STATEMENTS
+from showtell.store.history.bounds import trim
+from showtell.store.schema import (
+    APPLICATION_ID,
+    CACHES,
+    FORMAT,
+    STATEMENTS,
+    TO_FORMAT_2,
+    has_history,
+)
 
 log = logging.getLogger(__name__)
 
@@ -95,16 +103,41 @@ class Database:
             self.mend_caches()  # It has to delete from them.
         with self.writing() as connection:
             yield connection
-            if erases:
-                connection.execute("REPLACE INTO settings VALUES ('unscrubbed', random())")
-            unscrubbed = connection.execute(
-                "SELECT value FROM settings WHERE name = 'unscrubbed'"
-            ).fetchone()
+            unscrubbed = _owed_scrub(connection, erases)
             # Following the clock keeps a restored or recreated file from repeating a revision.
             connection.execute(
                 "UPDATE settings SET value = max(value + 1, ?) WHERE name = 'revision'",
                 (time.time_ns() // 1000,),
             )
+        # Apart, so that a damaged history stops no lesson.
+        with suppress(StoreError, ValueError), self.writing(0) as connection:
+            trim(connection)
+        if unscrubbed:
+            self._scrub(*unscrubbed)
+
+    @contextmanager
+    def logging(
+        self, patience: float | None = None, *, erases: bool = False
+    ) -> Iterator[sqlite3.Connection]:
+        """A change to the history, which leaves the revision alone.
+
+        Only this takes a file to format 2, so that older versions can open it until then.
+        """
+        with self.explaining("write to"):
+            exists = self._holds_memory()
+        if not exists:
+            self._create()
+        with self.writing(patience) as connection:
+            if not self._has_tables(connection):  # A kill has undone its creation.
+                _create_tables(connection)
+            if not has_history(connection):
+                for statement in TO_FORMAT_2:
+                    connection.execute(statement)
+            try:
+                yield connection
+            except (TypeError, ValueError) as error:
+                raise self.damaged("a row holds a wrong value") from error
+            unscrubbed = erases and _owed_scrub(connection, erases)
         if unscrubbed:
             self._scrub(*unscrubbed)
 
@@ -252,6 +285,15 @@ class Database:
 
     def _uri(self, query: str) -> str:
         return f"file:{quote(os.fsencode(self.path), safe='')}?{query}"
+
+
+def _owed_scrub(connection: sqlite3.Connection, erases: bool) -> tuple[int] | None:
+    """The mark of a rewrite that this change owes, or an earlier one."""
+    if erases:
+        connection.execute("REPLACE INTO settings VALUES ('unscrubbed', random())")
+    query = "SELECT value FROM settings WHERE name = 'unscrubbed'"
+    mark: tuple[int] | None = connection.execute(query).fetchone()
+    return mark
 
 
 def _is_intact(connection: sqlite3.Connection, table: str) -> bool:

@@ -10,6 +10,7 @@ from showtell.core.errors import NameTakenError
 from showtell.store import catalogue
 from showtell.store.catalogue import find_view
 from showtell.store.database import Database
+from showtell.store.history import bounds
 from showtell.store.names import checked_name
 from showtell.store.naming import undo_naming
 from showtell.store.networks import erase_networks_that_saw
@@ -51,6 +52,7 @@ def rename(
         kept = holder or renamed
         if holder:
             connection.execute("UPDATE views SET object = ? WHERE object = ?", (holder, renamed))
+            bounds.merge(connection, renamed, holder)
             connection.execute("DELETE FROM objects WHERE id = ?", (renamed,))
         connection.execute("UPDATE objects SET name = ?, named = 1 WHERE id = ?", (new, kept))
     erase_sheets(database, renamed)  # Their titles show the old name.
@@ -121,6 +123,7 @@ def _erasing(database: Database) -> Iterator[tuple[Connection, set[int]]]:
     with database.changing(erases=True) as connection:
         yield connection, owners
         connection.execute("DELETE FROM cached_models")
+        bounds.erase_forgotten(connection)
         for statement in _SWEEP:
             connection.execute(statement)
         _erase_sheets(database, owners)  # After a kill, nothing would know whose they were.

@@ -1,12 +1,14 @@
-"""Format 1 of the memory file. Files in this format must open for ever: see docs/memory.md."""
+"""The memory file's formats. Files in each must open for ever: see docs/memory.md."""
+
+from sqlite3 import Connection
 
 APPLICATION_ID = int.from_bytes(b"ShTl", "big")
-FORMAT = 1
+FORMAT = 2
 
 # AUTOINCREMENT is what keeps SQLite from giving a deleted row's id to a new one.
-STATEMENTS = (
+FORMAT_1 = (
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT}",
+    "PRAGMA user_version = 1",
     """CREATE TABLE settings (
         name TEXT PRIMARY KEY,
         value NOT NULL
@@ -97,9 +99,59 @@ STATEMENTS = (
     )""",
 )
 
+# Times are seconds since 1970. `source` is a file's real path, or a live source's label and place.
+# An event's `stay` is no foreign key, since each expires in its own time.
+TO_FORMAT_2 = (
+    "PRAGMA user_version = 2",
+    """CREATE TABLE events (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        object INTEGER REFERENCES objects ON DELETE CASCADE,
+        source TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        at REAL NOT NULL,
+        frame INTEGER NOT NULL,
+        stay INTEGER,
+        logged REAL NOT NULL,
+        details TEXT NOT NULL
+    )""",
+    "CREATE INDEX events_by_object ON events (object, at)",
+    "CREATE INDEX events_by_time ON events (at)",
+    "CREATE INDEX events_by_age ON events (logged)",
+    """CREATE TABLE stays (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        object INTEGER NOT NULL REFERENCES objects ON DELETE CASCADE,
+        source TEXT NOT NULL,
+        latest INTEGER NOT NULL,
+        status TEXT NOT NULL,
+        at REAL NOT NULL,
+        frame INTEGER NOT NULL,
+        first_at REAL NOT NULL,
+        first_time REAL NOT NULL,
+        logged REAL NOT NULL,
+        details TEXT NOT NULL
+    )""",
+    "CREATE INDEX stays_by_object ON stays (object, latest, at)",
+    "CREATE INDEX stays_by_age ON stays (logged)",
+    "CREATE UNIQUE INDEX latest_stays ON stays (source, object) WHERE latest = 1",
+    """CREATE TABLE stay_pictures (
+        stay INTEGER NOT NULL UNIQUE REFERENCES stays ON DELETE CASCADE,
+        x0 REAL NOT NULL,
+        y0 REAL NOT NULL,
+        x1 REAL NOT NULL,
+        y1 REAL NOT NULL,
+        jpeg BLOB NOT NULL
+    )""",
+)
+
+STATEMENTS = (*FORMAT_1, *TO_FORMAT_2)
+
 CACHES = {
     statement.split()[2]: statement
     for statement in STATEMENTS
     if statement.startswith("CREATE TABLE cached_")
 }
 """The tables that can be made again, and the statements that make them."""
+
+
+def has_history(connection: Connection) -> bool:
+    return bool(connection.execute("PRAGMA user_version").fetchone()[0] >= 2)

@@ -1,0 +1,90 @@
+"""How much history is kept, and keeping it in step with the objects, inside a transaction."""
+
+from __future__ import annotations
+
+import time
+from sqlite3 import Connection
+
+from showtell.store.schema import has_history
+
+DEFAULT_HISTORY_DAYS = 30.0
+MOST_ROWS = 1_000_000
+MOST_PICTURES = 5_000
+
+NEWEST_STAYS = """SELECT coalesce((
+    SELECT id FROM stays WHERE object = objects.id AND latest = 1 ORDER BY at DESC, id DESC LIMIT 1
+), 0) FROM objects"""
+"""The id of each object's, or 0."""
+
+_TABLES = "events", "stays"
+
+
+def days_kept(connection: Connection) -> float:
+    row = connection.execute("SELECT value FROM settings WHERE name = 'history days'").fetchone()
+    return float(row[0]) if row else DEFAULT_HISTORY_DAYS
+
+
+def oldest_kept(connection: Connection) -> float:
+    """Age counts from logging, or old photos would be gone as soon as they were logged."""
+    return time.time() - days_kept(connection) * 24 * 3600
+
+
+def trim(connection: Connection) -> None:
+    """Erase what is too old or too much. The pictures that `where` would show go last."""
+    if not has_history(connection):
+        return
+    for table in _TABLES:
+        connection.execute(f"DELETE FROM {table} WHERE logged < ?", (oldest_kept(connection),))
+        connection.execute(
+            f"DELETE FROM {table} WHERE id <= (SELECT max(id) FROM {table}) - ?", (MOST_ROWS,)
+        )
+    (count,) = connection.execute("SELECT count(*) FROM stay_pictures").fetchone()
+    if count > MOST_PICTURES:
+        connection.execute(
+            f"""DELETE FROM stay_pictures WHERE stay IN (
+                SELECT stay FROM stay_pictures CROSS JOIN stays ON stays.id = stay
+                ORDER BY stay IN ({NEWEST_STAYS}), latest AND status = 'in view', logged LIMIT ?
+            )""",
+            (count - MOST_PICTURES,),
+        )
+
+
+def erase(connection: Connection, object_id: int | None) -> None:
+    """One object's history, or all. The mark stops what a logger has seen but not yet written."""
+    for table in _TABLES:
+        connection.execute(f"DELETE FROM {table} WHERE ?1 IS NULL OR object = ?1", (object_id,))
+    connection.execute("REPLACE INTO settings VALUES (?, ?)", (_mark(object_id), time.time()))
+
+
+def was_erased(connection: Connection, object_id: int | None, seen_at: float) -> bool:
+    """A mark in the future is from a wrong clock, and must not stop all logging until then."""
+    query = "SELECT 1 FROM settings WHERE name IN (?, ?) AND value BETWEEN ? AND ?"
+    values = _mark(None), _mark(object_id), seen_at, time.time()
+    return bool(connection.execute(query, values).fetchone())
+
+
+def _mark(object_id: int | None) -> str:
+    return "history cleared" if object_id is None else f"history of {object_id} cleared"
+
+
+def erase_forgotten(connection: Connection) -> None:
+    """An object's row outlives its last view while other pictures still ignore it."""
+    if has_history(connection):
+        unlisted = "SELECT id FROM objects EXCEPT SELECT object FROM views WHERE role = 'is'"
+        for table in _TABLES:
+            connection.execute(f"DELETE FROM {table} WHERE object IN ({unlisted})")
+
+
+def merge(connection: Connection, merged: int, kept: int) -> None:
+    if not has_history(connection):
+        return
+    connection.execute(
+        """UPDATE stays SET latest = 0 WHERE latest = 1 AND object IN (?1, ?2) AND EXISTS (
+            SELECT 1 FROM stays AS other INDEXED BY latest_stays
+            WHERE other.source = stays.source AND other.latest = 1 AND other.object IN (?1, ?2)
+            AND (other.at, other.frame, other.id) > (stays.at, stays.frame, stays.id)
+        )""",
+        (merged, kept),
+    )
+    for table in _TABLES:
+        connection.execute(f"UPDATE {table} SET object = ? WHERE object = ?", (kept, merged))
