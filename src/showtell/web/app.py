@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 import showtell
 from showtell.web.access import Access, Guard
 from showtell.web.camera import SharedCamera
-from showtell.web.routes import files, lessons, live, objects, reviews, search, status
+from showtell.web.routes import files, history, lessons, live, objects, reviews, search, status
 from showtell.web.state import AppState
 
 _MOST_JSON_BYTES = 100_000
@@ -67,7 +67,7 @@ def create_app(
         telemetry={"auto_configure": False},
     )
     app.add_middleware(Guard, access=access)
-    for routes in status, files, lessons, search, reviews, objects, live:
+    for routes in status, files, lessons, search, reviews, objects, history, live:
         app.include_router(routes.router, prefix="/api")
     # Windows's registry may call these text/plain, and then browsers refuse the modules.
     mimetypes.add_type("text/javascript", ".js")

@@ -49,8 +49,12 @@ def still(frame: showtell.Frame) -> str:
     return jpeg_url(picture)
 
 
+def jpeg(picture: Image.Image) -> bytes:
+    return _encoded(picture, "JPEG")
+
+
 def jpeg_url(picture: Image.Image) -> str:
-    return data_url(_encoded(picture, "JPEG"), "jpeg")
+    return data_url(jpeg(picture), "jpeg")
 
 
 def webp(cut_out: Image.Image) -> bytes:

@@ -1,8 +1,9 @@
 """The WebSocket: a frame goes in, and its boxes come back. Frames are dropped, never queued."""
 
 import asyncio
+import logging
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Literal
 
@@ -17,9 +18,10 @@ from fastapi import (
 
 import showtell
 from showtell.web import pictures
-from showtell.web.messages import Found, Threshold
+from showtell.web.messages import Found, NewName, Threshold
 from showtell.web.state import AppState, CurrentState
 
+logger = logging.getLogger(__name__)
 router = APIRouter()
 
 MOST_WATCHERS = 8
@@ -34,12 +36,24 @@ class _Arrival:
 
 
 class _Watcher:
-    """Answers for one socket. Its calls block, so they are made on other threads."""
+    """Answers for one socket. Its calls block, so they are made on other threads.
+
+    Args:
+        place: None unless a history is to be kept; else the camera's name, which may be empty.
+    """
 
     def __init__(
-        self, state: AppState, of_server: bool, coach: bool, threshold: float, review: str
+        self,
+        state: AppState,
+        of_server: bool,
+        coach: bool,
+        threshold: float,
+        review: str,
+        place: str | None,
     ) -> None:
-        self._review = review
+        self._review, self._place = review, place
+        self._logbook: showtell.Logbook | None = None
+        self._began: float | None = None
         self._state, self._of_server, self._threshold = state, of_server, threshold
         self._coach = showtell.Coach() if coach else None
         self._follower: showtell.Follower | None = None
@@ -53,6 +67,18 @@ class _Watcher:
     def close(self) -> None:
         if self._follower:
             self._follower.close()
+        try:
+            if self._logbook:
+                self._logbook.close()
+        except showtell.StoreError as error:
+            logger.warning("The end of the history was not kept. %s", error)
+
+    def _log(self, result: showtell.Result) -> None:
+        if self._logbook is None:
+            self._logbook = self._state.memory.logbook(place=self._place or None)
+        self._began = result.time if self._began is None else self._began
+        source = self._state.camera().label if self._of_server else "the page's camera"
+        self._logbook.add(replace(result, source=source, time=result.time - self._began))
 
     def _look(self, arrival: _Arrival) -> dict[str, object]:
         if self._of_server:
@@ -71,6 +97,8 @@ class _Watcher:
         if self._follower is None:
             self._follower = self._state.memory.follow(threshold=self._threshold, review=review)
         result = self._follower.push(frame, frame.time)
+        if self._place is not None:
+            self._log(result)
         if result.near_misses:
             answer["near_misses"] = [one.model_dump() for one in Found.each(result.near_misses)]
         return answer | {"detections": [one.model_dump() for one in Found.each(result.detections)]}
@@ -84,12 +112,16 @@ async def live(
     coach: bool = False,
     threshold: Threshold = showtell.DEFAULT_THRESHOLD,
     review: str = "",
+    log: bool = False,
+    place: NewName = "",
 ) -> None:
     await socket.accept()
     if state.watchers >= MOST_WATCHERS:
         reason = f"{MOST_WATCHERS} others are watching already."
         raise WebSocketException(status.WS_1013_TRY_AGAIN_LATER, reason)
-    watcher = _Watcher(state, camera == "server", coach, threshold, review)
+    watcher = _Watcher(
+        state, camera == "server", coach, threshold, review, place.strip() if log else None
+    )
     newest: asyncio.Queue[_Arrival | None] = asyncio.Queue(1)
     reader = asyncio.create_task(_keep_newest(socket, newest))
     state.watchers += 1

@@ -4,6 +4,7 @@ import { address, server } from "./api.js";
 import { BrowserCamera, listCameras, ServerCamera } from "./cameras.js";
 import { correct } from "./corrections.js";
 import { $, counted, make, setText } from "./dom.js";
+import { logQuery, onLogChange } from "./history.js";
 import { current, known, onChange } from "./known.js";
 import { showInView } from "./in-view.js";
 import { showNearMisses } from "./near-misses.js";
@@ -113,7 +114,7 @@ function connect() {
   socket?.close();
   socket = null;
   if (!camera || document.querySelector("dialog[open]")) return;
-  const url = new URL(address("live", { ...camera.query, coach: Boolean(onAdvice), review: review ?? "" }), location);
+  const url = new URL(address("live", { ...camera.query, ...logQuery(), coach: Boolean(onAdvice), review: review ?? "" }), location);
   url.protocol = url.protocol.replace("http", "ws");
   const own = (socket = new WebSocket(url));
   let sent;
@@ -188,5 +189,6 @@ onChange((before) => {
   if (latest) show({ ...latest, detections: undefined });
   connect();
 });
+onLogChange(connect);
 new MutationObserver(connect).observe(document.body, { subtree: true, attributeFilter: ["open"] });
 turnOff();

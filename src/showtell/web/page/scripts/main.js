@@ -5,6 +5,7 @@ import { toast } from "./dialogs.js";
 import { discoverIn, resumeDiscovery } from "./discovery.js";
 import { $, pause, setText } from "./dom.js";
 import { useFiles } from "./dropped.js";
+import { refreshHistory } from "./history.js";
 import { refresh } from "./known.js";
 import { isOn, needCamera, resume, turnOff } from "./live.js";
 import "./objects.js";
@@ -31,6 +32,7 @@ addEventListener("hashchange", () => {
   if (page === "objects") {
     restoreCamera = isOn() ? needCamera : null;
     turnOff();
+    reach(refreshHistory);
   } else if (cameFrom === "objects") restoreCamera?.();
 });
 
@@ -85,13 +87,14 @@ async function reach(request) {
 async function keepCurrent() {
   for (;;) {
     await pause(REFRESH_MILLISECONDS);
-    if (!document.hidden) await reach(refresh);
+    if (!document.hidden) await reach(() => refresh().then(refreshHistory));
   }
 }
 
 showPage();
 while (!(await reach(() => Promise.all([connect(), refresh()])))) await pause(REFRESH_MILLISECONDS);
 keepCurrent();
+reach(refreshHistory);
 document.addEventListener("visibilitychange", () => document.hidden || reach(refresh));
 resumeDiscovery();
 offerSpeech();
