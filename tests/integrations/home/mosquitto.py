@@ -73,9 +73,9 @@ class Home:
         self.messages = {topic: payload for topic, payload in heard.items() if payload}
         self.history.append(self.messages)
 
-    def configs(self, messages=None):
+    def configs(self, messages=None, kind="binary_sensor"):
         messages = self.messages if messages is None else messages
-        topics = [topic for topic in messages if topic.startswith("homeassistant/")]
+        topics = [topic for topic in messages if topic.startswith(f"homeassistant/{kind}/")]
         return {topic: json.loads(messages[topic]) for topic in topics}
 
     def states(self, messages=None):
@@ -85,6 +85,13 @@ class Home:
             if messages.get(config["availability_topic"]) == "online"
             else "unavailable"
             for config in self.configs(messages).values()
+        }
+
+    def times(self):
+        messages = self.messages
+        return {
+            config["name"]: self._render(config["value_template"], config["state_topic"], messages)
+            for config in self.configs(messages, "sensor").values()
         }
 
     def attributes(self, name):

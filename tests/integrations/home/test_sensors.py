@@ -67,6 +67,22 @@ def test_keys_on_the_table_then_elsewhere_then_gone(memory, broker, home):
     until(lambda: set(home.states().values()) == {"unavailable"})
 
 
+def test_last_seen_is_a_timestamp_sensor_that_outlasts_the_process(memory, broker, home):
+    with Watcher(memory, broker.address, TABLE) as watcher:
+        until(lambda: home.times() == {"keys last seen": "None", "keys (table) last seen": "None"})
+        watcher.show(picture(None, RED), RIGHT)
+        watcher.show(picture(BLUE))
+    until(lambda: home.times()["keys last seen"] != "None")
+    seen = datetime.fromisoformat(home.times()["keys last seen"])
+    assert timedelta(0) <= datetime.now(UTC) - seen < timedelta(minutes=5)
+    assert home.times()["keys (table) last seen"] == "None"
+    configs = home.configs(kind="sensor").values()
+    assert {(c["device_class"], "availability_topic" in c) for c in configs} == {
+        ("timestamp", False)
+    }
+    assert len({config["unique_id"] for config in (*configs, *home.configs().values())}) == 4
+
+
 def test_any_name_gets_its_own_sensor_in_a_form_that_home_assistant_accepts(memory, broker, home):
     names = ["Keys", "a/b+#", "{{ 7 * 7 }}", "鍵", "杯", "keys (table)", "x" * 500]
     for seed, name in enumerate(names):
@@ -140,7 +156,7 @@ def test_restart_keeps_the_time_last_seen_and_drops_old_zones_only_once_it_works
     with Watcher(memory, broker.address, TABLE) as watcher:
         watcher.show_keys()
     home = Home(broker.port)  # It comes late, so all that it hears was retained.
-    until(lambda: len(home.messages) == 5)
+    until(lambda: len(home.messages) == 7)
     topic, earlier = "showtell/hall/keys/state", "2020-01-02T03:04:05+00:00"
     home.client.publish(topic, f'{{"state": "ON", "last_seen": "{earlier}"}}', retain=True)
     until(lambda: earlier in home.messages[topic])

@@ -1,6 +1,6 @@
 """One camera as a Home Assistant device: its topics, and the messages that announce its sensors.
 
-See "MQTT Discovery" and "MQTT binary sensor" in Home Assistant's documentation.
+See "MQTT Discovery", "MQTT binary sensor" and "MQTT Sensor" in Home Assistant's documentation.
 """
 
 from __future__ import annotations
@@ -15,7 +15,6 @@ from dataclasses import dataclass
 import showtell
 
 ONLINE, OFFLINE = "online", "offline"
-_DISCOVERY = "homeassistant/binary_sensor"
 _PLAIN = re.compile(r"[a-z0-9-]{1,40}")
 
 
@@ -68,22 +67,30 @@ class Device:
     def state_topic(self, sensor: str) -> str:
         return f"showtell/{identifier(self.name)}/{sensor}/state"
 
-    def config_topic(self, sensor: str) -> str:
-        return f"{_DISCOVERY}/{self.id}/{sensor}/config"
-
-    def config(self, sensor: str, title: str) -> str:
-        """The user's text goes only in names, never in a template."""
-        return json.dumps(
-            {
-                "name": title,
-                "unique_id": f"{self.id}__{sensor}",
-                "device_class": "occupancy",
-                "state_topic": self.state_topic(sensor),
-                "value_template": "{{ value_json.state }}",
-                "json_attributes_topic": self.state_topic(sensor),
-                "json_attributes_template": "{{ {'last_seen': value_json.last_seen} | tojson }}",
-                "availability_topic": self.status_topic,
-                "device": {"identifiers": [self.id], "name": self.name, "model": "showtell"},
-                "origin": {"name": "showtell"},
-            }
-        )
+    def configs(self, sensor: str, title: str = "") -> dict[str, str]:
+        """By topic. The user's text goes only in names, never in a template."""
+        shared = {
+            "state_topic": self.state_topic(sensor),
+            "device": {"identifiers": [self.id], "name": self.name, "model": "showtell"},
+            "origin": {"name": "showtell"},
+        }
+        occupancy = {
+            "name": title,
+            "unique_id": f"{self.id}__{sensor}",
+            "device_class": "occupancy",
+            "value_template": "{{ value_json.state }}",
+            "json_attributes_topic": self.state_topic(sensor),
+            "json_attributes_template": "{{ {'last_seen': value_json.last_seen} | tojson }}",
+            "availability_topic": self.status_topic,
+        }
+        # Always available, since it is most wanted when the camera can say nothing.
+        last_seen = {
+            "name": f"{title} last seen",
+            "unique_id": f"{self.id}__{sensor}__last_seen",
+            "device_class": "timestamp",
+            "value_template": "{{ value_json.last_seen }}",
+        }
+        return {
+            f"homeassistant/{kind}/{self.id}/{sensor}/config": json.dumps(own | shared)
+            for kind, own in (("binary_sensor", occupancy), ("sensor", last_seen))
+        }

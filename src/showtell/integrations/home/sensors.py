@@ -68,7 +68,7 @@ class Sensor:
         before, sighting = self.state, presence.present.get(self.name)
         if sighting:
             self.state, self._has_appeared = ON, True
-            if sighting in result.detections:
+            if any(sighting is found for found in result.detections):
                 self._last_seen = datetime.now(UTC)
         elif self._has_appeared:
             self.state = OFF
@@ -81,10 +81,10 @@ class Sensor:
 
 
 class Sensors:
-    """A binary sensor for each named object, and one more for each zone.
+    """A binary sensor and a last-seen sensor for each named object, and two more for each zone.
 
-    They are unavailable whenever nothing can be said: before the first look, in the dark, without
-    the camera, and once this process has ended.
+    The binary ones are unavailable whenever nothing can be said: before the first look, in the
+    dark, without the camera, and once this process has ended.
 
     Args:
         only: these objects, named or not, in place of all the named ones.
@@ -186,12 +186,10 @@ class Sensors:
             # An earlier run's sensors go only once this one works: a mistyped command costs none.
             self._announced.update(self._sensors, self._earlier if is_online else ())
             gone = self._announced.difference(self._sensors)
-            messages = {
-                t: "" for k in gone for t in (device.config_topic(k), device.state_topic(k))
-            }
+            messages = {t: "" for k in gone for t in (*device.configs(k), device.state_topic(k))}
             for key, sensor in self._sensors.items():
                 messages[device.state_topic(key)] = sensor.payload
-                messages[device.config_topic(key)] = device.config(key, sensor.title)
+                messages.update(device.configs(key, sensor.title))
             # Last, so that nothing becomes available with a stale state.
             messages[device.status_topic] = ONLINE if is_online else OFFLINE
         self._broker.hold(messages)
