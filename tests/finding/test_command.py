@@ -1,6 +1,5 @@
 """``find`` on footage: tracks, events, folders of videos, and streams that drop."""
 
-import json
 import os
 import subprocess
 import sys
@@ -10,29 +9,13 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
-from typer.testing import CliRunner
 
 from showtell import InputError, Presence
-from showtell.cli.app import app
 from testbed.clips import write_video
 from testbed.servers import mjpeg_camera
 from tests.finding.stage import RATE, film, scene
 
 MUG = "mug", 140, 60
-
-
-@pytest.fixture
-def find(memory, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def find(*words, status=0):
-        done = CliRunner().invoke(app, ["find", *words, "--memory", str(memory.path)])
-        assert done.exit_code == status, done.output
-        if "--json" in words:
-            return [json.loads(line) for line in done.stdout.splitlines()]
-        return done.output
-
-    return find
 
 
 def write_clip(path, seconds=0.15, draw=lambda t: scene(MUG)):

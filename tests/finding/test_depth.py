@@ -1,5 +1,8 @@
 """Positions in metres, from rendered depth whose truth is known."""
 
+import csv
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +12,7 @@ from PIL import Image
 from showtell import Box, Detection, InputError
 from showtell.core.frame import DepthMap, Intrinsics
 from showtell.finding.depth import measured
+from testbed.bags import ROS1, ROS2, camera_info, depth_message, raw, write_bag
 from tests.finding.stage import HEIGHT, RATE, SIDE, WIDTH, scene
 
 LENS = Intrinsics(300, 250, 159.5, 119.5)
@@ -138,3 +142,65 @@ def test_followed_thing_has_each_frames_own_depth_and_none_once_it_is_lost(memor
         lost = push(3, scene(), wall(3))
     assert lost.coasting
     assert lost.position is None
+
+
+INTRINSICS = "--intrinsics", "300,250,159.5,119.5"
+
+
+def test_command_gives_a_position_or_null_and_adds_columns_only_with_depth(find):
+    for folder in "rgb", "depth":
+        Path(folder).mkdir()
+    for name, metres in ("a", wall()), ("b", wall(0)), ("c", wall()[::2]), ("d", None):
+        Image.fromarray(PICTURE).save(f"rgb/{name}.png")
+        if metres is not None:
+            Image.fromarray(millimetres(metres)).save(f"depth/{name}.png")
+    a, b, c, d = find("rgb", "--depth", "depth", *INTRINSICS, "--json", status=1)
+    assert a["detections"][0]["position"] == POSITION and b["detections"][0]["position"] is None
+    assert "320x120" in c["error"] and "no d.png" in d["error"]
+    one = "rgb/a.png", "--depth", "depth/a.png", *INTRINSICS
+    assert "x 0.26 y -0.17 z 1.20 m, 0.19 by 0.23 m" in find(*one)
+    (plain,), (deep,) = (
+        list(csv.DictReader(find(*w, "--csv").splitlines())) for w in (one[:1], one)
+    )
+    assert list(deep)[:12] == list(plain) and deep["z"] == "1.2"
+    assert "position" not in find("rgb/a.png", "--json")[0]["detections"][0]
+    assert "together" in find(*one[:3], status=2)
+    assert "folder of depth" in find("rgb", *one[1:], status=2)
+
+
+def record(path, depths, frame_id="camera_optical", info=True, store=ROS2):
+    """Pictures stamped 5.0, 5.1, ..., and each depth under its own stamp."""
+    topics = {"/cam/colour": [raw(PICTURE, seconds=5 + n / 10, store=store) for n in range(4)]}
+    topics["/cam/depth"] = depths
+    for message in depths:
+        message.header.frame_id = frame_id
+    if info:
+        topics["/a/info"] = [camera_info((100, 100, 9, 9), (WIDTH, HEIGHT), store)]
+        topics["/cam/info"] = [camera_info(LENS, (WIDTH, HEIGHT), store)]
+    return write_bag(Path(path), topics, "MCAP")
+
+
+@pytest.mark.parametrize(("name", "store"), [("run", ROS2), ("run.bag", ROS1)])
+@pytest.mark.parametrize("form", ["16UC1", "32FC1", "16UC1 png", "32FC1 png"])
+def test_bags_depth_is_found_and_paired_by_its_stamps(find, name, store, form):
+    # Recorded late, a little out of step, and with none for the third picture.
+    stamps = {4.8: 2, 4.9: 2, 5.01: 1.2, 5.09: 1.3, 5.31: 1.5}
+    depths = [depth_message(wall(z), form, seconds, store) for seconds, z in stamps.items()]
+    lines = find(str(record(name, depths, store=store)), "--json")
+    positions = [line["detections"][0]["position"] for line in lines]
+    assert positions[0] == POSITION and positions[2] is None
+    assert [positions[1][2], positions[3][2]] == pytest.approx([1.3, 1.5], abs=0.005)
+
+
+def test_bag_whose_depth_cannot_be_trusted_finds_as_before_until_it_is_asked_for(find, caplog):
+    depths = [depth_message(wall(), "16UC1", 0)]
+    record("other-frame", depths, frame_id="depth_optical")
+    record("no-info", depths, info=False)
+    record("small", [depth_message(wall()[::2, ::2], "16UC1", 5)])
+    for bag, why in ("other-frame", "aligned"), ("no-info", "--intrinsics"), ("small", "160x120"):
+        assert "position" not in find(bag, "--json")[0]["detections"][0]
+        assert why in caplog.text
+    for words in ("other-frame", "--depth", "cam/depth"), ("no-info", *INTRINSICS):
+        assert find(*words, "--json")[0]["detections"][0]["position"] == POSITION
+    assert "160x120" in find("small", "--depth", "/cam/depth", status=1)
+    assert "topics are: /cam/depth" in find("small", "--depth", "/typo", status=1)

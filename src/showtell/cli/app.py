@@ -16,6 +16,7 @@ from showtell.cli import (
     discover,
     evaluate,
     find,
+    history,
     integrations,
     objects,
     options,
@@ -114,8 +115,14 @@ _add(
     "walk.mp4 --export dataset --format yolo",
     "env:CAMERA --mqtt mqtt://homeassistant.local/hall --zone table=0,300,640,480",
     "rtsp://camera.local/live --events",
+    "env:CAMERA --log --place hallway --zone table=0,300,640,480",
+    "desk.jpg --depth desk.png --intrinsics 570,570,320,240",
     "archive/ --recursive --json --ray",
     cls=find.FindCommand,
+)
+_add("where", history.where, "keys", "keys --save keys.jpg", "keys --json")
+_add(
+    "history", history.history, "", "keys --since 2h", "--since today --csv", "--clear", "--keep 7"
 )
 _add(
     "correct",
@@ -174,6 +181,7 @@ _add(
     integrations.ros,
     "--topic /camera/image_raw",
     "--topic /camera/image_raw/compressed --only keys",
+    "--topic /camera/color/image_raw --depth /camera/aligned_depth_to_color/image_raw",
     "--topic image_raw -- --ros-args -r __ns:=/arm",
 )
 _add(

@@ -12,6 +12,7 @@ from typer.core import TyperCommand
 
 import showtell
 from showtell.cli import datasets, integrations, options
+from showtell.cli.depth import Depth, Lens, with_depth
 from showtell.cli.narration import CsvNarrator
 from showtell.cli.query import Part, Query, open_saver, parts_of
 from showtell.cli.signals import told_to_end
@@ -45,9 +46,9 @@ def find(
     masks: Annotated[
         bool, typer.Option("--masks", help="With --json: add each outline, as COCO polygons.")
     ] = False,
-    as_csv: Annotated[
-        bool, typer.Option("--csv", help="Print a table that is safe to open in a spreadsheet.")
-    ] = False,
+    as_csv: options.Csv = False,
+    depth: Depth = None,
+    intrinsics: Lens = None,
     export: datasets.Folder = None,
     format: datasets.Format = None,
     interval: datasets.Interval = None,
@@ -56,6 +57,16 @@ def find(
         bool,
         typer.Option("--events", help="Print only what appears and leaves, and when."),
     ] = False,
+    log: Annotated[
+        bool,
+        typer.Option(
+            "--log", help="Keep what appears, moves and leaves, with pictures, for `where`."
+        ),
+    ] = False,
+    place: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="With --log: what to call the source, such as hallway."),
+    ] = None,
     every_frame: Annotated[
         bool,
         typer.Option("--every-frame", help="Search every frame in full, not only key frames."),
@@ -92,23 +103,46 @@ def find(
     datasets.check_usage(
         export, bool(format or unnamed) or interval is not None, any((save, events, ray, mqtt))
     )
+    if (log and (export or ray is not None)) or (depth and export):
+        raise typer.BadParameter(
+            "--log cannot be used with --export or --ray, nor --depth with --export."
+        )
+    if (place is not None and not log) or (zones and not (log or mqtt)):
+        raise typer.BadParameter("--place goes with --log, and --zone with --log or --mqtt.")
+    boxes = integrations.parse_zones(zones or [])
     sources = [options.source(text, topic) for text in given or [options.CAMERA]]
+    sources, depth_pictures = with_depth(sources, depth, intrinsics)
     if ray is not None:
         _check_spreadable(sources, save)
     parts = [part for source in sources for part in parts_of(source, recursive)]
     if events:
         parts = _footage(parts)
     query = Query(
-        threshold, only, every_frame, recursive, as_json, masks, linger if events else None, as_csv
+        threshold,
+        only,
+        every_frame,
+        recursive,
+        as_json,
+        masks,
+        linger if events else None,
+        as_csv,
+        bool(depth or intrinsics),
+        depth_pictures,
     )
     with ExitStack() as stack:
         memory = stack.enter_context(showtell.Memory(memory_path, engine=engine, model=model))
         if as_csv:
-            CsvNarrator.begin()
+            CsvNarrator.begin(
+                showtell.DEPTH_CSV_HEADER if query.depth_columns else showtell.CSV_HEADER
+            )
         if export:
             return datasets.label(memory, parts, query, export, format, interval, unnamed)
         saver = stack.enter_context(open_saver(save, parts, yes, stages)) if save else None
-        tap = stack.enter_context(integrations.sensors(memory, mqtt, sources, zones, linger, only))
+        tap = stack.enter_context(integrations.sensors(memory, mqtt, sources, boxes, linger, only))
+        logbook = None
+        if log:
+            logbook = memory.logbook(place=place, zones=boxes, linger=linger, only=only)
+            stack.enter_context(logbook)
         if ray is not None and memory.objects():
             from showtell.cli.workers import report_on_cluster
 
@@ -116,7 +150,7 @@ def find(
             statuses = [0 if is_whole else 1]
         else:
             wanted = (part for part in parts if not told_to_end.is_set())
-            statuses = [query.report(memory, part, saver, tap) for part in wanted]
+            statuses = [query.report(memory, part, saver, tap, logbook) for part in wanted]
     if any(statuses):
         raise typer.Exit(max(statuses))
 

@@ -25,13 +25,13 @@ def where(box: str | None, points: list[str] | None, not_points: list[str] | Non
         raise typer.BadParameter("--not-point goes with --point or --box.")
     return Where(
         box=None if box is None else parse_box(box),
-        point=[_parse_numbers(text, "--point", "320,240") for text in points or ()],
-        not_point=[_parse_numbers(text, "--not-point", "320,240") for text in not_points or ()],
+        point=[parse_numbers(text, "--point", "320,240") for text in points or ()],
+        not_point=[parse_numbers(text, "--not-point", "320,240") for text in not_points or ()],
     )
 
 
 def parse_box(text: str, option: str = "--box") -> showtell.Box:
-    box = showtell.Box(*_parse_numbers(text, option, example="10,20,110,140"))
+    box = showtell.Box(*parse_numbers(text, option, example="10,20,110,140"))
     if not box.area:
         raise typer.BadParameter(
             f"{text!r} is empty. The order is left, top, right, bottom.", param_hint=option
@@ -39,7 +39,7 @@ def parse_box(text: str, option: str = "--box") -> showtell.Box:
     return box
 
 
-def _parse_numbers(text: str, option: str, example: str) -> list[float]:
+def parse_numbers(text: str, option: str, example: str) -> list[float]:
     count = len(example.split(","))
     try:
         numbers = [float(word) for word in text.split(",")]

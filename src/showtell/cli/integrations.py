@@ -27,8 +27,7 @@ Zones = Annotated[
     typer.Option(
         "--zone",
         metavar="NAME=X0,Y0,X1,Y1",
-        help="With --mqtt: one more sensor per object, for this part of the picture. "
-        "May be given again.",
+        help="With --log or --mqtt: a name for this part of the picture. May be given again.",
     ),
 ]
 
@@ -38,22 +37,20 @@ def sensors(
     memory: showtell.Memory,
     broker: str | None,
     sources: Sequence[options.Source],
-    zones: list[str] | None,
+    zones: dict[str, showtell.Box],
     linger: float,
     only: list[str] | None,
 ) -> Iterator[Callable[[showtell.Result], showtell.Result]]:
     """Gives a call that passes each result on, after telling the broker if there is one."""
     if broker is None:
-        if zones:
-            raise typer.BadParameter("--zone goes with --mqtt.")
         yield lambda result: result
         return
     if len(sources) != 1 or showtell.source_kind(sources[0]) not in options.LIVE_KINDS:
         raise typer.BadParameter("--mqtt tells what is there now, so give one camera or stream.")
-    boxes, broker = _parse_zones(zones or []), options.from_environment(broker)
+    broker = options.from_environment(broker)
     from showtell.integrations.home.sensors import Sensors
 
-    with Sensors(memory, broker, str(sources[0]), zones=boxes, linger=linger, only=only) as home:
+    with Sensors(memory, broker, str(sources[0]), zones=zones, linger=linger, only=only) as home:
 
         def tap(result: showtell.Result) -> showtell.Result:
             home.add(result)
@@ -62,7 +59,7 @@ def sensors(
         yield tap
 
 
-def _parse_zones(texts: list[str]) -> dict[str, showtell.Box]:
+def parse_zones(texts: list[str]) -> dict[str, showtell.Box]:
     zones = {}
     for text in texts:
         name, _, corners = text.rpartition("=")
@@ -87,6 +84,20 @@ def ros(
             help="The camera's topic: CompressedImage if it ends in /compressed, else Image.",
         ),
     ] = "image_raw",
+    depth: Annotated[
+        str | None,
+        typer.Option(
+            "--depth",
+            metavar="TOPIC",
+            help="Depth that is registered to it: publish positions too.",
+        ),
+    ] = None,
+    info: Annotated[
+        str | None,
+        typer.Option(
+            "--info", metavar="TOPIC", help="With --depth: the CameraInfo. Default: beside --topic."
+        ),
+    ] = None,
     only: options.Only = None,
     threshold: options.Threshold = showtell.DEFAULT_THRESHOLD,
     seconds: Annotated[
@@ -103,9 +114,13 @@ def ros(
 ) -> None:
     """Be a ROS 2 node: images in, vision_msgs/Detection2DArray out.
 
-    It publishes on /showtell/detections. To teach it, set its parameter `name` and call
-    /showtell/teach (std_srvs/Trigger) while the thing is waved at the camera.
+    It publishes on /showtell/detections, and with --depth a Detection3DArray on
+    /showtell/detections_3d. To teach it, set its parameter `name` and call /showtell/teach
+    (std_srvs/Trigger) while the thing is waved at the camera.
     """
+    if info and not depth:
+        raise typer.BadParameter("--info goes with --depth.")
+    from showtell.integrations.ros.depth import Locator
     from showtell.integrations.ros.node import Node
     from showtell.integrations.ros.shell import spin
 
@@ -114,4 +129,5 @@ def ros(
         memory.follow(threshold=threshold, only=only) as follower,
     ):
         advise(f"Listening to {topic}. Press Ctrl-C to stop.")
-        spin(Node(memory, follower, topic, seconds), ros_arguments or [])
+        locator = Locator(topic, depth, info) if depth else None
+        spin(Node(memory, follower, topic, seconds, locator), ros_arguments or [])

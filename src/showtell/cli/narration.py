@@ -6,7 +6,9 @@ import io
 import math
 import sys
 from collections import Counter
-from datetime import datetime
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
 
 import showtell
 from showtell.cli.terminal import corners, counted, say, say_json, say_table
@@ -33,7 +35,9 @@ class JsonNarrator(Narrator):
             "source": result.source,
             "frame": result.frame,
             "time": round(result.time, 3),
-            "detections": [_described(found, self._masks) for found in result.detections],
+            "detections": [
+                described(found, self._masks, _has_depth(result)) for found in result.detections
+            ],
         }
         if result.picture is not None:
             record["size"] = result.picture.size
@@ -45,16 +49,19 @@ class JsonNarrator(Narrator):
 class CsvNarrator(Narrator):
     """A row for each detection, and one for each picture or frame that has none."""
 
+    def __init__(self, depth: bool = False) -> None:
+        self._depth = depth
+
     @staticmethod
-    def begin() -> None:
+    def begin(header: str) -> None:
         """Once for all sources. Without a byte order mark, Excel would garble accents."""
         if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
             sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
             sys.stdout.write("\N{BYTE ORDER MARK}")
-        say(showtell.CSV_HEADER)
+        say(header)
 
     def tell(self, result: showtell.Result) -> None:
-        for line in showtell.csv_lines(result):
+        for line in showtell.csv_lines(result, depth=self._depth):
             say(line)
 
 
@@ -65,7 +72,13 @@ class PictureNarrator(Narrator):
         if result.error is None:
             say(result.source if result.detections else f"{result.source}: nothing found")
             rows = [
-                (found.name, f"{found.score:.2f}", f"at {corners(found.box)}", _why(found))
+                (
+                    found.name,
+                    f"{found.score:.2f}",
+                    f"at {corners(found.box)}",
+                    *([_in_metres(found)] if _has_depth(result) else []),
+                    _why(found),
+                )
                 for found in result.detections
             ]
             say_table(rows, "  ")
@@ -92,10 +105,15 @@ class VideoNarrator(Narrator):
             self._last_told, self._quiet_until = in_view, result.time + 1
             best = {found.name: found for found in reversed(result.detections)}
             names = [
-                " ".join(filter(None, (name, f"x{n}" if n > 1 else "", _why(best[name]))))
+                " ".join(
+                    filter(
+                        None,
+                        (name, f"x{n}" if n > 1 else "", _distance(best[name]), _why(best[name])),
+                    )
+                )
                 for name, n in sorted(in_view.items())
             ]
-            say(f"  {_clock(result.time)}  {', '.join(names) or 'nothing'}")
+            say(f"  {clock(result.time)}  {', '.join(names) or 'nothing'}")
 
     def finish(self) -> None:
         total = counted(self._frames, "frame")
@@ -113,48 +131,88 @@ class EventNarrator(Narrator):
         self._as_json, self._masks, self._is_live = as_json, masks, is_live
 
     def tell(self, result: showtell.Result) -> None:
-        for event in self._presence.update(result):
-            now = datetime.now().astimezone()
+        events = self._presence.update(result)
+        if self._is_live:
+            events = [replace(event, at=datetime.now(UTC), clock="live") for event in events]
+        self.tell_events(events)
+
+    def tell_events(self, events: Iterable[showtell.Event]) -> None:
+        for event in events:
             if self._as_json:
-                extras = {"at": now.isoformat(timespec="milliseconds")} if self._is_live else {}
-                extras |= {} if result.error is None else {"error": result.error}
-                say_json(self._record(event) | extras)
+                say_json(event_record(event, self._masks))
             else:
-                when = f"{now:%Y-%m-%d %H:%M:%S}" if self._is_live else _clock(event.time)
-                what = event.kind if event.name is None else f'"{event.name}" {event.kind}'
-                say(f"{event.source}  {when}  {what}")
-
-    def _record(self, event: showtell.Event) -> dict[str, object]:
-        record: dict[str, object] = {
-            "source": event.source,
-            "frame": event.frame,
-            "time": round(event.time, 3),
-            "event": event.kind,
-        }
-        if event.detection and event.last_seen is not None:
-            record |= _described(event.detection, self._masks)
-            record["last_seen"] = round(event.last_seen, 3)
-        return record
+                at = event.at.astimezone() if event.at and self._is_live else None
+                when = f"{at:%Y-%m-%d %H:%M:%S}" if at else clock(event.time)
+                say(f"{whereabouts(event)}  {when}  {happening(event)}")
 
 
-def _described(found: showtell.Detection, masks: bool) -> dict[str, object]:
+def happening(event: showtell.Event) -> str:
+    return event.kind if event.name is None else f'"{event.name}" {event.kind}'
+
+
+def whereabouts(entry: showtell.Event | showtell.Stay) -> str:
+    source = entry.place or entry.source or "the camera"
+    return f"{source} ({entry.zone})" if entry.zone else source
+
+
+def event_record(event: showtell.Event, masks: bool) -> dict[str, object]:
+    record: dict[str, object] = {
+        "source": event.source,
+        "frame": event.frame,
+        "time": round(event.time, 3),
+        "event": event.kind,
+    }
+    if event.detection and event.last_seen is not None:
+        record |= described(event.detection, masks)
+        record["last_seen"] = round(event.last_seen, 3)
+    return record | stamp(event) | ({} if event.error is None else {"error": event.error})
+
+
+def stamp(entry: showtell.Event | showtell.Stay) -> dict[str, object]:
+    """Its place and zone, and the time of day of a live source or of a photo that states one."""
+    record: dict[str, object] = {"place": entry.place, "zone": entry.zone}
+    is_photo = entry.clock == "taken" and showtell.source_kind(entry.source) == "picture"
+    if entry.at and (entry.clock == "live" or is_photo):
+        record["at"] = entry.at.astimezone().isoformat(timespec="milliseconds")
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def described(found: showtell.Detection, masks: bool, depth: bool = False) -> dict[str, object]:
+    """With `depth`, an unknown position is null rather than left out."""
     box = [round(edge) for edge in found.box]  # So that it can slice an array.
-    record = {"name": found.name, "score": round(found.score, 4), "box": box}
+    record: dict[str, object] = {"name": found.name, "score": round(found.score, 4), "box": box}
     if found.track is not None:
         record["track"] = found.track
     if found.shortfall:
         record["shortfall"] = found.shortfall
+    if depth or found.position:
+        for key, metres in ("position", found.position), ("size", found.size):
+            record[key] = metres and [round(each, 4) for each in metres]
     return record | {"segmentation": showtell.polygons(found)} if masks else record
+
+
+def _has_depth(result: showtell.Result) -> bool:
+    return result.picture is not None and result.picture.depth is not None
+
+
+def _in_metres(found: showtell.Detection) -> str:
+    if not (found.position and found.size):
+        return "depth unknown"
+    return "x {:.2f} y {:.2f} z {:.2f} m, {:.2f} by {:.2f} m".format(*found.position, *found.size)
+
+
+def _distance(found: showtell.Detection) -> str:
+    return f"at {found.position[2]:.2f} m" if found.position else ""
 
 
 def _why(found: showtell.Detection) -> str:
     return f"({found.shortfall})" if found.shortfall else ""
 
 
-def _clock(seconds: float) -> str:
+def clock(seconds: float) -> str:
     """Minutes, seconds and tenths.
 
-    >>> _clock(119.96)
+    >>> clock(119.96)
     '02:00.0'
     """
     minutes, tenths = divmod(round(seconds * 10), 600)

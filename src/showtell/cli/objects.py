@@ -93,8 +93,8 @@ def forget(
 ) -> None:
     """Erase an object, or one of its lessons or views.
 
-    Its views, all that was derived from them and the frames that nothing else uses are erased from
-    the memory file. That cannot be undone, so it asks first.
+    Its views, all that was derived from them, the frames that nothing else uses and its history are
+    erased from the memory file. That cannot be undone, so it asks first.
     """
     if unnamed == (name is not None) or (unnamed and (lesson, view) != (None, None)):
         raise typer.BadParameter("give either a NAME, or --unnamed alone.")

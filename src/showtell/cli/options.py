@@ -185,4 +185,7 @@ Device = Annotated[
 Json = Annotated[
     bool, typer.Option("--json", help="Print JSON lines, and nothing else, on stdout.")
 ]
+Csv = Annotated[
+    bool, typer.Option("--csv", help="Print a table that is safe to open in a spreadsheet.")
+]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]

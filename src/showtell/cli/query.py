@@ -9,6 +9,7 @@ from pathlib import Path
 
 import showtell
 from showtell.cli import options
+from showtell.cli.depth import DepthPictures
 from showtell.cli.narration import (
     CsvNarrator,
     EventNarrator,
@@ -42,6 +43,8 @@ class Query:
     masks: bool
     linger: float | None
     as_csv: bool
+    depth_columns: bool = False
+    depth: DepthPictures | None = None
 
     def report(
         self,
@@ -49,6 +52,7 @@ class Query:
         part: Part,
         saver: showtell.DrawingSaver | None = None,
         tap: Callable[[showtell.Result], showtell.Result] = lambda result: result,
+        logbook: showtell.Logbook | None = None,
     ) -> int:
         """Print and draw one part's results. Returns the exit status that they call for."""
         is_live = showtell.source_kind(part) in options.LIVE_KINDS
@@ -68,7 +72,11 @@ class Query:
                         advise("Watching. Press Ctrl-C to stop.")
                     if saver:
                         saver.add(result)
-                    narrator.tell(result)
+                    logged = logbook.add(result) if logbook else None
+                    if logged is not None and isinstance(narrator, EventNarrator):
+                        narrator.tell_events(logged)
+                    else:
+                        narrator.tell(result)
         except KeyboardInterrupt:
             if not is_live:  # a live source has no other end
                 raise
@@ -80,7 +88,7 @@ class Query:
         if self.linger is not None:
             return EventNarrator(self.linger, self.as_json, self.masks, kind in options.LIVE_KINDS)
         if self.as_csv:
-            return CsvNarrator()
+            return CsvNarrator(self.depth_columns)
         if self.as_json:
             return JsonNarrator(self.masks)
         return PictureNarrator() if kind in ("picture", "folder") else VideoNarrator()
@@ -103,7 +111,7 @@ class Query:
                 with closing(results):
                     for result in results:
                         next_frame, time = result.frame + 1, result.time
-                        yield result, None
+                        yield self.depth.add_to(result) if self.depth else result, None
             except showtell.InputError as error:
                 label = showtell.source_label(part)
                 yield showtell.Result(label, next_frame, time, [], error=str(error)), error

@@ -14,9 +14,10 @@ from typer.testing import CliRunner
 from showtell import InputError
 from showtell.cli.app import app
 from showtell.integrations.ros import node as node_module
-from showtell.integrations.ros.messages import DETECTIONS, TYPES
+from showtell.integrations.ros.depth import Locator
+from showtell.integrations.ros.messages import DETECTIONS, POSITIONS, TYPES
 from showtell.integrations.ros.node import Node
-from testbed.bags import ROS2, compressed, raw
+from testbed.bags import ROS2, camera_info, compressed, depth_message, raw
 from testbed.colours import BLUE, RED, picture
 
 
@@ -110,12 +111,18 @@ def test_lesson_from_a_silent_camera_is_refused(node, monkeypatch):
     assert not success and "No usable image came on /camera/image_raw" in message
 
 
-def test_command_wires_the_node_to_a_stand_in_for_rclpy(memory, monkeypatch):
+@pytest.fixture
+def ros(monkeypatch):
     ros = MagicMock(ExternalShutdownException=EOFError)
     for name in "callback_groups", "executors", "qos":
         monkeypatch.setitem(sys.modules, f"rclpy.{name}", ros)
     for name in "rclpy", "sensor_msgs.msg", "std_srvs.srv", "vision_msgs.msg":
         monkeypatch.setitem(sys.modules, name, ros)
+    yield ros
+    del sys.modules["showtell.integrations.ros.shell"]
+
+
+def test_command_wires_the_node_to_a_stand_in_for_rclpy(memory, ros):
     made = ros.create_node.return_value
     made.get_parameter.return_value.value = ""
 
@@ -126,7 +133,6 @@ def test_command_wires_the_node_to_a_stand_in_for_rclpy(memory, monkeypatch):
 
     ros.spin = spin
     result = CliRunner().invoke(app, ["ros", "--topic", "a/compressed", "--", "--ros-args"])
-    del sys.modules["showtell.integrations.ros.shell"]
     assert result.exit_code == 0
     ros.init.assert_called_once_with(args=["showtell", "--ros-args"])
     ros.QoSProfile.assert_called_once_with(depth=1, reliability=ros.ReliabilityPolicy.BEST_EFFORT)
@@ -140,3 +146,63 @@ def test_command_without_ros_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "rclpy", None)
     error = CliRunner().invoke(app, ["ros"]).exception
     assert isinstance(error, InputError) and "setup.bash" in str(error)
+
+
+INFO = wire(camera_info((100, 100, 31.5, 23.5), (64, 48)))
+
+
+def depth_at(seconds, metres=2):
+    return wire(depth_message(np.full((48, 64), metres, np.float32), "32FC1", seconds))
+
+
+@pytest.fixture
+def locator(node):
+    node.locator = Locator(node.topic, "/camera/depth", None)
+    return node.locator
+
+
+def test_positions_wait_for_the_depth_of_their_moment_and_keep_the_images_header(node, locator):
+    assert locator.info == "/camera/camera_info"
+    locator.see_info(INFO)
+    locator.see_depth(depth_at(6.9, 9))
+    for seconds in 7, 7.25, 7.5:
+        node.see(wire(raw(picture(RED), seconds=seconds)))
+    assert locator.answers() == []
+    for seconds, metres in (7.01, 2), (7.5, np.nan):
+        locator.see_depth(depth_at(seconds, metres))
+    first, unknown = locator.answers()
+    assert TYPES.deserialize_cdr(unknown, POSITIONS).detections == []
+    # Read without our own definitions: a pose with its covariance, and then the box.
+    fields = struct.unpack("<2iI15sxI2iI15sxII5s7xd7d36d10dI2s", first[4:])
+    assert fields[:5] == (7, 0, 15, b"camera_optical\0", 1) and fields[11] == b"keys\0"
+    pose = -0.28, 0, 2, 0, 0, 0, 1
+    assert fields[13:20] == pytest.approx(pose)
+    assert fields[-12:-2] == pytest.approx((*pose, 0.4, 0.64, 0)) and fields[-1] == b"1\0"
+
+
+def test_depth_that_is_missing_or_does_not_fit_is_told_once_and_2d_goes_on(node, locator, caplog):
+    assert all(node.see(wire(raw(picture(RED), seconds=n))) for n in range(1, 40))
+    locator.see_info(INFO)
+    for seconds in 38, 39:
+        locator.see_depth(wire(depth_message(np.ones((9, 9), np.float32), "16UC1", seconds)))
+    assert locator.answers() == []
+    no_info, misfit = caplog.messages
+    assert "No CameraInfo comes on /camera/camera_info" in no_info and "9x9" in misfit
+
+
+def test_command_with_depth_subscribes_to_it_and_publishes_positions(memory, ros):
+    made, publishers = ros.create_node.return_value, {}
+    made.create_publisher = lambda _, topic, __: publishers.setdefault(topic, MagicMock())
+
+    def spin(*_):
+        hear = {call.args[1]: call.args[2] for call in made.create_subscription.call_args_list}
+        hear["a/camera_info"](INFO)
+        hear["a/image"](wire(raw(picture(RED), seconds=7)))
+        hear["a/depth"](depth_at(7))
+
+    ros.spin = spin
+    assert (
+        CliRunner().invoke(app, ["ros", "--topic", "a/image", "--depth", "a/depth"]).exit_code == 0
+    )
+    [sent] = publishers["~/detections_3d"].publish.call_args.args
+    assert TYPES.deserialize_cdr(sent, POSITIONS).detections[0].bbox.center.position.z == 2

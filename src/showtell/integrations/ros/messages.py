@@ -18,6 +18,7 @@ with showtell.needs_extra("ros", "The ROS node"):
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
+POSITIONS = "vision_msgs/msg/Detection3DArray"
 
 # The fields of vision_msgs 4, which rosbags does not ship.
 _VISION_MSGS = {
@@ -30,6 +31,10 @@ _VISION_MSGS = {
     "Detection2D": "std_msgs/Header header, ObjectHypothesisWithPose[] results, "
     "BoundingBox2D bbox, string id",
     "Detection2DArray": "std_msgs/Header header, Detection2D[] detections",
+    "BoundingBox3D": "geometry_msgs/Pose center, geometry_msgs/Vector3 size",
+    "Detection3D": "std_msgs/Header header, ObjectHypothesisWithPose[] results, "
+    "BoundingBox3D bbox, string id",
+    "Detection3DArray": "std_msgs/Header header, Detection3D[] detections",
 }
 
 TYPES = get_typestore(Stores.ROS2_JAZZY)
@@ -38,7 +43,11 @@ for _name, _fields in _VISION_MSGS.items():
 
 
 def read_image(data: bytes, compressed: bool) -> Any:
-    kind = f"sensor_msgs/msg/{'CompressedImage' if compressed else 'Image'}"
+    return read(data, "CompressedImage" if compressed else "Image")
+
+
+def read(data: bytes, name: str) -> Any:
+    kind = f"sensor_msgs/msg/{name}"
     try:
         return TYPES.deserialize_cdr(data, kind)
     except SerdeError:
@@ -53,12 +62,35 @@ def write_detections(header: Any, detections: Sequence[showtell.Detection]) -> b
 def _detection(header: Any, found: showtell.Detection) -> Any:
     centre = _vision("Pose2D", _vision("Point2D", *found.box.centre), 0.0)
     box = _vision("BoundingBox2D", centre, found.box.width, found.box.height)
+    return _vision("Detection2D", header, _results(found), box, str(found.track))
+
+
+def write_positions(header: Any, detections: Sequence[showtell.Detection]) -> bytes:
+    """A message cannot say "unknown", so a detection without a position is left out."""
+    located = [
+        _vision(
+            "Detection3D",
+            header,
+            _results(found),
+            _vision("BoundingBox3D", _pose(found), _geometry("Vector3", *found.size)),
+            str(found.track),
+        )
+        for found in detections
+        if found.size
+    ]
+    return bytes(TYPES.serialize_cdr(_vision("Detection3DArray", header, located), POSITIONS))
+
+
+def _results(found: showtell.Detection) -> list[Any]:
     guess = _vision("ObjectHypothesis", found.name, found.score)
-    # One camera gives no place in the room, so the pose is the message's default.
-    pose = _geometry("Pose", _geometry("Point", 0, 0, 0), _geometry("Quaternion", 0, 0, 0, 1))
-    nowhere = _geometry("PoseWithCovariance", pose, np.zeros(36))
-    results = [_vision("ObjectHypothesisWithPose", guess, nowhere)]
-    return _vision("Detection2D", header, results, box, str(found.track))
+    pose = _geometry("PoseWithCovariance", _pose(found), np.zeros(36))
+    return [_vision("ObjectHypothesisWithPose", guess, pose)]
+
+
+def _pose(found: showtell.Detection) -> Any:
+    """With no position, it is the message's default."""
+    point = _geometry("Point", *found.position or (0, 0, 0))
+    return _geometry("Pose", point, _geometry("Quaternion", 0, 0, 0, 1))
 
 
 def _vision(name: str, *fields: Any) -> Any:

@@ -13,6 +13,7 @@ from time import monotonic
 
 import showtell
 from showtell.integrations.ros import messages
+from showtell.integrations.ros.depth import Locator
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +29,18 @@ class Node:
         topic: the images' topic. By image_transport's rule, one ending in ``/compressed``
             carries CompressedImage, and any other Image.
         seconds: how long a lesson lasts.
+        locator: is given each image's result, if there is depth.
     """
 
     def __init__(
-        self, memory: showtell.Memory, follower: showtell.Follower, topic: str, seconds: float
+        self,
+        memory: showtell.Memory,
+        follower: showtell.Follower,
+        topic: str,
+        seconds: float,
+        locator: Locator | None = None,
     ) -> None:
+        self.locator = locator
         self.topic, self.compressed = topic, topic.rpartition("/")[2] == "compressed"
         self._memory, self._follower, self._seconds = memory, follower, seconds
         self._lesson: Queue[showtell.Frame] | None = None
@@ -45,7 +53,7 @@ class Node:
         """A Detection2DArray under the image's own header; None if it could not be searched."""
         try:
             image = messages.read_image(data, self.compressed)
-            time = self._time(image.header.stamp.sec + image.header.stamp.nanosec / 1e9)
+            time = self._time(showtell.ros_time(image))
             frame = showtell.Frame.of(showtell.ros_pixels(image), self.topic, time=time)
             if lesson := self._lesson:
                 with suppress(Full):
@@ -58,6 +66,8 @@ class Node:
                 log.warning("Nothing is published for %s. %s", self.topic, error)
             return None
         self._answered += 1
+        if self.locator:
+            self.locator.add(image, result)
         return messages.write_detections(image.header, result.detections)
 
     def teach(self, name: str) -> tuple[bool, str]:
