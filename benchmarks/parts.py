@@ -22,7 +22,6 @@ WITHOUT = {
     "tints on patches": PatchSettings(tint_share=0),
     "colour signature": PatchSettings(weigh_colour=False),
     "light taken out": PatchSettings(relight=False),
-    "copy-paste": PatchSettings(photo=replace(DEFAULT.photo, paste_side=0)),
     "quarter turns": PatchSettings(photo=replace(DEFAULT.photo, other_turns=0)),
     "hard negatives": PatchSettings(mining_rounds=0),
 }
@@ -32,7 +31,7 @@ class Remembering(Backbone):
     """Most crops are the same whichever part is off."""
 
     def __init__(self):
-        super().__init__(None, "cpu", int8=True)
+        super().__init__(None, "cpu", int8=True, adapted=True)
         self._seen = {}
 
     def features(self, pixels, rows, columns):

@@ -24,7 +24,7 @@ from showtell.vision.regions import box_round
 from showtell.vision.resize import resize
 
 WIDTH, HEIGHT = 640, 480
-EPISODES, CROWDED_EPISODES = 90, 26
+EPISODES = 90
 TAUGHT, SCENES = 5, 10  # in one episode
 STRANGER = -1
 KINDS = (
@@ -64,14 +64,14 @@ class Staged:
     pixels: Pixels
     things: list[tuple[int, Mask]]
     unlabelled: int | None
-    is_crowd: bool = False
 
 
 class Stage:
     def __init__(self, data: Path, cache: Path) -> None:
         self._by_identity: dict[str, list[CutOut]] = {}
         for one in cut_outs(data / "pool", cache):
-            self._by_identity.setdefault(one.identity, []).append(one)
+            if one.is_held_out:
+                self._by_identity.setdefault(one.identity, []).append(one)
         self._rooms = sorted(data.glob("pool/coco/*.jpg")) + people(data)[0]
         self._surfaces = [
             path
@@ -92,8 +92,7 @@ class Stage:
             if (one := self._specimen(random)).identity not in {other.identity for other in taught}:
                 taught.append(one)
         models = [engine.fit(list(self._lesson(one, engine, random)), SILENT) for one in taught]
-        scene = self._scene if number < EPISODES else self._crowd
-        scenes = (scene(taught, random) for _ in range(SCENES))
+        scenes = (self._scene(taught, random) for _ in range(SCENES))
         return engine.detector(models, [one.identity for one in taught]), scenes
 
     def _specimen(self, random: np.random.Generator, kind: str | None = None) -> Specimen:
@@ -152,7 +151,7 @@ class Stage:
         severity = random.uniform(0.1, 0.9)
         cast = [(number, taught[number].sought) for number in present]
         cast += [(STRANGER, self._stranger(taught, random)) for _ in range(random.integers(2, 6))]
-        scale, last = np.exp(random.uniform(np.log(80), np.log(250))), None
+        scale, last = np.exp(random.uniform(np.log(65), np.log(250))), None
         for place in random.permutation(len(cast)):
             number, pictures = cast[place]
             side = min(scale * random.lognormal(0, 0.3), 400)
@@ -173,25 +172,6 @@ class Stage:
         return Staged(
             pixels, [(number, mask) for number, mask in things if mask.sum() > 200], unlabelled
         )
-
-    def _crowd(self, taught: Sequence[Specimen], random: np.random.Generator) -> Staged:
-        """Copies in rows that touch, as on a shop's shelves."""
-        pixels, number = self._backdrop(random), int(random.integers(TAUGHT))
-        pictures, side = taught[number].sought, random.uniform(70, 200)
-        severity, in_step = random.uniform(0.05, 0.5), random.random() < 0.6
-        posed = _posed(pictures[0], side, random, severity)
-        size = box_round(posed[..., 3] > 0.5)
-        step = np.array([size.width, size.height]) * random.uniform(0.88, 1.15, 2)
-        counts = np.clip(random.integers((2, 1), (7, 4)), 1, (WIDTH, HEIGHT) // step).astype(int)
-        corner = random.random(2) * np.maximum((WIDTH, HEIGHT) - counts * step, 0) + step / 2
-        things: list[tuple[int, Mask]] = []
-        for place in np.ndindex(*counts):
-            if not in_step:
-                posed = _posed(pictures[random.integers(len(pictures))], side, random, severity)
-            mask = _paste(pixels, posed, corner + step * place, random)
-            things = [(number, own & ~mask) for _, own in things] + [(number, mask)]
-        pixels = degraded(pixels, random, 1 + severity, severity)
-        return Staged(pixels, [thing for thing in things if thing[1].sum() > 200], None, True)
 
     def _stranger(self, taught: Sequence[Specimen], random: np.random.Generator) -> list[Array]:
         """Anything else; another of a taught thing's sort; or its twin in other colours."""

@@ -21,12 +21,11 @@ from scipy.special import expit
 from scripts.pool import CutOut, cut_outs, people
 from showtell.core.arrays import Array
 from showtell.engines.patches import priors
-from showtell.engines.patches.features import gains, pack, relit, with_tints
+from showtell.engines.patches.features import Light, pack, tinted
 from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import FEATURES, Backbone, grid_for, load_backbone
 from showtell.sources.pictures import read_picture
 from showtell.vision.clustering import cluster
-from showtell.vision.colour import colour_grid
 from showtell.vision.regions import box_round, dilated
 from showtell.vision.resize import Window, resize
 
@@ -55,13 +54,12 @@ def variants(
 
 
 def patches_of(backbone: Backbone, paths: list[Path]) -> tuple[Array, Array]:
-    """Features with their tints, and labels: 1 person, 0 not, -1 mixed or unknown."""
+    """Features, and labels: 1 person, 0 not, -1 mixed or unknown."""
     random = np.random.default_rng(0)
     features, labels = [], []
     for path in paths:
         whole = np.asarray(Image.open(path).convert("RGB"))
-        file = path.with_suffix(".png")
-        known = np.asarray(Image.open(file)) if file.exists() else np.full(whole.shape[:2], 128)
+        known = np.asarray(Image.open(path.with_suffix(".png")))
         for picture, mask, count in variants(whole, known, random):
             rows, columns = grid_for(mask.shape[1], mask.shape[0], count)
             tokens = backbone.features(np.ascontiguousarray(picture), rows, columns)
@@ -73,8 +71,7 @@ def patches_of(backbone: Backbone, paths: list[Path]) -> tuple[Array, Array]:
                 )
                 for value in (255, 0)
             )
-            tints = colour_grid(relit(picture, gains(picture)), rows, columns)
-            features.append(np.dstack([tokens.patches, tints]).reshape(rows * columns, -1))
+            features.append(tokens.patches.reshape(rows * columns, -1))
             labels.append(np.select([person > 0.7, other > 0.9], [1, 0], -1).ravel())
     return np.concatenate(features), np.concatenate(labels)
 
@@ -95,7 +92,7 @@ def thing_patches(
     for number, (pixels, mask) in enumerate(samples):
         if number % 5 == 0:
             pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-        patches = backbone.frame_features(pixels, 768 if mask is None else 300)
+        patches = backbone.frame_features(pixels, 768 if mask is None else 300).patches
         share = resize(
             np.float32(np.zeros((2, 2)) if mask is None else mask), *patches.shape[1::-1]
         )
@@ -104,6 +101,15 @@ def thing_patches(
         features.append(patches.reshape(len(label), -1)[kept])
         labels.append(label[kept])
     return np.concatenate(features), np.concatenate(labels)
+
+
+def everyday_patches(paths: list[Path]) -> Array:
+    """Cluster centres of tinted instance features."""
+    backbone, settings, patches = load_backbone(adapted=True), PatchSettings(), []
+    for pixels in (read_picture(path).pixels for path in paths):
+        seen = backbone.frame_features(pixels, settings.frame_patches).instance
+        patches += list(tinted(seen, pixels, Light.of(pixels, settings)))
+    return cluster(np.vstack(patches)[::2], EVERYDAY_CENTRES, rounds=4)[0]
 
 
 def fit_probe(features: Array, labels: Array, decay: float = WEIGHT_DECAY) -> Array:
@@ -131,13 +137,8 @@ def main() -> None:
 
     backbone = load_backbone()
     features, labels = patches_of(backbone, free)
-    probe = fit_probe(features[:, :FEATURES], labels)
-    patches, tints = np.hsplit(
-        np.vstack([features, patches_of(backbone, scenes)[0][::2]]), [FEATURES]
-    )
-    everyday = cluster(
-        with_tints(patches, tints, PatchSettings.tint_share)[::2], EVERYDAY_CENTRES, rounds=4
-    )[0]
+    probe = fit_probe(features, labels)
+    everyday = everyday_patches([*free, *scenes])
     scenes += [p for p in free if not p.name.startswith("none")]
     thing_probe = fit_probe(*thing_patches(backbone, cut_outs(pool, options.cache)[::2], scenes))
     np.savez_compressed(
@@ -149,7 +150,7 @@ def main() -> None:
     )
 
     features, labels = patches_of(backbone, held_out)
-    said = features[:, :FEATURES] @ probe[:-1] + probe[-1] > 0
+    said = features @ probe[:-1] + probe[-1] > 0
     right, wrong = said[labels == 1].mean(), said[labels == 0].mean()
     print(f"Fitted on {len(free)} pictures. On the other {len(held_out)}, it calls a person")
     print(f"{right:.1%} of person patches and {wrong:.1%} of others.")

@@ -27,10 +27,10 @@ from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import load_backbone
 from showtell.vision.regions import box_round
 
-RIDGE = 0.035
+RIDGE = 0.1
 """For each sample. Stiff, so that the weights follow all the cues and not an episode's quirks."""
 
-WRONG_WEIGHT = 2.5
+WRONG_WEIGHT = 2.0
 """A room holds more look-alikes for each taught thing than an episode does."""
 
 
@@ -93,7 +93,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, default=Path("build/pool"))
     options = parser.parse_args()
     stage = Stage(options.data, options.cache)
-    engine = PatchesEngine(load_backbone(), PatchSettings())
+    engine = PatchesEngine(load_backbone(adapted=True), PatchSettings())
     episodes = overlapped(lambda n: list(samples(n, *stage.episode(n, engine))), range(EPISODES))
     fitted = fit([one for episode in episodes for one in episode])
     Path(scoring.__file__).with_name(scoring.FILE_NAME).write_text(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import functools
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,6 +47,11 @@ class CutOut:
         return self.path.parent.name if self.has_other_views else self.path.stem
 
     @property
+    def is_held_out(self) -> bool:
+        """Half the things, whole brands at a time, are new to the adapter, as a user's would be."""
+        return zlib.crc32(self.identity.split("-")[0].encode()) % 2 == 0
+
+    @property
     def kind(self) -> str:
         if self.has_other_views:
             return "carton" if (self.path.parent / "9.jpg").exists() else "produce"
@@ -54,13 +60,12 @@ class CutOut:
 
 def cut_outs(pool: Path, cache: Path) -> list[CutOut]:
     """The whole thing in the middle of each picture, where there is one. Masks are cached."""
-    backbone = load_backbone()
     cache.mkdir(parents=True, exist_ok=True)
 
     def cut_out(path: Path) -> CutOut:
         file = cache / f"{path.parent.name}-{path.stem}.png"
         if not file.exists():
-            outliner = Outliner(backbone, load_sam, read_picture(path).pixels)
+            outliner = Outliner(load_backbone, load_sam, read_picture(path).pixels)
             middle = outliner.size[0] / 2, outliner.size[1] / 2
             outline = outliner.at_point(middle)[0]
             is_whole = (

@@ -11,9 +11,9 @@ ROOT = Path(__file__).parents[2]
 
 
 def modules():
-    for file in sorted([*ROOT.glob("benchmarks/**/*.py"), *ROOT.glob("scripts/*.py")]):
+    for file in sorted([*ROOT.glob("benchmarks/**/*.py"), *ROOT.glob("scripts/**/*.py")]):
         name = ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
-        needs_torch = "paper_2017" in name or name == "scripts.fit_decoder"
+        needs_torch = "paper_2017" in name or "adapter" in name
         yield pytest.param(name, marks=[pytest.mark.torch] * needs_torch)
 
 

@@ -105,9 +105,9 @@ def test_fetched_model_loads_without_the_hub_torch_or_telemetry(monkeypatch):
 
 def test_features_are_the_same_on_one_core_and_on_several(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    backbone = Backbone(None, "cpu", int8=True)
+    backbone = Backbone(None, "cpu", int8=True, adapted=True)
     together = backbone.frame_features(data.coffee(), 300)
     for apart in overlapped(
         lambda pixels: backbone.frame_features(pixels, 300), [data.coffee()] * 2
     ):
-        np.testing.assert_array_equal(apart, together)
+        np.testing.assert_equal(apart.heads, together.heads)

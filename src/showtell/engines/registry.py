@@ -37,19 +37,22 @@ class EngineParts:
 
 
 def patches(
-    backbone: Backbone, settings: PatchSettings, model_folder: Path | None = None
+    adapted: Backbone, settings: PatchSettings, model_folder: Path | None = None
 ) -> EngineParts:
+    """The adapter tells things apart. What a thing is at all, the pretrained network knows best."""
     from showtell.engines.patches.engine import PatchesEngine
     from showtell.engines.patches.outlines import Outliners
     from showtell.engines.patches.proposer import PatchProposer
     from showtell.engines.patches.segmenter import PatchSegmenter, outlined
+    from showtell.models.backbone import load_backbone
     from showtell.models.sam import load_sam
 
-    outliners = Outliners(backbone, partial(load_sam, model_folder))
+    pretrained = partial(load_backbone, model_folder)
+    outliners = Outliners(pretrained, partial(load_sam, model_folder))
     return EngineParts(
-        PatchesEngine(backbone, settings),
+        PatchesEngine(adapted, settings),
         partial(PatchSegmenter, outliners),
-        partial(PatchProposer, backbone),
+        lambda: PatchProposer(pretrained()),
         partial(outlined, outliners),
     )
 
@@ -58,7 +61,7 @@ def _patches(model_folder: Path | None) -> EngineParts:
     from showtell.engines.patches.settings import PatchSettings
     from showtell.models.backbone import load_backbone
 
-    return patches(load_backbone(model_folder), PatchSettings(), model_folder)
+    return patches(load_backbone(model_folder, adapted=True), PatchSettings(), model_folder)
 
 
 def _cooccurrence(_: Path | None) -> EngineParts:

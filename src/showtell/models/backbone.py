@@ -1,4 +1,4 @@
-"""Running DINOv2-small: a picture in, one feature per 14x14 patch out."""
+"""Running DINOv2-small, with or without our adapter: features for each 14x14 patch."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from showtell.core.arrays import Array, Pixels
+from showtell.core.arrays import Array, Arrays, Pixels
 from showtell.models.devices import chosen_device
 from showtell.models.session import Session
-from showtell.models.weights import DINOV2, converted, model_folder
+from showtell.models.weights import ADAPTED, DINOV2, converted, model_folder
 
 PATCH = 14
 FEATURES = 384
@@ -20,21 +20,38 @@ FRAME_PATCHES = 768  # fewer lose small things in a crowded scene
 FINEST_PATCH = 10  # pixels: enlarging a small picture further shows nothing new
 FEWEST_PATCHES = 64
 
+Grid = tuple[int, int]
+
 
 @dataclass(frozen=True, eq=False)
 class Tokens:
-    """What the network sees in one picture. Every feature has length 1.
+    """What the network sees in one picture, in float32.
 
     Attributes:
-        summary: (384,) float32, the class token.
-        patches: (rows, columns, 384) float32.
+        summary: (384,) the class token, of length 1.
+        heads: (rows, columns, d) for each of the graph's outputs.
     """
 
     summary: Array
-    patches: Array
+    heads: Arrays
+
+    @property
+    def patches(self) -> Array:
+        """384 numbers of length 1, which say what kind of thing or part each patch shows."""
+        return self.heads["tokens"]
+
+    @property
+    def instance(self) -> Array:
+        """The adapter's: as `patches`, but alike only on one and the same thing, however seen."""
+        return self.heads["instance"]
+
+    @property
+    def outline(self) -> Array:
+        """The adapter's: what the mask decoder needs to know of edges and of wholes."""
+        return self.heads["outline"]
 
 
-def grid_for(width: float, height: float, patches: int) -> tuple[int, int]:
+def grid_for(width: float, height: float, patches: int) -> Grid:
     """Rows and columns of nearly square patches that cover a picture with about that many.
 
     Example:
@@ -45,12 +62,17 @@ def grid_for(width: float, height: float, patches: int) -> tuple[int, int]:
     return rows, max(round(patches / rows), 1)
 
 
+def patches_for(width: int, height: int, most: int) -> int:
+    return min(most, max(FEWEST_PATCHES, width * height // FINEST_PATCH**2))
+
+
 class Backbone:
     """The network, ready to run. Threads may share it."""
 
-    def __init__(self, folder: Path | None, device: str, int8: bool) -> None:
-        arrays = converted(DINOV2, folder, int8)
-        self.version = DINOV2.version(int8)
+    def __init__(self, folder: Path | None, device: str, int8: bool, adapted: bool = False) -> None:
+        checkpoint = ADAPTED if adapted else DINOV2
+        arrays = converted(checkpoint, folder, int8)
+        self.version = checkpoint.version(int8)
         self._session, positions = Session(arrays["graph"], device), arrays["positions"]
         # OpenCV resizes a limited number of channels at once.
         self._position_table = [part.copy() for part in np.split(positions, 3, axis=2)]
@@ -66,17 +88,18 @@ class Backbone:
         method = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC
         squares = cv2.resize(pixels, size, interpolation=method)
         squares = squares.reshape(rows, PATCH, columns, PATCH * 3).transpose(0, 2, 1, 3)
-        tokens = self._session.run(
+        outputs = self._session.run(
             patches=squares.reshape(1, rows * columns, -1), positions=self._positions(rows, columns)
-        )["tokens"][0]
-        tokens /= np.linalg.norm(tokens, axis=1, keepdims=True)
-        return Tokens(tokens[0], tokens[1:].reshape(rows, columns, FEATURES))
+        )
+        for name in outputs.keys() - {"outline"}:
+            outputs[name] /= np.linalg.norm(outputs[name], axis=2, keepdims=True)
+        grids = {name: one[0, 1:].reshape(rows, columns, -1) for name, one in outputs.items()}
+        return Tokens(outputs["tokens"][0, 0], grids)
 
-    def frame_features(self, pixels: Pixels, most: int = FRAME_PATCHES) -> Array:
-        """(rows, columns, 384) features of a whole picture."""
+    def frame_features(self, pixels: Pixels, most: int = FRAME_PATCHES) -> Tokens:
+        """Those of a whole picture."""
         height, width = pixels.shape[:2]
-        count = min(most, max(FEWEST_PATCHES, width * height // FINEST_PATCH**2))
-        return self.features(pixels, *grid_for(width, height, count)).patches
+        return self.features(pixels, *grid_for(width, height, patches_for(width, height, most)))
 
     def _resized_positions(self, rows: int, columns: int) -> Array:
         resized = [
@@ -86,12 +109,12 @@ class Backbone:
         return np.concatenate(resized, axis=2).reshape(1, rows * columns, FEATURES)
 
 
-def load_backbone(folder: Path | None = None) -> Backbone:
+def load_backbone(folder: Path | None = None, *, adapted: bool = False) -> Backbone:
     """The network from that folder, else from SHOWTELL_MODEL, else from the hub (once)."""
-    return _load(model_folder(folder), chosen_device())
+    return _load(model_folder(folder), chosen_device(), adapted)
 
 
-@functools.lru_cache(maxsize=1)
-def _load(folder: Path | None, device: str) -> Backbone:
+@functools.lru_cache(maxsize=2)
+def _load(folder: Path | None, device: str, adapted: bool) -> Backbone:
     # Other providers have no kernel for our int8 products, and would hand them to the CPU.
-    return Backbone(folder, device, int8=device == "cpu")
+    return Backbone(folder, device, device == "cpu", adapted)

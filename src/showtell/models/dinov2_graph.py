@@ -12,12 +12,17 @@ LAYERS = 12
 HEADS = 6
 
 
+TAPS = 3, 7  # layers that the instance head also reads: colour and print fade in the later ones
+
+
 def convert(weights: Arrays, int8: bool) -> Arrays:
     """The ``graph`` for a picture of any size, and the (37, 37, 384) table of ``positions``.
 
     Inputs are ``patches``, (1, n, 588) uint8, each a 14x14 RGB square row by row, and
     ``positions``, (1, n, 384). The output ``tokens`` is (1, 1 + n, 384), class token first.
+    Given an adapter's arrays too, it has two more outputs, ``instance`` and ``outline``.
     """
+    weights = _merged(weights)
     graph = GraphWriter(weights, int8)
     kernel, bias = graph.pair("embeddings.patch_embeddings.projection")
     kernel = kernel.transpose(2, 3, 1, 0) / PIXEL_SPREAD[:, None]
@@ -27,8 +32,12 @@ def convert(weights: Arrays, int8: bool) -> Arrays:
     tokens = graph.add("Add", graph.add("Add", tokens, bias), "positions")
     positions = weights["embeddings.position_embeddings"]
     tokens = graph.add("Concat", weights["embeddings.cls_token"] + positions[:, :1], tokens, axis=1)
+    layers = []
     for layer in range(LAYERS):
-        tokens = _block(graph, tokens, f"encoder.layer.{layer}")
+        layers.append(tokens := _block(graph, tokens, f"encoder.layer.{layer}"))
+    outputs = {"tokens": graph.norm(tokens, "layernorm")}
+    if "instance.weight" in weights:
+        outputs = _heads(graph, outputs["tokens"], [layers[layer] for layer in TAPS])
     side = round((positions.shape[1] - 1) ** 0.5)
     return {
         "graph": graph.serialised(
@@ -36,9 +45,29 @@ def convert(weights: Arrays, int8: bool) -> Arrays:
                 "patches": (np.uint8, [1, "n", kernel[..., 0].size]),
                 "positions": (np.float32, [1, "n", len(bias)]),
             },
-            {"tokens": graph.norm(tokens, "layernorm")},
+            outputs,
         ),
         "positions": positions[0, 1:].reshape(side, side, -1),
+    }
+
+
+def _merged(weights: Arrays) -> Arrays:
+    """Low-rank changes are added in, so that they cost no time."""
+    merged = {name: array.astype(np.float32) for name, array in weights.items()}
+    for stem in (name.removesuffix(".up") for name in weights if name.endswith(".up")):
+        weight, change = merged[f"{stem}.weight"], merged[f"{stem}.up"] @ merged[f"{stem}.down"]
+        weight += change.reshape(weight.shape)
+    return merged
+
+
+def _heads(graph: GraphWriter, last: str, tapped: list[str]) -> dict[str, str]:
+    ones = np.ones_like(graph.weights["layernorm.weight"])
+    normed = [graph.add("LayerNormalization", one, ones, epsilon=1e-6) for one in tapped]
+    joined = graph.add("Concat", *normed, last, axis=2)
+    return {
+        "tokens": graph.add("Add", last, graph.linear(last, *graph.pair("general"))),
+        "instance": graph.add("Add", last, graph.linear(joined, *graph.pair("instance"))),
+        "outline": graph.linear(joined, *graph.pair("outline")),
     }
 
 

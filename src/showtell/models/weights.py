@@ -7,7 +7,7 @@ import hashlib
 import logging
 import os
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
@@ -29,6 +29,7 @@ class Checkpoint:
     Attributes:
         local_name: what it is called in a user's folder.
         converter: the module whose ``convert(weights, int8)`` builds its graphs.
+        adapter: a file of further arrays for the converter, which ships with showtell.
     """
 
     title: str
@@ -38,12 +39,16 @@ class Checkpoint:
     megabytes: int
     local_name: str
     converter: str
+    adapter: Path | None = None
 
     def version(self, int8: bool) -> str:
         """Changes with the weights and with the graph."""
         sources = (Path(__file__).with_name(f"{name}.py") for name in ("graph", self.converter))
         code = hashlib.sha256("".join(file.read_text("utf-8") for file in sources).encode())
         precision = "int8" if int8 else "float32"
+        if self.adapter:
+            code.update(self.adapter.read_bytes())
+            precision += "+adapter"
         return f"{self.converter}-{precision}-{self.revision[:8]}{code.hexdigest()[:8]}"
 
     @property
@@ -65,6 +70,7 @@ DINOV2 = Checkpoint(
     FILE_NAME,
     "dinov2_graph",
 )
+ADAPTED = replace(DINOV2, adapter=Path(__file__).with_name("adapter.npz"))
 SAM = Checkpoint(
     "SAM 2.1-tiny",
     "facebook/sam2.1-hiera-tiny",
@@ -119,10 +125,10 @@ def weights_from_hub(checkpoint: Checkpoint) -> Path:
 
 def _weights_in(checkpoint: Checkpoint, folder: Path) -> Path | None:
     """The backbone's file may be named in place of its folder, and is all that a search needs."""
-    if folder.is_file() and checkpoint is DINOV2:
+    if folder.is_file() and checkpoint.local_name == FILE_NAME:
         return folder
     path = (folder.parent if folder.is_file() else folder) / checkpoint.local_name
-    if not path.is_file() and checkpoint is DINOV2:
+    if not path.is_file() and checkpoint.local_name == FILE_NAME:
         raise ModelError(f"There is no {path.name} in {path.parent}. {checkpoint.how_to_get}")
     return path if path.is_file() else None
 
@@ -139,7 +145,11 @@ def _convert(checkpoint: Checkpoint, path: Path, int8: bool) -> Arrays:
     if not _is_intact(checkpoint, path):
         raise ModelError(f"{path} is damaged, or is another model. {checkpoint.how_to_get}")
     converter = import_module(f"{__package__}.{checkpoint.converter}")
-    return dict(converter.convert(load_file(path), int8))
+    weights = load_file(path)
+    if checkpoint.adapter:
+        with np.load(checkpoint.adapter) as adapter:
+            weights |= adapter
+    return dict(converter.convert(weights, int8))
 
 
 def _keep(cache: Path, arrays: Arrays) -> None:

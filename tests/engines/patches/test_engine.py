@@ -17,14 +17,18 @@ from showtell.demo.scenes import Scene
 from showtell.demo.solids import Pose
 from showtell.demo.things import CAN, DUCK, MUG
 from showtell.engines.patches.engine import PatchesEngine
-from showtell.engines.patches.proposals import MOST_TILES, tiles
+from showtell.engines.patches.proposals import tiled_grid
 from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import load_backbone
 from showtell.vision.resize import resize
 from testbed.colours import write_coco
 from testbed.memories import delete_caches, sql
 
-LOOKALIKES = Path(__file__).parents[4] / "shared/data/lookalikes"
+SHARED = Path(__file__).parents[4] / "shared"
+LOOKALIKES = SHARED / "data/lookalikes"
+needs_footage = pytest.mark.skipif(
+    not SHARED.exists(), reason="needs the trials' footage in ../shared"
+)
 POSE = Pose(-8, tip=14)
 
 
@@ -146,20 +150,25 @@ def test_forget_erases_the_model_of_a_thing_that_shared_its_picture(memory, tmp_
 
 
 @given(st.integers(1, 8192), st.integers(1, 8192))
-def test_tiles_are_few_and_leave_no_gap(width, height):
-    parts = tiles(width, height)
-    assert len(parts) <= MOST_TILES
-    if parts:
-        seen = np.zeros((height // 8, width // 8), bool)
-        for part in parts:
-            assert 0 <= part.x0 < part.x1 <= width and 0 <= part.y0 < part.y1 <= height
-            seen[part.y0 // 8 : part.y1 // 8, part.x0 // 8 : part.x1 // 8] = True
-        assert seen.all()
+def test_tiles_are_few_and_none_is_empty_or_large(width, height):
+    settings = PatchSettings()
+    grid, tiles = tiled_grid(width, height, settings)
+    assert np.prod(tiles) <= 2 * settings.most_tiles and (np.array(tiles) <= grid).all()
+    assert np.prod(grid) / np.prod(tiles) < 2 * settings.frame_patches
+
+
+@pytest.mark.parametrize("size", [60, 400])
+def test_thing_on_the_seam_of_two_tiles_is_found_once(memory, size):
+    scene = Scene(backdrops.shelves(1920, 1080)).place(MUG, 960, 540, size, POSE)
+    (found,) = memory.find(scene.pixels)
+    assert found.box.iou(box_of(scene)) > 0.7
 
 
 def test_other_settings_never_share_a_cache():
     settings = PatchSettings(), PatchSettings(), PatchSettings(ridge=0.7)
-    same, again, other = (PatchesEngine(load_backbone(), one).version for one in settings)
+    same, again, other = (
+        PatchesEngine(load_backbone(adapted=True), one).version for one in settings
+    )
     assert same == again != other
 
 
@@ -191,7 +200,7 @@ def test_large_thing_does_not_hide_the_known_things_on_it(memory, tmp_path):
     assert [hits(found, box) for box in boxes] == [[MUG.name], [CAN.name], ["mat"]]
 
 
-@pytest.mark.skipif(not LOOKALIKES.exists(), reason="needs the trials' footage in ../shared")
+@needs_footage
 def test_parts_of_a_found_thing_are_not_named_as_its_look_alikes(tmp_path):
     names = "cow2", "cow4", "cow6", "dog2", "dog4", "horse6"
     with Memory(tmp_path / "memory.db") as memory:
@@ -206,3 +215,24 @@ def test_near_miss_says_why_and_a_find_does_not(memory, elsewhere):
     guess = memory.find(red.pixels[..., ::-1].copy(), threshold=0)[0]
     assert guess.name == MUG.name and guess.shortfall.startswith("other colours")
     assert memory.find(elsewhere.pixels)[0].shortfall is None
+
+
+@needs_footage
+def test_things_taught_on_white_are_found_and_a_bowl_is_no_mug(tmp_path):
+    folder = SHARED / "faults/white-thing-on-white"
+    with Memory(tmp_path / "memory.db") as memory:
+        for name in "bowl_blue", "can_green", "cap_white", "mug_yellow":
+            memory.teach(name, folder / f"{name}.jpg")
+        found = memory.find(folder / "scene.jpg")
+    assert hits(found, Box(95, 177, 244, 262)) == ["cap_white"]
+    assert hits(found, Box(326, 149, 363, 201)) == ["can_green"]
+    assert len(found) == 4 == len({one.name for one in found})
+
+
+@needs_footage
+def test_grey_picture_gets_what_shape_can_tell(tmp_path):
+    with Memory(tmp_path / "memory.db") as memory:
+        memory.import_labels(SHARED / "data/rooms/teach/boxes.json")
+        found = memory.find(SHARED / "faults/grey-night/elsewhere_02.jpg")
+    assert hits(found, Box(146, 210, 182, 277)) == ["can_green"]
+    assert sorted(one.name for one in found) in (["can_green"], ["can_green", "mug_yellow"])

@@ -26,7 +26,7 @@ from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import Backbone
 from showtell.vision.matching import suppress
 
-SMALL_AREA, SMALL_CROP_PATCHES = 100**2, 100  # pixels and patches: a finer look would show no more
+SMALL_AREA, SMALL_CROP_PATCHES = 100**2, 81  # pixels and patches: a finer look would show no more
 MOST_CANDIDATES = 100  # each costs a crop, so this bounds a picture's time
 CROWD, SEVERAL = 4, 1.35  # copies, and times their usual width or height
 
@@ -87,7 +87,7 @@ class Verification:
                 region = Region.decoded(*self.responding(box, peak.objects), box, region.middle)
             if not region.box.area:
                 break
-            seen = Appearance.of(region, self.light)
+            seen = Appearance.of(region, self.light, settings)
             proposed = peak.objects[: settings.outliners]
             index, assessment = name_region(self.gallery, region, seen, peak.strength, proposed)
             found.append(Candidate(index, assessment, region, seen, peak))
@@ -164,7 +164,8 @@ class PatchDetector:
     def _in_box(self, frame: Frame, box: Box) -> tuple[Region, Appearance]:
         place = frame.to_pixels(box)
         region = Region.standing_out(CropFeatures.at(self._backbone, frame.pixels, place), place)
-        return region, Appearance.of(region, Light.of(frame.pixels, self.gallery.settings))
+        settings = self.gallery.settings
+        return region, Appearance.of(region, Light.of(frame.pixels, settings), settings)
 
 
 def _is_settled(settings: PatchSettings, peak: Peak, sure: Sequence[Candidate]) -> bool:
@@ -188,13 +189,13 @@ def _are_copies(settings: PatchSettings, one: Candidate, other: Candidate) -> bo
         one.index == other.index
         and not other.assessment.veto
         and abs(math.log(one.region.box.area / other.region.box.area)) < 1
-        and float(first.texture @ second.texture) > settings.copy_texture
+        and float(first.instance @ second.instance) > settings.copy_likeness
         and colours > settings.copy_colours
     )
 
 
 def _with_copies(settings: PatchSettings, ranked: list[Candidate]) -> list[Candidate]:
-    """Copies stand or fall together, and the response of one is no leak from its neighbour."""
+    """Copies stand or fall together."""
     settled, waiting = [], list(ranked)
     while waiting:
         group = [waiting.pop(0)]
@@ -202,10 +203,7 @@ def _with_copies(settings: PatchSettings, ranked: list[Candidate]) -> list[Candi
             copies = [other for other in waiting if _are_copies(settings, one, other)]
             group += copies
             waiting = [other for other in waiting if other not in copies]
-        assessment = group[0].assessment
-        if group[1:]:
-            assessment = replace(assessment, cues=assessment.cues._replace(leak=0))
-        settled += [replace(one, assessment=assessment) for one in group]
+        settled += [replace(one, assessment=group[0].assessment) for one in group]
     return sorted(settled, key=lambda seen: -seen.assessment.log_odds)
 
 
@@ -216,6 +214,9 @@ def _same_region(settings: PatchSettings, better: Candidate, worse: Candidate) -
     shared = float(first.covers(second.points).mean())
     if better.index == worse.index:  # Copies neither nest nor share their pixels.
         return first.box.nesting(second.box) > settings.nested or shared > settings.same_region / 2
-    if worse.is_sure and _stands_on(settings, replace(worse.peak, box=second.box), better):
-        return False
+    if second.box.area < settings.stands_on * first.box.area:
+        if not worse.peak.is_foreign_to(better.index):
+            return True  # A head or a foot that the outline left out.
+        if worse.is_sure:
+            return False
     return first.box.iou(second.box) > settings.same_box or shared > settings.same_region

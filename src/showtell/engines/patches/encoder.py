@@ -15,11 +15,11 @@ import numpy as np
 from showtell.core.arrays import Array, Arrays, Mask
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame
-from showtell.engines.patches.augmentation import CELL, copy_paste, degraded
-from showtell.engines.patches.features import CropFeatures, Light, pack, tinted
+from showtell.engines.patches.augmentation import copy_paste, degraded
+from showtell.engines.patches.features import PATCHES, CropFeatures, Light, pack, tinted
 from showtell.engines.patches.regions import Appearance, Region
 from showtell.engines.patches.settings import PatchSettings
-from showtell.models.backbone import PATCH, Backbone
+from showtell.models.backbone import Backbone
 from showtell.vision.clustering import cluster
 from showtell.vision.regions import box_round, coverage
 from showtell.vision.resize import resize
@@ -27,7 +27,8 @@ from showtell.vision.segmentation import figure_in_box
 
 OUTLINE_PATCHES = 256
 WARM_LAMP = np.array([1.1, 1.0, 0.87])  # how far the estimate of a picture's light may be off
-HELD_OUT_SIDE = 9  # patches
+TURNED_PATCHES = 81
+HELD_OUT_SIDE = 8  # patches
 ROUNDS = 3
 
 
@@ -52,7 +53,7 @@ class _ShotEncoder:
         self._effort = settings.clip if shot.following else settings.photo
         self._pixels = pixels = shot.frame.pixels
         self._light = Light.of(pixels, settings)
-        frame_features = backbone.frame_features(pixels, self._effort.scene_patches)
+        frame_features = backbone.frame_features(pixels, self._effort.scene_patches).instance
         self.patches = tinted(frame_features, pixels, self._light)
         self.masks = []
         self.taken = np.zeros(pixels.shape[:2], bool)
@@ -74,7 +75,9 @@ class _ShotEncoder:
         first = int(random.integers(1, 4))
         for turns in (0, *sorted((first + n) % 3 + 1 for n in range(-1, effort.other_turns - 1))):
             turned, own, taken = (np.rot90(a, turns) for a in (pixels, mask, self.taken))
-            crop = CropFeatures.at(backbone, turned, box_round(own))
+            crop = CropFeatures.at(
+                backbone, turned, box_round(own), patches=TURNED_PATCHES if turns else PATCHES
+            )
             regions.append(Region.given(crop, own))
             patches = crop.tinted(_misjudged(light, turns))
             add(patches, crop.share_of(own), crop.share_of(taken))
@@ -82,12 +85,7 @@ class _ShotEncoder:
             far = CropFeatures.at(backbone, pixels, box_round(mask), context=settings.far_context)
             patches = far.tinted(light)
             add(patches, far.share_of(mask), far.share_of(self.taken))
-        if effort.paste_side:
-            pasted, copies = copy_paste(pixels, mask, effort.paste_side, random)
-            side = len(pasted) // PATCH
-            patches = tinted(backbone.features(pasted, side, side).patches, pasted, light)
-            add(patches, _share(copies, patches), _share(copies, patches))
-        appearances = [Appearance.of(region, light) for region in regions]
+        appearances = [Appearance.of(region, light, settings) for region in regions]
         return {
             "on": _centres(on, settings),
             "beside": _centres(beside, settings),
@@ -99,9 +97,9 @@ class _ShotEncoder:
 
     def _held_out(self, mask: Mask, random: np.random.Generator) -> Array:
         """No head is fitted on these, so they show how much of its response a hard day leaves."""
-        pasted, own = copy_paste(self._pixels, mask, 1, random, 2 * CELL)
+        pasted, own = copy_paste(self._pixels, mask, random)
         pasted = degraded(pasted, random, self._settings.coarsest)
-        seen = self._backbone.features(pasted, HELD_OUT_SIDE, HELD_OUT_SIDE).patches
+        seen = self._backbone.features(pasted, HELD_OUT_SIDE, HELD_OUT_SIDE).instance
         share = _share(own, seen)
         return np.asarray(tinted(seen, pasted, self._light)[share >= min(0.5, share.max())])
 

@@ -11,7 +11,7 @@ import numpy as np
 from showtell.core.arrays import Array, Mask, Pixels
 from showtell.core.box import Box
 from showtell.engines.patches.settings import PatchSettings
-from showtell.models.backbone import FEATURES, PATCH, Backbone, grid_for
+from showtell.models.backbone import FEATURES, PATCH, Backbone, Tokens, grid_for
 from showtell.vision.clustering import unit
 from showtell.vision.colour import colour_grid, is_grey
 from showtell.vision.regions import coverage
@@ -99,15 +99,12 @@ class CropFeatures:
     Attributes:
         picture_size: width and height of the pixels that the window lies in.
         pixels: the window's content, as the backbone saw it.
-        summary: (384,) the class token.
-        patches: (rows, columns, 384).
     """
 
     window: Window
     picture_size: tuple[int, int]
     pixels: Pixels
-    summary: Array
-    patches: Array
+    tokens: Tokens
     _tinted: dict[Light, Array] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -125,7 +122,11 @@ class CropFeatures:
         pixels = window.cut(picture, columns * PATCH, rows * PATCH)
         tokens = backbone.features(pixels, rows, columns)
         size = picture.shape[1], picture.shape[0]
-        return cls(window, size, pixels, tokens.summary, tokens.patches)
+        return cls(window, size, pixels, tokens)
+
+    @property
+    def patches(self) -> Array:
+        return self.tokens.patches
 
     @property
     def grid(self) -> tuple[int, int]:
@@ -139,7 +140,7 @@ class CropFeatures:
 
     def tinted(self, light: Light) -> Array:
         if light not in self._tinted:
-            self._tinted[light] = tinted(self.patches, self.pixels, light)
+            self._tinted[light] = tinted(self.tokens.instance, self.pixels, light)
         return self._tinted[light]
 
     def covered_by(self, box: Box) -> Array:

@@ -160,6 +160,12 @@ class Exemplars:
         self.colours = unpack(arrays[f"{prefix}colours"])
         self.places = arrays[f"{prefix}places"]
 
+    def likenesses(self, shape: Array) -> tuple[float, float]:
+        """The cosine to the nearest view by the general features, and by the instance features."""
+        halves = unit(self.shapes.reshape(-1, 2, FEATURES)) * unit(shape.reshape(2, FEATURES))
+        kind, instance = halves.sum(axis=2).max(axis=0)
+        return kind, instance
+
     def nearest(self, shape: Array, most: int) -> tuple[Array, Array]:
         """Shapes and colours of those nearest to a shape."""
         order = np.argsort(-(self.shapes @ shape), kind="stable")[:most]

@@ -103,7 +103,9 @@ class _Zoom(NamedTuple):
 class Outliner:
     """Outlines things in one picture, which it encodes once. Places are in its pixels."""
 
-    def __init__(self, backbone: Backbone, sam: Callable[[], Sam], pixels: Pixels) -> None:
+    def __init__(
+        self, backbone: Callable[[], Backbone], sam: Callable[[], Sam], pixels: Pixels
+    ) -> None:
         self._backbone, self._sam, self.pixels = backbone, sam, pixels
         self.size = pixels.shape[1], pixels.shape[0]
         self._picture = _Zoom(Window(0, 0, *self.size), PICTURE_SIDE)
@@ -115,7 +117,7 @@ class Outliner:
     @property
     def patches(self) -> Array:
         if self._patches is None:  # In Python 3.11, cached_property admits one thread at a time.
-            self._patches = self._backbone.frame_features(self.pixels)
+            self._patches = self._backbone().frame_features(self.pixels).patches
         return self._patches
 
     @property
@@ -330,7 +332,7 @@ class Outliner:
 class Outliners:
     """Remembers the last few pictures, so that a further click on one answers at once."""
 
-    def __init__(self, backbone: Backbone, sam: Callable[[], Sam]) -> None:
+    def __init__(self, backbone: Callable[[], Backbone], sam: Callable[[], Sam]) -> None:
         self.new = functools.partial(Outliner, backbone, sam)
         self._recent: OrderedDict[tuple[bytes, object], Outliner] = OrderedDict()
         self._lock = threading.Lock()

@@ -24,8 +24,8 @@ class Priors:
     Attributes:
         probe: (385,) weights, then the bias, of a logistic "this patch is a person".
         thing_probe: the same, of "this patch is on a thing that is being shown".
-        everyday: cluster centres of all patches, as (n, 384) features and their tints: a
-            background that every object has.
+        everyday: cluster centres of all patches, as (n, 384) instance features and their tints:
+            a background that every object has.
     """
 
     probe: Array

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -14,39 +15,52 @@ from showtell.core.threads import overlapped
 from showtell.engines.patches.features import Light, tinted
 from showtell.engines.patches.object_model import Gallery
 from showtell.engines.patches.regions import Region
+from showtell.engines.patches.settings import PatchSettings
 from showtell.engines.segmenter import Point
-from showtell.models.backbone import FRAME_PATCHES, Backbone, grid_for
+from showtell.models.backbone import FEATURES, Backbone, Grid, grid_for, patches_for
 from showtell.vision.regions import blobs, box_round
 from showtell.vision.resize import Window
 
-COARSEST_PATCH = 22  # pixels: a thing 60 wide then spans the three patches that it needs
-FEWEST_TILES = 3  # fewer would show too little more to be worth their passes
-MOST_TILES = 6  # bounds the cost at seven passes a picture
-OVERLAP = 0.04  # of a tile, at each side
+OVERLAP = 1  # patches that a tile sees past each of its inner edges
 
 
-def tiles(width: int, height: int) -> list[Window]:
-    """None up to 720p.
+def tiled_grid(width: int, height: int, settings: PatchSettings) -> tuple[Grid, Grid]:
+    """Rows and columns of patches over the picture, and of the tiles that share them out.
+
+    Attention costs the square of the patches, so a large picture is cheaper in tiles.
 
     Example:
-        >>> [len(tiles(*size)) for size in ((1280, 720), (1920, 1080), (8000, 6000))]
-        [0, 6, 6]
+        >>> for size in (1280, 720), (1920, 1080), (8000, 6000):
+        ...     print(tiled_grid(*size, PatchSettings()))
+        ((18, 33), (1, 1))
+        ((27, 48), (1, 2))
+        ((42, 56), (2, 2))
     """
-    needed = width * height / (FRAME_PATCHES * COARSEST_PATCH**2)
-    if needed < FEWEST_TILES:
-        return []
-    count = min(int(np.ceil(needed)), MOST_TILES)
-    rows = grid_for(width, height, count)[0]
-    return [
-        Window(x0, y0, x1, y1)
-        for y0, y1 in _spans(height, rows)
-        for x0, x1 in _spans(width, count // rows)
-    ]
+    wanted = width * height / settings.coarsest_patch**2
+    most = settings.most_tiles * settings.frame_patches
+    grid = grid_for(
+        width,
+        height,
+        min(max(round(wanted), patches_for(width, height, settings.frame_patches)), most),
+    )
+    return grid, grid_for(width, height, max(round(grid[0] * grid[1] / settings.frame_patches), 1))
 
 
-def _spans(length: int, count: int) -> list[tuple[int, int]]:
-    starts = np.arange(count)[:, None] + (-OVERLAP, 1 + OVERLAP)
-    return [(a, b) for a, b in np.clip(starts * length / count, 0, length).astype(int).tolist()]
+def _instance_features(backbone: Backbone, pixels: Pixels, settings: PatchSettings) -> Array:
+    """(rows, columns, 384). They hardly depend on a thing's surroundings, so tiles join up."""
+    grid, tiles = tiled_grid(pixels.shape[1], pixels.shape[0], settings)
+    cell = np.divide(pixels.shape[:2], grid)
+    features = np.empty((*grid, FEATURES), np.float32)
+
+    def describe(tile: tuple[int, ...]) -> None:
+        start, stop = ((np.add(tile, side) * grid) // tiles for side in (0, 1))
+        first, last = np.maximum(start - OVERLAP, 0), np.minimum(stop + OVERLAP, grid)
+        part = pixels[*map(slice, *np.round([first * cell, last * cell]).astype(int))]
+        seen = backbone.features(part, *(last - first).tolist()).instance
+        features[*map(slice, start, stop)] = seen[*map(slice, start - first, stop - first)]
+
+    list(overlapped(describe, list(product(*map(range, tiles)))))
+    return features
 
 
 SOLID_PATCHES = 4  # a peak on fewer patches is more often noise
@@ -56,7 +70,6 @@ SPILL = 0.4  # patches that a response reaches past a thing's box
 EXPLAINED = 0.6  # of a proposal
 FOREIGN = 0.35  # of a proposal's own response
 LEAST_LEFT, COPY_REACH = 0.35, 0.75  # of the box just found: its area, and its sides
-MOST_FOR_A_TILE = 36  # patches: the pass over the whole picture shows a larger thing well
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,15 +122,8 @@ class Peak:
 
 def propose(backbone: Backbone, gallery: Gallery, pixels: Pixels, light: Light) -> list[Peak]:
     """Strongest first."""
-    height, width = pixels.shape[:2]
-
-    def within(window: Window) -> list[Peak]:
-        part = pixels[window.y0 : window.y1, window.x0 : window.x1]
-        return list(_peaks(gallery, tinted(backbone.frame_features(part), part, light), window))
-
-    found, *tiled = overlapped(within, [Window(0, 0, width, height), *tiles(width, height)])
-    found += [one for tile in tiled for one in tile if len(one.points) <= MOST_FOR_A_TILE]
-    return _one_per_place(found)
+    patches = tinted(_instance_features(backbone, pixels, gallery.settings), pixels, light)
+    return _one_per_place(list(_peaks(gallery, patches, Window(0, 0, *pixels.shape[1::-1]))))
 
 
 def _peaks(gallery: Gallery, patches: Array, window: Window) -> Iterator[Peak]:
@@ -138,7 +144,7 @@ def _peaks(gallery: Gallery, patches: Array, window: Window) -> Iterator[Peak]:
                     box = window.to_picture(box_round(body), rows, columns)
                     inner = cv2.blur(response * body, (3, 3), borderType=cv2.BORDER_CONSTANT)
                     cells = np.argwhere(body)[np.argsort(-(inner + response)[body], kind="stable")]
-                    points = (cells[:, ::-1] + 0.5) * cell + (window.x0, window.y0)
+                    points = (cells[:, ::-1] + 0.5) * cell
                     means = dict(zip(objects, responses[:, body].mean(axis=1), strict=True))
                     yield Peak(box, points, float(cell.mean()), [index], float(strength), means)
 

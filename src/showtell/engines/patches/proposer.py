@@ -147,7 +147,7 @@ class PatchProposer:
 
     def _proposals(self, place: int, moment: Moment) -> list[Proposal]:
         frame = moment.frame
-        patches = self._backbone.frame_features(frame.pixels)
+        patches = self._backbone.frame_features(frame.pixels).patches
         proposals = []
         for region in thing_like_regions(patches, _appeal(moment, patches))[:MOST_REGIONS]:
             look, mask = self._outline(frame.pixels, patches, region)
@@ -196,6 +196,6 @@ def _appeal(moment: Moment, patches: Array) -> Array:
 def _describe(look: CropFeatures, mask: Mask) -> Array:
     share = resize(mask.astype(np.float32), *look.grid[::-1])
     on = look.patches[share >= min(0.5, share.max())]
-    shape = unit(np.concatenate([look.summary, unit(on.mean(axis=0))]))
+    shape = unit(np.concatenate([look.tokens.summary, unit(on.mean(axis=0))]))
     colour = colour_signature(resize(look.pixels, *mask.shape[::-1])[mask])
     return np.concatenate([shape * SHAPE_SHARE**0.5, colour * (1 - SHAPE_SHARE) ** 0.5])

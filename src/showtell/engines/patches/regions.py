@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from dataclasses import dataclass
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -12,18 +13,20 @@ from scipy.special import expit
 
 from showtell.core.arrays import Array, Mask
 from showtell.core.box import Box
-from showtell.engines.patches.decoder import FINE, decode, decoder_inputs
+from showtell.engines.patches.decoder import FINE, decode
 from showtell.engines.patches.features import CropFeatures, Light, relit
 from showtell.engines.patches.object_model import Comparison
+from showtell.engines.patches.settings import PatchSettings
 from showtell.engines.segmenter import Point
 from showtell.models.backbone import FEATURES
 from showtell.vision.clustering import unit
 from showtell.vision.colour import colour_signature
-from showtell.vision.regions import box_round, dilated, heaviest_blob, rim
+from showtell.vision.regions import blobs, box_round, rim
 from showtell.vision.resize import resize
 from showtell.vision.segmentation import figure_in_box
 
-SUBCELLS = 3  # to a cell, for a box
+LEAST_PIECE = 0.15  # of the largest
+SUBCELLS = 3  # to a cell, for a box and its mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +40,14 @@ class Region:
     @classmethod
     def decoded(cls, crop: CropFeatures, seen: Comparison, box: Box, seed: Point) -> Region:
         """The one thing at the seed, given how one object compares. It is never empty."""
-        logits = decode(decoder_inputs(crop, seen, box, seed))
+        logits = decode(crop, seen, seed)
         logits = np.where(_fine(crop, crop.in_picture) > 0.1, logits, np.minimum(logits, -1))
         logits -= min(0, logits.max() - 0.5)
-        mask = heaviest_blob(logits > 0, np.maximum(logits, 0) * _fine(crop, crop.covered_by(box)))
-        return cls(crop, mask, logits)
+        # A finger or a handle may cut a thing in two, but scraps are noise.
+        pieces = list(blobs(logits > 0))
+        weights = np.array([logits[piece].sum() for piece in pieces])
+        kept = compress(pieces, weights >= LEAST_PIECE * weights.max())
+        return cls(crop, np.any(list(kept), axis=0), logits)
 
     @classmethod
     def given(cls, crop: CropFeatures, mask: Mask) -> Region:
@@ -56,20 +62,24 @@ class Region:
         return cls(crop, margin >= min(0, margin.max()))
 
     @functools.cached_property
+    def _smooth(self) -> Mask:
+        if self.logits is None:
+            return self.mask
+        own = np.where(self.mask, self.logits, -np.abs(self.logits))
+        finer = resize(own, *np.multiply(own.shape[::-1], SUBCELLS)) > 0
+        return finer if finer.any() else self.mask
+
+    @functools.cached_property
     def box(self) -> Box:
         """In the picture's pixels; empty if the mask is."""
-        mask = self.mask
-        if self.logits is not None:
-            own = np.where(mask, self.logits, -np.abs(self.logits))
-            finer = resize(own, *np.multiply(mask.shape[::-1], SUBCELLS)) > 0
-            mask = finer if finer.any() else mask
-        box = self.crop.window.to_picture(box_round(mask), *mask.shape)
+        box = self.crop.window.to_picture(box_round(self._smooth), *self._smooth.shape)
         return box.clipped(*self.crop.picture_size)
 
     @property
     def mask_of_box(self) -> Mask:
-        x0, y0, x1, y1 = np.round(self.crop.window.to_cells(self.box, *self.mask.shape)).astype(int)
-        return self.mask[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)]
+        cells = self.crop.window.to_cells(self.box, *self._smooth.shape)
+        x0, y0, x1, y1 = np.round(cells).astype(int)
+        return self._smooth[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)]
 
     @property
     def on_patches(self) -> Mask:
@@ -131,8 +141,8 @@ class Appearance:
     """Every vector has length 1.
 
     Attributes:
-        patches, ring: (n, d), tinted: those on the thing, and those just round it.
-        shape: (768,), the class token beside the mean of the patches on it.
+        patches: (n, d), the tinted instance features on the thing.
+        shape: (768,), the means of the general and of the instance features on it.
         colours: two signatures, as seen and with the light taken out; zero in a grey picture.
             Both are kept because a red wall is easily mistaken for a red lamp.
         elongation: the log of its length over its width, whichever way it lies.
@@ -140,33 +150,30 @@ class Appearance:
     """
 
     patches: Array
-    ring: Array
     shape: Array
     colours: Array
     elongation: float
     plainness: float
 
     @property
-    def texture(self) -> Array:
-        """The mean of its patches, which says less of its surroundings than the class token."""
+    def instance(self) -> Array:
         return unit(self.shape[FEATURES:])
 
     @classmethod
-    def of(cls, region: Region, light: Light) -> Appearance:
+    def of(cls, region: Region, light: Light, settings: PatchSettings) -> Appearance:
         """The region is not empty."""
         crop, mask, on = region.crop, region.mask, region.on_patches
         depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
         seen = resize(crop.pixels, *mask.shape[::-1])[depth >= min(FRINGE, depth.max())]
         colours = np.array([colour_signature(seen), colour_signature(relit(seen, light.gains))])
         mean = crop.patches[on].mean(axis=0)
-        shape = unit(np.concatenate([crop.summary, unit(mean)]))
-        patches, ring = crop.tinted(light), dilated(on, 2) & ~dilated(on) & crop.in_picture
+        instance, share = unit(crop.tokens.instance[on].mean(axis=0)), settings.kind_share
+        shape = np.concatenate([share**0.5 * unit(mean), (1 - share) ** 0.5 * instance])
         points = region.points - region.points.mean(axis=0)
         narrow, long = np.linalg.eigvalsh(points.T @ points / len(points)) + 1
         elongation = float(np.log(long / narrow) / 2)
         return cls(
-            patches[on],
-            patches[ring],
+            crop.tinted(light)[on],
             shape,
             colours * (not light.grey),
             elongation,

@@ -23,7 +23,6 @@ FILE_NAME = "score.json"
 SURE = 4.0  # log odds past which one find outshines another no further
 EVEN_COLOUR = 0.87  # the likeness of a thing's colours on an ordinary other day
 WHITE = 0.1  # the vividness of a white, grey or black thing
-FAINT = 0.15  # response under which no other cue can save a region
 SMALL = 48  # pixels a side: under it the backbone sees little but a blur
 
 
@@ -38,31 +37,33 @@ class Cues(NamedTuple):
     """How a region compares with one object. NaN is a cue that cannot be had.
 
     Attributes:
-        response, strongest: the mean of the object's head over the region, and its upper end.
+        kind, instance: the cosine to the nearest view, by each of those features.
+        response: the mean of the object's head over the region.
         cover: the mean cosine from the object's patches to the region's nearest.
         mutual: the share of the region's patches that are their nearest's nearest.
         colour: how alike the colours are, weighed by how vivid: agreeing on white says little.
         hue: the same, less lightness and saturation; 0 at best.
         lost_colour: the object's vividness, where it cannot be seen; else 0.
         elongation: how far its proportions are from every view's.
-        leak: the response just round the region, as a share of that in it.
         spill: the share of the crop's border that it reaches, as a wall or a floor does.
         certainty: the decoder's, of its outline.
+        smallness: the log of how many times its side is under `SMALL`.
         peak: the log of its proposal's strength.
         own_level, impostor_level: the object's calibration; see `ObjectModel.levels`.
     """
 
+    kind: float
+    instance: float
     response: float
-    strongest: float
     cover: float
     mutual: float
     colour: float
     hue: float
     lost_colour: float
     elongation: float
-    leak: float
     spill: float
     certainty: float
+    smallness: float
     peak: float
     own_level: float
     impostor_level: float
@@ -120,7 +121,7 @@ class Assessment:
         """In a few words, what counts most against it, and what would help."""
         model = load_score()
         lost = Cues(*-model.shares(self.cues))
-        unlike = lost.response + lost.strongest + lost.peak + lost.cover + lost.mutual
+        unlike = lost.kind + lost.instance + lost.response + lost.peak + lost.cover + lost.mutual
         causes = {
             "corrected: it was said not to be this": math.inf if self.veto is Veto.DENIED else 0,
             "too small: come closer, or teach it from this far": unlike * 2 * (self.side < SMALL),
@@ -130,7 +131,7 @@ class Assessment:
             if self.veto is Veto.ONLY_COLOUR
             else unlike * 2 * (self.cues.lost_colour > 3 * WHITE),
             "partly hidden, or not clear of its surroundings: teach it where it stands": (
-                lost.elongation + lost.leak + lost.spill + lost.certainty
+                lost.elongation + lost.spill + lost.certainty
             ),
             "a better match is in view: if there are two, correct this one as missed": (
                 -model.outshone * self.outshone
@@ -144,9 +145,7 @@ def measure(
 ) -> Cues:
     """`peak` is the strength of the region's proposal, or NaN for a box that was given."""
     compared = model.compare(seen.patches)
-    response, cosines, leak = compared.response, compared.cosines, math.nan
-    if len(seen.ring) and response.mean() > FAINT:
-        leak = model.compare(seen.ring).response.mean() / response.mean()
+    cosines = compared.cosines
     likeness = model.colour_likeness(seen.colours)
     vivid = max(model.vividness, float(vividness(seen.colours).min()))
     colour = hue = math.nan
@@ -154,17 +153,17 @@ def measure(
         colour = (likeness - EVEN_COLOUR) * max(vivid - WHITE, 0)
         hue = -math.sqrt(max(1 - model.hue_likeness(seen.colours), 0.01))
     return Cues(
-        response.mean(),
-        np.quantile(response, 0.85),
+        *model.shown.likenesses(seen.shape),
+        compared.response.mean(),
         cosines.max(axis=0).mean(),
         (cosines.argmax(axis=0)[cosines.argmax(axis=1)] == np.arange(len(cosines))).mean(),
         colour,
         hue,
         vivid if likeness is None else 0.0,
         np.abs(model.elongations - seen.elongation).min(),
-        leak,
         region.spill,
         region.certainty,
+        max(math.log(SMALL / max(region.box.area, 1) ** 0.5), 0),
         math.log(peak),
         *model.levels(compared.in_colour),
     )

@@ -12,7 +12,6 @@ class Effort:
     scene_patches: int
     other_turns: int
     from_afar: bool
-    paste_side: int
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,8 @@ class PatchSettings:
     tint_share: float = 0.26  # of the cosine between two patches
     relight: bool = True  # take the lamp's colour and strength out of every picture
 
+    kind_share: float = 0.2  # of the cosine between two shapes; the rest is the instance features'
+
     # Encoding a shot
     least_figure: float = 0.3  # IoU with its box, under which a cut-out has lost the thing
     far_context: float = 3.5  # leaves the thing about three patches wide, as across a room
@@ -30,8 +31,8 @@ class PatchSettings:
     clear: float = 0.05  # a patch with less of any view in it is background
     coarsest: float = 3.0  # times softer: how a held-out view may be degraded
     # A photo may be all there is, but the frames of a clip share the work.
-    photo: Effort = Effort(scene_patches=400, other_turns=3, from_afar=True, paste_side=3)
-    clip: Effort = Effort(scene_patches=256, other_turns=1, from_afar=False, paste_side=2)
+    photo: Effort = Effort(scene_patches=400, other_turns=3, from_afar=True)
+    clip: Effort = Effort(scene_patches=196, other_turns=1, from_afar=False)
 
     # Object models
     sharpness: float = 4.5  # the kernel is exp(sharpness * (cosine - 1))
@@ -55,6 +56,9 @@ class PatchSettings:
     shortlist_reach: float = 0.12  # cosine behind the nearest: an object further off cannot win
 
     # Proposals
+    frame_patches: int = 588  # of one pass: fewer lose small things in a crowded scene
+    coarsest_patch: int = 40  # pixels: a thing 60 wide then still fills one or two
+    most_tiles: int = 4
     shortlist: int = 24  # objects whose heads are run on one picture
     prefilter_level: float = 0.1  # a head stays silent on a patch that its prefilter rates lower
     faintest: float = 0.08  # response under which a patch is background
@@ -71,10 +75,10 @@ class PatchSettings:
     worth_another_crop: float = 0.24  # mean response: a fainter region's score does not recover
     # proposals come strongest first, so after this many in vain the rest are noise
     most_misses: int = 5
-    hopeless: float = 0.29  # a weaker proposal's score does not recover
+    hopeless: float = 0.33  # a weaker proposal's score does not recover
     faint_echo: float = 0.55  # of the strength with which its object was found elsewhere
     stands_on: float = 0.25  # of a find's box: a smaller one is another thing, on or before it
-    copy_texture: float = 0.8  # cosines over which two regions of one picture are copies
+    copy_likeness: float = 0.8  # cosines over which two regions of one picture are copies
     copy_colours: float = 0.93
     same_box: float = 0.5  # IoU
     same_region: float = 0.6  # shares of a region, and of a box

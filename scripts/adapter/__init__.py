@@ -1,0 +1,1 @@
+"""What `scripts.fit_adapter` trains, and the rendered pictures that it trains on."""

@@ -1,0 +1,92 @@
+"""The shipped adapter, and the script that fits it."""
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+from skimage import data
+
+from showtell.demo import backdrops
+from showtell.demo.scenes import Scene
+from showtell.demo.solids import Pose
+from showtell.demo.things import CAN, MUG
+from showtell.models.backbone import Backbone, load_backbone
+from showtell.models.weights import ADAPTED, DINOV2, weights_from_hub
+from showtell.vision.clustering import unit
+from showtell.vision.resize import resize
+
+
+def test_instance_features_hold_a_turned_thing_and_part_its_recoloured_twin():
+    def seen(thing, room, turn, channels=(0, 1, 2)):
+        pixels = Scene(room(168, 168)[..., channels]).place(thing, 84, 84, 120, Pose(turn)).pixels
+        tokens = load_backbone(adapted=True).features(pixels[..., channels], 12, 12)
+        return unit(tokens.instance[4:8, 5:7].mean(axis=(0, 1)))
+
+    mug = seen(MUG, backdrops.study, 0)
+    turned = mug @ seen(MUG, backdrops.shelves, 35)
+    assert turned > 0.15 + mug @ seen(MUG, backdrops.study, 0, (2, 1, 0))
+    assert turned > 0.15 + mug @ seen(CAN, backdrops.study, 0)
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize(("int8", "least"), [(False, 0.999), (True, 0.95)])
+def test_graph_sees_what_the_trained_network_sees(int8, least):
+    import torch
+
+    from scripts.adapter.network import HEAD_SCALE, Network
+
+    network = Network(load_file(weights_from_hub(DINOV2)), torch.device("cpu"))
+    with np.load(ADAPTED.adapter) as adapter:
+        for name, part in network.learned().items():
+            scale = 1 if name.endswith((".up", ".down")) else HEAD_SCALE
+            part.data = torch.from_numpy(adapter[name]).float() / scale
+    pixels = resize(data.coffee(), 16 * 14, 11 * 14)
+    (expected,) = network(torch.from_numpy(pixels).permute(2, 0, 1)[None].contiguous() / 255)
+    tokens = Backbone(None, "cpu", int8, adapted=True).features(pixels, 11, 16)
+    for own, theirs in zip(
+        (tokens.patches, tokens.instance, tokens.outline), expected, strict=True
+    ):
+        cosines = (unit(own.reshape(11 * 16, -1)) * unit(theirs[0].detach().numpy())).sum(axis=1)
+        assert cosines.mean() > least
+
+
+@pytest.mark.torch
+@pytest.mark.slow
+def test_training_moves_every_weight_and_the_decoder_exports(monkeypatch):
+    import torch
+
+    from scripts import fit_adapter
+    from scripts.adapter import scenes, sprites
+    from scripts.adapter.decoder import Decoder
+    from scripts.adapter.network import Network
+    from showtell.models.session import Session
+
+    for module, name, value in (
+        (sprites, "WORKERS", 0),
+        (sprites, "VIEWS", 4),
+        (scenes, "VIEWS", 4),
+        (fit_adapter, "IN_A_STEP", (1, 1, 0)),
+        (fit_adapter, "ROOMS", 1),
+        (fit_adapter, "CROP_GRIDS", [(8, 9)]),
+        (fit_adapter, "ROOM_GRIDS", [(12, 16)]),
+    ):
+        monkeypatch.setattr(module, name, value)
+    torch.manual_seed(0)
+    rooms = [data.coffee(), data.astronaut(), data.chelsea(), data.rocket()]
+    mask = np.pad(np.full((80, 60), 255, np.uint8), 20)
+    things = [np.dstack([resize(room, 100, 120), mask]) for room in rooms]
+    photos, cpu = (
+        sprites.Photographs(rooms, [], [[[x] for x in things]], things),
+        torch.device("cpu"),
+    )
+    network, decoder = Network(load_file(weights_from_hub(DINOV2)), cpu), Decoder()
+    before = network.adapter()
+    fit_adapter.train(network, decoder, sprites.make_bank(photos, (1, 1, 1), cpu), 3)
+    for name, after in network.adapter().items():
+        assert np.isfinite(after).all() and (after != before[name]).any(), name
+
+    names, channels = ("outline", "response", "offsets", "elongation"), (64, 1, 2, 1)
+    inputs = {name: torch.randn(1, n, 9, 13) for name, n in zip(names, channels, strict=True)}
+    inputs["pixels"] = torch.rand(1, 3, 36, 52)
+    session = Session(np.frombuffer(decoder.as_onnx(), np.uint8), "cpu")
+    logits = session.run(**{name: one.numpy() for name, one in inputs.items()})["logits"]
+    np.testing.assert_allclose(logits, decoder(**inputs).detach(), atol=1e-3)
