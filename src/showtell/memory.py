@@ -16,6 +16,7 @@ from showtell.core.job import Cancel, Job, Progress
 from showtell.datasets.outcomes import DEFAULT_INTERVAL
 from showtell.engines.detector_cache import DetectorCache
 from showtell.finding.result import DEFAULT_LINGER, Result
+from showtell.finding.schedule import check_key_frame_rate
 from showtell.finding.search import Search
 from showtell.store import catalogue, edits
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo, list_views
@@ -343,6 +344,7 @@ class Memory(Closable):
         threshold: float = DEFAULT_THRESHOLD,
         only: str | Iterable[str] | None = None,
         every_frame: bool = False,
+        key_frame_rate: float = 1.0,
         recursive: bool = False,
         progress: Progress | None = None,
         cancel: Cancel | None = None,
@@ -355,13 +357,20 @@ class Memory(Closable):
 
         Args:
             every_frame: search each frame in full, which is many times slower.
+            key_frame_rate: about how many full searches a second of moving footage gets.
             recursive: search the folders inside a folder too.
         """
         from showtell.finding.watch import watch
 
+        check_key_frame_rate(key_frame_rate)
         job = Job(progress, cancel)
         return watch(
-            Search(self._detectors, threshold, only, job), source, every_frame, recursive, job
+            Search(self._detectors, threshold, only, job),
+            source,
+            every_frame,
+            key_frame_rate,
+            recursive,
+            job,
         )
 
     def follow(
@@ -369,6 +378,7 @@ class Memory(Closable):
         *,
         threshold: float = DEFAULT_THRESHOLD,
         only: str | Iterable[str] | None = None,
+        key_frame_rate: float = 1.0,
         review: Review | None = None,
     ) -> Follower:
         """`watch` for callers that own the frames: push each one in, and get its result at once.
@@ -376,12 +386,15 @@ class Memory(Closable):
         This call loads the engine, so that no push has to.
 
         Args:
+            key_frame_rate: as for `watch`.
             review: one from `questions`, which gains the doubtful finds at no further search.
         """
         from showtell.finding.watch import Follower
 
         listener = review.consider if review else None
-        return Follower(Search(self._detectors, threshold, only, listener=listener))
+        return Follower(
+            Search(self._detectors, threshold, only, listener=listener), False, key_frame_rate
+        )
 
     def logbook(
         self,

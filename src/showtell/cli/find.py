@@ -71,6 +71,7 @@ def find(
         bool,
         typer.Option("--every-frame", help="Search every frame in full, not only key frames."),
     ] = False,
+    key_frame_rate: options.KeyFrameRate = 1.0,
     recursive: options.Recursive = False,
     ray: Annotated[
         str | None,
@@ -128,6 +129,7 @@ def find(
         as_csv,
         bool(depth or intrinsics),
         depth_pictures,
+        key_frame_rate,
     )
     with ExitStack() as stack:
         memory = stack.enter_context(showtell.Memory(memory_path, engine=engine, model=model))

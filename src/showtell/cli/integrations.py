@@ -106,6 +106,7 @@ def ros(
             metavar="N", min=0.5, callback=options.check_finite, help="How long a lesson lasts."
         ),
     ] = 5,
+    key_frame_rate: options.KeyFrameRate = 1.0,
     engine: options.Engine = None,
     memory_path: options.MemoryPath = None,
     model: options.ModelFolder = None,
@@ -126,7 +127,7 @@ def ros(
 
     with (
         showtell.Memory(memory_path, engine=engine, model=model) as memory,
-        memory.follow(threshold=threshold, only=only) as follower,
+        memory.follow(threshold=threshold, only=only, key_frame_rate=key_frame_rate) as follower,
     ):
         advise(f"Listening to {topic}. Press Ctrl-C to stop.")
         locator = Locator(topic, depth, info) if depth else None

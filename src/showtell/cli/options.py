@@ -120,6 +120,12 @@ Linger = Annotated[
         help="How long a thing's place must be seen empty before it has left.",
     ),
 ]
+KeyFrameRate = Annotated[
+    float,
+    typer.Option(
+        metavar="PER_SECOND", help="Full searches of moving footage. Fewer spare the processor."
+    ),
+]
 Recursive = Annotated[
     bool, typer.Option("--recursive", "-r", help="Search the folders inside a folder too.")
 ]

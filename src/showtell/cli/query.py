@@ -45,6 +45,7 @@ class Query:
     as_csv: bool
     depth_columns: bool = False
     depth: DepthPictures | None = None
+    key_frame_rate: float = 1.0
 
     def report(
         self,
@@ -104,6 +105,7 @@ class Query:
                 threshold=self.threshold,
                 only=self.only,
                 every_frame=self.every_frame,
+                key_frame_rate=self.key_frame_rate,
                 recursive=self.recursive,
                 progress=bar,
             )

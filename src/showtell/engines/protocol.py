@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from showtell.core.arrays import Array, Arrays
 from showtell.core.box import Box
@@ -49,6 +49,30 @@ class Embedder(Protocol):
 
     def embed(self, frame: Frame, box: Box) -> Array:
         """(d,) floats for that box, close in Euclidean distance to those of the same thing."""
+
+
+class Focus(NamedTuple):
+    """What of a frame needs a look, given what is being followed in it.
+
+    Attributes:
+        area: where to search for anything; None for nowhere.
+        checked: things that were near these boxes a moment ago, and are to be boxed again.
+        trusted: things that are surely still there, and need not be reported.
+        is_thorough: else the smallest things may be left to a later search.
+    """
+
+    area: Box | None
+    checked: Sequence[Detection] = ()
+    trusted: Sequence[Detection] = ()
+    is_thorough: bool = True
+
+
+@runtime_checkable
+class Focusing(Protocol):
+    """A detector that is quicker on part of a frame is asked about footage more often."""
+
+    def find_in(self, frame: Frame, focus: Focus) -> list[Detection]:
+        """As `Detector.find`."""
 
 
 class Engine(Protocol):

@@ -242,6 +242,7 @@ class Presence:
                 best.setdefault(found.name, found)
         elsewhere = {found.name for found in real}
         coasting = {found.name for found in result.detections} - elsewhere
+        coasting |= set(result.unplaced)
         for name, place in list(self._places.items()):
             if name in best:
                 place.see(best.pop(name), scene, result.time)

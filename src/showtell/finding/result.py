@@ -33,6 +33,7 @@ class Result:
         picture: what was searched; None when it could not be read.
         error: why it could not be read.
         near_misses: up to two weak guesses at objects that were not found, each with a `shortfall`.
+        unplaced: in live footage, the names that the engine last found and tracking has since lost.
     """
 
     source: str
@@ -42,6 +43,7 @@ class Result:
     picture: Frame | None = field(default=None, repr=False, compare=False)
     error: str | None = None
     near_misses: list[Detection] = field(default_factory=list, repr=False, compare=False)
+    unplaced: list[str] = field(default_factory=list, repr=False, compare=False)
 
     def to_supervision(self, names: Iterable[str] | None = None) -> Detections:
         """As ``supervision.Detections``, with masks and track numbers where there are any.

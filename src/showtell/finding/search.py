@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
 from showtell.core.job import SILENT, Job
 from showtell.engines.detector_cache import DetectorCache
+from showtell.engines.protocol import Detector, Focus, Focusing
 from showtell.finding.near_misses import near_misses
 from showtell.finding.result import Result
 from showtell.store.catalogue import list_objects, unknown_object
 from showtell.store.names import checked_name
-
-if TYPE_CHECKING:
-    from showtell.engines.protocol import Detector
 
 
 def check_threshold(threshold: float) -> None:
@@ -29,6 +27,7 @@ class Answer(NamedTuple):
 
     revision: int | None
     guesses: list[Detection]
+    can_focus: bool
 
 
 class Search:
@@ -66,14 +65,27 @@ class Search:
         near = near_misses(guesses, found)
         return Result(frame.source, frame.index, frame.time, found, frame, near_misses=near)
 
-    def ask(self, frame: Frame, job: Job | None = None) -> Answer:
-        """Run the engine. `job` stands in for the search's own, whose hooks are one thread's."""
+    def ask(
+        self,
+        frame: Frame,
+        job: Job | None = None,
+        focus: Focus | None = None,
+        revision: int | None = None,
+    ) -> Answer:
+        """Run the engine. `job` stands in for the search's own, whose hooks are one thread's.
+
+        A focus holds only for that revision of the memory. For another, all the frame is searched.
+        """
         current = self._detectors.current(job or self._job)
-        guesses = current.detector.find(frame) if current.detector else []
-        if self._listener and current.detector:
-            self._listener(current.detector, frame, guesses)
+        detector = current.detector
+        if focus and current.revision == revision and isinstance(detector, Focusing):
+            guesses = detector.find_in(frame, focus)
+        else:
+            guesses = detector.find(frame) if detector else []
+        if self._listener and detector and (focus is None or focus.area):
+            self._listener(detector, frame, guesses)
         wanted = [one for one in guesses if self._only is None or one.name in self._only]
-        return Answer(current.revision, wanted)
+        return Answer(current.revision, wanted, isinstance(detector, Focusing))
 
     def has_changed_since(self, revision: int) -> bool:
         return self._detectors.has_changed_since(revision, patience=0)

@@ -1,4 +1,4 @@
-"""Tracks: detections carried from key frame to key frame, and when the next of those is due."""
+"""Tracks: detections carried from key frame to key frame, and what the next must look at."""
 
 from __future__ import annotations
 
@@ -6,63 +6,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count, pairwise
+from typing import NamedTuple
 
+from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.frame import Frame
+from showtell.engines.protocol import Focus
 from showtell.finding.mean_shift import ColourModel
 from showtell.finding.near_misses import near_misses
+from showtell.finding.schedule import Schedule
 from showtell.finding.tracklet import Tracklet, carry
 from showtell.vision.matching import match
 from showtell.vision.thumbnail import Thumbnail
-
-_USUAL_GAP = 0.95
-"""Seconds between key frames while anything moves: what comes into view is told within one."""
-_STIRRED_GAP = 0.4
-"""After new motion or a changed look: what has gone is dropped within half a second."""
-_LOST_GAP = 0.2
-_STILL_GAP = 30.0
-"""In case a change was too small to notice."""
-_REST = 0.5
-"""Seconds of stillness after which motion is new."""
-
-
-class Schedule:
-    """Is told what happens between key frames, and says when the next is due."""
-
-    def __init__(self) -> None:
-        self._last_key = self._last_motion = -math.inf
-        self._gap = 0.0
-        self._delay = 0.0
-
-    def is_due(self, now: float) -> bool:
-        # A slow engine is asked that much sooner, since its answer is what must be on time.
-        return now - self._last_key >= max(self._gap - self._delay, min(self._gap, _LOST_GAP))
-
-    def asked(self, now: float) -> None:
-        self._last_key, self._gap = now, _STILL_GAP
-
-    def answered(self, now: float) -> None:
-        self._delay = max(0.0, now - self._last_key)
-
-    def cut(self, now: float) -> None:
-        self._last_key, self._last_motion = -math.inf, now
-
-    def motion(self, now: float) -> None:
-        self._within(_STIRRED_GAP if now - self._last_motion > _REST else _USUAL_GAP)
-        self._last_motion = now
-
-    def doubt(self) -> None:
-        self._within(_USUAL_GAP)
-
-    def stirred(self) -> None:
-        self._within(_STIRRED_GAP)
-
-    def lost(self) -> None:
-        self._within(_LOST_GAP)
-
-    def _within(self, gap: float) -> None:
-        self._gap = min(self._gap, gap)
-
 
 _HOLD = 0.8
 """The share of its lead over a lower score that the belief in a track keeps at each key frame."""
@@ -74,6 +29,10 @@ _COAST = 0.3
 """Seconds for which a lost box stays up, so that the engine can find it again without a gap."""
 _LOSSES_TO_RENAME = 2
 """Key frames that give another name, the same or not, since the last that gave its own."""
+_TRUSTED_FOR = 3.0
+"""Seconds for which an unchanged look spares a thing the engine's crop."""
+_SOUGHT = 1.6
+"""Times its box: how far round a lost thing's last place its crop reaches."""
 
 
 class Track:
@@ -83,6 +42,8 @@ class Track:
         score: the engine's, when it last bore the track out; less while it does not.
         settled: whether the engine's last word was the same as what is reported.
         ended_at: when it was last in view, if it no longer is.
+        is_missing: a look at its crop did not find it, so only a search can.
+        is_unplaced: it has ended only because it could not be followed, and may well be there.
     """
 
     def __init__(self, number: int, tracklet: Tracklet) -> None:
@@ -96,9 +57,32 @@ class Track:
         self._shortfall = tracklet.detection.shortfall
         self.settled = True
         self.ended_at: float | None = None
+        self.is_missing = self.is_unplaced = False
         self._misses = 0
         self._losses = 0
         self._belief = self.score
+
+    def is_trusted(self, now: float) -> bool:
+        is_fresh = now - self.tracklet.seen_at < _TRUSTED_FOR
+        return is_fresh and self.settled and not self.is_missing and self.tracklet.is_unchanged
+
+    def sought(self, size: tuple[int, int]) -> Detection:
+        """Where the engine is to look for it."""
+        box = self.tracklet.box.grown(1 if self.tracklet.lost_at is None else _SOUGHT)
+        return replace(self.tracklet.detection, name=self.name, box=box.clipped(*size))
+
+    def confirm(self, seen: Tracklet | None, threshold: float) -> None:
+        """Take what a look at its crop gave. A blurred moment there must not end it."""
+        if (
+            seen
+            and seen.detection.name == self.name
+            and seen.detection.score >= _KEPT_FROM * threshold
+        ):
+            belief = self._belief
+            self.restart(seen)
+            self._belief = max(belief, self.score)
+        else:
+            self.is_missing = True
 
     def weigh(self, seen: Tracklet | None, threshold: float, now: float) -> None:
         """Set a key frame's answer for this place, if it had one, against the earlier ones."""
@@ -111,7 +95,7 @@ class Track:
             self._belief = max(score, held, threshold)
             return
         self._misses += 1
-        self.settled = False
+        self.settled = self.is_missing = False
         if believed:
             self._losses += 1
             self.tracklet = believed
@@ -129,7 +113,7 @@ class Track:
         lost_at = self.tracklet.lost_at
         found = self.tracklet.in_view(size)
         if found is None or (lost_at is not None and now - lost_at > _COAST):
-            self.ended_at = now
+            self.ended_at, self.is_unplaced = now, found is not None
             return None
         return replace(
             found,
@@ -150,8 +134,17 @@ _REMEMBERED = 10.0
 """Seconds for which an ended track's number is kept for it."""
 _WEAKEST = 0.05
 """Guesses below both this and the threshold say nothing, and are not worth following."""
+_SMALL_CHANGE = 0.5
+"""The share of the picture up to which a change is always searched thoroughly."""
 _MOST_BACKLOG = 48
 """Frames kept for a late answer to be carried through. Beyond it, they are thinned evenly."""
+
+
+class _Asked(NamedTuple):
+    """What the engine is working on: its focus, and which tracks its answer is about."""
+
+    focus: Focus
+    tracks: list[Track]
 
 
 class Tracker:
@@ -159,11 +152,19 @@ class Tracker:
 
     For each frame, call `advance` and then `detections`. Between them, `mark_key_frame` says that
     the engine is given this frame, and `absorb`, then or some frames later, takes its answer.
+
+    Attributes:
+        can_focus: whether the engine can look at part of a frame. If so, `mark_check` says that it
+            is given only some crops, whenever there are `unsure_tracks`.
     """
 
-    def __init__(self, threshold: float) -> None:
+    def __init__(self, threshold: float, key_frame_rate: float = 1.0) -> None:
+        self.can_focus = False
         self._threshold = threshold
-        self._schedule = Schedule()
+        self._schedule = Schedule(key_frame_rate)
+        self._asked = _Asked(Focus(None), [])
+        self._searched: Thumbnail | None = None
+        self._changed: Box | None = None
         self._numbers = count(1)
         self._tracks: list[Track] = []
         self._near: list[Tracklet] = []
@@ -173,7 +174,22 @@ class Tracker:
 
     @property
     def wants_key_frame(self) -> bool:
-        return self._schedule.is_due(self._now)
+        share = None
+        if self.can_focus:
+            width, height = self._latest[0].size
+            share = self._changed.area / (width * height) if self._changed else 0.0
+        return self._schedule.is_due(self._now, share)
+
+    def unsure_tracks(self, eager: bool) -> list[Track]:
+        """Those whose crops are due a look. If `eager`, that is any that has changed at all."""
+        if not (self.can_focus and self._schedule.is_check_due(self._now, eager)):
+            return []
+        return [
+            track
+            for track in self._tracks
+            if (track.ended_at is None or track.is_unplaced) and not track.is_missing
+            if track.tracklet.stirred or (eager and not track.tracklet.is_unchanged)
+        ]
 
     def advance(self, frame: Frame) -> None:
         thumbnail = Thumbnail(frame)
@@ -186,14 +202,42 @@ class Tracker:
             followed = [track.tracklet for track in self._in_view()]
             carry(followed + self._near, self._latest[0], thumbnail)
             self._latest = [thumbnail]
+            if self._searched and self.can_focus:
+                self._changed = thumbnail.changed_since(self._searched)
             if self._since_key:
                 self._since_key.append(thumbnail)
                 _thin(self._since_key)
             self._raise_doubts()
 
-    def mark_key_frame(self) -> None:
-        self._schedule.asked(self._now)
+    def mark_key_frame(self, afresh: bool = False) -> Focus | None:
+        """What the engine is to look at: None for all of it, which `afresh` also asks for."""
+        size, tracks = self._latest[0].size, self._in_view()
+        focus, whole = None, Box(0, 0, *size)
+        if self.can_focus and self._searched and not afresh:
+            trusted = [track for track in tracks if track.is_trusted(self._now)]
+            tracks = [track for track in tracks if track not in trusted]
+            checked = [track.sought(size) for track in tracks if not track.is_missing]
+            focus = Focus(whole, checked, [track.sought(size) for track in trusted])
+            missing = [track.sought(size).box for track in self._tracks if track.is_missing]
+            if self._changed and not self._schedule.is_whole_due(self._now):
+                x0, y0, x1, y1 = zip(self._changed, *missing, strict=True)
+                area = Box(min(x0), min(y0), max(x1), max(y1))
+                focus = focus._replace(
+                    area=area, is_thorough=area.area < _SMALL_CHANGE * whole.area
+                )
+        self._asked = _Asked(focus or Focus(whole), tracks)
+        is_whole = self._asked.focus.is_thorough and self._asked.focus.area == whole
+        self._schedule.asked(self._now, is_whole)
+        self._since_key, self._searched, self._changed = list(self._latest), self._latest[0], None
+        return focus
+
+    def mark_check(self, tracks: list[Track]) -> Focus:
+        self._schedule.checked(self._now)
+        self._asked = _Asked(
+            Focus(None, [one.sought(self._latest[0].size) for one in tracks]), tracks
+        )
         self._since_key = list(self._latest)
+        return self._asked.focus
 
     def absorb(self, found: Sequence[Detection], *, final: bool = False) -> None:
         """Take the engine's answer for the marked frame, weak guesses included.
@@ -204,7 +248,6 @@ class Tracker:
         thumbnails, self._since_key = self._since_key, []
         if not thumbnails:  # There has been a cut since.
             return
-        self._schedule.answered(self._now)
         weakest = min(_WEAKEST, self._threshold)
         tracklets = [
             Tracklet(one, thumbnails[0], ColourModel(one.box, thumbnails[0]))
@@ -214,9 +257,27 @@ class Tracker:
         for before, after in pairwise(thumbnails):
             carry(tracklets, before, after)
 
-        tracks = self._in_view()
-        pairs = dict(match(tracks, tracklets, self._overlap))
-        for track in tracks:
+        if final:
+            self._asked = _Asked(Focus(Box(0, 0, *thumbnails[0].size)), self._in_view())
+        area = self._asked.focus.area
+        if area is None:
+            pairs = dict(match(self._asked.tracks, tracklets, _nearness))
+            for track in self._asked.tracks:
+                track.confirm(pairs.get(track), self._threshold)
+        else:
+            self._schedule.answered(self._now)
+            self._take_search(tracklets, area, final)
+        self._raise_doubts()
+
+    def _take_search(self, tracklets: list[Tracklet], area: Box, final: bool) -> None:
+        for track in self._tracks:
+            if track.ended_at is not None and track not in self._asked.tracks:
+                track.is_missing = track.is_unplaced = False
+        tracks = [track for track in self._in_view() if track in self._asked.tracks]
+        trusted = [track for track in self._in_view() if track not in tracks]
+        # The engine may report a trusted thing all the same, and that is no second one.
+        pairs = dict(match(tracks + trusted, tracklets, self._overlap))
+        for track in tracks + [track for track in trusted if track in pairs]:
             seen = pairs.get(track)
             if not final:
                 track.weigh(seen, self._threshold, self._now)
@@ -228,13 +289,18 @@ class Tracker:
         taken = [track.tracklet for track in self._in_view()]
         free = [tracklet for tracklet in tracklets if tracklet not in taken]
         near = near_misses((one.detection for one in free), [one.detection for one in taken])
-        self._near = [tracklet for tracklet in free if tracklet.detection in near]
-        self._raise_doubts()
+        beyond = [one for one in self._near if not one.box.intersection(area).area]
+        self._near = [tracklet for tracklet in free if tracklet.detection in near] + beyond
 
     def detections(self) -> list[Detection]:
         """What is in view in the latest frame, best first."""
         reports = (track.report(self._latest[0].size, self._now) for track in self._in_view())
         return sorted(filter(None, reports), key=lambda one: -one.score)
+
+    def unplaced(self, found: Sequence[Detection]) -> list[str]:
+        """The names that the engine last found, and that have no box now."""
+        names = {track.name for track in self._tracks if track.is_unplaced}
+        return sorted(names - {one.name for one in found})
 
     def near_misses(self, found: Sequence[Detection]) -> list[Detection]:
         """The last key frame's, where they are now."""
@@ -245,16 +311,23 @@ class Tracker:
         return [track for track in self._tracks if track.ended_at is None]
 
     def _start_afresh(self, thumbnail: Thumbnail, went_back: bool) -> None:
+        for track in self._tracks:
+            track.is_missing = track.is_unplaced = False
         for track in self._in_view():
             track.ended_at = self._now
         if went_back:
             self._tracks = []
         self._latest, self._since_key, self._near = [thumbnail], [], []
+        self._searched = self._changed = None
         self._schedule.cut(self._now)
 
     def _raise_doubts(self) -> None:
+        if any(track.is_missing or track.is_unplaced for track in self._tracks):
+            self._schedule.lost()
         for track in self._in_view():
-            if track.tracklet.lost_at is not None:
+            if self.can_focus and track.tracklet.stirred:
+                self._schedule.doubt()  # Its crop is looked at first.
+            elif track.tracklet.lost_at is not None:
                 self._schedule.lost()
             elif track.tracklet.stirred:
                 self._schedule.stirred()

@@ -97,6 +97,8 @@ _SURE = 0.98
 _STIRRED = 0.85
 _LOST = 0.55
 """Likenesses to the look of a moment ago. The lowest also holds for the key frame's look."""
+_UNCHANGED = 0.9
+"""The likeness to the key frame's look over which a new crop would only say the same."""
 _TURNED = 0.8
 """The likeness to the key frame's look under which the flow may be sliding off the thing."""
 _UNMOVED = 0.7
@@ -113,6 +115,8 @@ class Tracklet:
     Attributes:
         box: it may reach beyond the picture.
         stirred: its look has changed quickly, so it may be another thing by now.
+        seen_at: the time of the frame in which the engine saw it.
+        is_unchanged: it has looked much as it did then ever since.
         lost_at: when it could no longer be followed, if that has happened.
     """
 
@@ -124,6 +128,7 @@ class Tracklet:
         self.box = detection.box
         self.stirred = self._has_moved = False
         self.lost_at: float | None = None
+        self.seen_at, self.is_unchanged = thumbnail.time, True
         self.points = points_on(detection.mask)
         self._first_template = thumbnail.template(self.box)
         self._templates = deque([(thumbnail.time, self._first_template)])
@@ -155,6 +160,7 @@ class Tracklet:
         at_first = correlation(template, self._first_template)
         is_lost = min(lately, at_first) < _LOST
         self.stirred |= is_lost or lately < _STIRRED
+        self.is_unchanged &= not self.stirred and at_first > _UNCHANGED
         is_adrift = is_lost or (self.stirred and at_first < _TURNED)
         if is_adrift and (placed := self._turned(box, template, thumbnail)):
             box, template, is_lost = placed, thumbnail.template(placed), False

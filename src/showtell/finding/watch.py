@@ -16,8 +16,10 @@ from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import SILENT, Job
 from showtell.core.threads import overlapped
+from showtell.engines.protocol import Focus
 from showtell.finding.depth import located
 from showtell.finding.result import Result
+from showtell.finding.schedule import check_key_frame_rate
 from showtell.finding.search import Answer, Search
 from showtell.finding.tracker import Tracker
 from showtell.sources.depth_maps import DepthLike, IntrinsicsLike, with_depth
@@ -40,9 +42,12 @@ class Follower(Closable):
     newest frame. Get one from `Memory.follow`, push from one thread at a time, and close it.
     """
 
-    def __init__(self, search: Search, every_frame: bool = False) -> None:
+    def __init__(
+        self, search: Search, every_frame: bool = False, key_frame_rate: float = 1.0
+    ) -> None:
+        check_key_frame_rate(key_frame_rate)
         self._search, self._every_frame = search, every_frame
-        self._tracker = Tracker(search.threshold)
+        self._tracker = Tracker(search.threshold, key_frame_rate)
         self._engine = ThreadPoolExecutor(1, "showtell engine")
         self._pending: Future[Answer] | None = None
         self._closed = threading.Event()
@@ -57,6 +62,7 @@ class Follower(Closable):
         time: float | None = None,
         *,
         wait: bool = False,
+        search: bool = False,
         depth: DepthLike | None = None,
         intrinsics: IntrinsicsLike | None = None,
     ) -> Result:
@@ -71,6 +77,7 @@ class Follower(Closable):
                 before the last one starts afresh.
             wait: if this is a key frame, wait for the engine. With `time` given and this always
                 set, the same frames always give the same answers.
+            search: search all of this very frame, wait for that, and take the engine's word alone.
             depth, intrinsics: as for `Memory.find`.
         """
         if self._started_at is None:
@@ -82,42 +89,46 @@ class Follower(Closable):
         frame = with_depth(read_picture(picture), depth, intrinsics)
         frame = replace(frame, index=self._pushed, time=time)
         self._pushed += 1
-        return located(self.advance(frame, wait=wait))
+        return located(self.advance(frame, wait=wait, search=search))
 
-    def advance(self, frame: Frame, *, wait: bool = False) -> Result:
+    def advance(self, frame: Frame, *, wait: bool = False, search: bool = False) -> Result:
         """`push` for a frame that has its own index and time."""
         if self._closed.is_set():
             raise ValueError("This follower is closed.")
-        self._tracker.advance(frame)
+        tracker, wait = self._tracker, wait or search
+        tracker.advance(frame)
         if self._pending and (wait or self._pending.done()):
             pending, self._pending = self._pending, None
             self._absorb(pending.result())
-        if not self._pending and self._wants_key_frame():
-            self._tracker.mark_key_frame()
-            if wait:
-                self._absorb(self._search.ask(frame))
-            else:
-                # A copy, since the caller may draw on its result while the engine reads.
-                own = replace(frame, pixels=frame.pixels.copy())
-                job = Job(cancel=self._closed.is_set)
-                self._pending = self._engine.submit(self._search.ask, own, job)
-        found = self._tracker.detections()
-        near = self._tracker.near_misses(found)
-        return Result(frame.source, frame.index, frame.time, found, frame, near_misses=near)
+        if not self._pending:
+            afresh = search or self._every_frame or self._has_memory_changed()
+            if afresh or tracker.wants_key_frame:
+                self._ask(frame, tracker.mark_key_frame(afresh), wait, search)
+            elif unsure := tracker.unsure_tracks(eager=not wait):
+                self._ask(frame, tracker.mark_check(unsure), wait, search)
+        found = tracker.detections()
+        near, unplaced = tracker.near_misses(found), tracker.unplaced(found)
+        return Result(frame.source, frame.index, frame.time, found, frame, None, near, unplaced)
 
     def close(self) -> None:
         """Stop the engine's thread, once it has done the frame in hand."""
         self._closed.set()
         self._engine.shutdown()
 
-    def _absorb(self, answer: Answer) -> None:
-        is_new = answer.revision != self._revision
-        self._revision = answer.revision
-        self._tracker.absorb(answer.guesses, final=is_new or self._every_frame)
+    def _ask(self, frame: Frame, focus: Focus | None, wait: bool, final: bool) -> None:
+        if wait:
+            self._absorb(self._search.ask(frame, None, focus, self._revision), final)
+        else:
+            # A copy, since the caller may draw on its result while the engine reads.
+            own, job = replace(frame, pixels=frame.pixels.copy()), Job(cancel=self._closed.is_set)
+            self._pending = self._engine.submit(self._search.ask, own, job, focus, self._revision)
 
-    def _wants_key_frame(self) -> bool:
-        if self._every_frame or self._tracker.wants_key_frame:
-            return True
+    def _absorb(self, answer: Answer, final: bool = False) -> None:
+        is_new = answer.revision != self._revision
+        self._revision, self._tracker.can_focus = answer.revision, answer.can_focus
+        self._tracker.absorb(answer.guesses, final=final or is_new or self._every_frame)
+
+    def _has_memory_changed(self) -> bool:
         if monotonic() - self._checked_at < _MEMORY_CHECK_SECONDS:
             return False
         self._checked_at = monotonic()
@@ -125,13 +136,18 @@ class Follower(Closable):
 
 
 def watch(
-    search: Search, source: SourceLike, every_frame: bool, recursive: bool, job: Job
+    search: Search,
+    source: SourceLike,
+    every_frame: bool,
+    key_frame_rate: float,
+    recursive: bool,
+    job: Job,
 ) -> Generator[Result, None, None]:
     """A source that cannot be read raises `InputError`, but a file in a folder does not."""
     for part in source_parts(source, recursive=recursive):
         frame, time = 0, 0.0
         try:
-            with closing(_watch_one(search, part, every_frame, job)) as results:
+            with closing(_watch_one(search, part, every_frame, key_frame_rate, job)) as results:
                 for result in results:
                     frame, time = result.frame + 1, result.time
                     yield located(result)
@@ -142,7 +158,7 @@ def watch(
 
 
 def _watch_one(
-    search: Search, source: SourceLike, every_frame: bool, job: Job
+    search: Search, source: SourceLike, every_frame: bool, key_frame_rate: float, job: Job
 ) -> Generator[Result, None, None]:
     with ExitStack() as stack:
         opened = stack.enter_context(open_source(source, job))
@@ -155,7 +171,9 @@ def _watch_one(
         elif source_kind(source) == "video":  # Others run the caller's own code.
             frames = stack.enter_context(closing(read_ahead(opened)))
         # Key frames are chosen by the clock, and a list without one may be a time-lapse.
-        follower = stack.enter_context(Follower(search, every_frame or not opened.is_timed))
+        follower = stack.enter_context(
+            Follower(search, every_frame or not opened.is_timed, key_frame_rate)
+        )
         is_paced = isinstance(opened, LiveSource) and not every_frame
 
         job.report("Finding", 0, opened.count)

@@ -69,7 +69,8 @@ class Uprighter:
                 # PyAV documents these two as mere tags, yet they convert. A test pins that.
                 dst_color_trc=BT709 if is_hdr else None,
                 dst_color_primaries=BT709 if is_hdr else None,
-                threads=thread_limit(),
+                # Sharing out a small frame costs more than it saves.
+                threads=thread_limit() if width * height > 10**6 else 1,
             ).to_ndarray()
         except FFmpegError:
             raise InputError(

@@ -47,6 +47,13 @@ class Thumbnail:
         changed = cv2.absdiff(self.blurred, other.blurred) > _NOISE
         return bool(np.count_nonzero(changed) >= _FEWEST_CHANGED)
 
+    def changed_since(self, other: Thumbnail) -> Box | None:
+        """The box round all that differs; None if nothing does."""
+        same = cv2.inRange(cv2.absdiff(self.blurred, other.blurred), (0,) * 3, (_NOISE,) * 3)
+        x, y, width, height = cv2.boundingRect(cv2.bitwise_not(same))
+        across, down = np.divide(self.size, same.shape[::-1]).tolist()
+        return Box(x, y, x + width, y + height).scaled(across, down) if width else None
+
     def is_cut_from(self, other: Thumbnail) -> bool:
         """Whether nothing can be followed from the other to this one."""
         if (self.size, self.grey.shape) != (other.size, other.grey.shape):

@@ -17,7 +17,7 @@ from showtell.demo.scenes import Scene
 from showtell.demo.solids import Pose
 from showtell.demo.things import CAN, DUCK, MUG
 from showtell.engines.patches.engine import PatchesEngine
-from showtell.engines.patches.proposals import tiled_grid
+from showtell.engines.patches.proposals import frame_grid, tiles_for
 from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import load_backbone
 from showtell.vision.resize import resize
@@ -152,7 +152,8 @@ def test_forget_erases_the_model_of_a_thing_that_shared_its_picture(memory, tmp_
 @given(st.integers(1, 8192), st.integers(1, 8192))
 def test_tiles_are_few_and_none_is_empty_or_large(width, height):
     settings = PatchSettings()
-    grid, tiles = tiled_grid(width, height, settings)
+    grid = frame_grid(width, height, settings)
+    tiles = tiles_for(*grid, settings)
     assert np.prod(tiles) <= 2 * settings.most_tiles and (np.array(tiles) <= grid).all()
     assert np.prod(grid) / np.prod(tiles) < 2 * settings.frame_patches
 

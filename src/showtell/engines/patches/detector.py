@@ -1,125 +1,69 @@
-"""The second pass: verify each proposal in a crop, and give each region one name."""
+"""A search of one picture: which proposals get a crop, and which candidates stand."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from itertools import compress
 
 import numpy as np
+from scipy.special import logit
 
 from showtell.core.arrays import Array, Pixels
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.frame import Frame
 from showtell.core.threads import overlapped
-from showtell.engines.patches.features import PATCHES, CropFeatures, Light
+from showtell.engines.patches.features import CropFeatures, Light
 from showtell.engines.patches.naming import name_region
-from showtell.engines.patches.object_model import Comparison, Gallery
-from showtell.engines.patches.proposals import Peak, propose
+from showtell.engines.patches.object_model import Gallery
+from showtell.engines.patches.proposals import EXPLAINED, Peak, propose
 from showtell.engines.patches.regions import Appearance, Region
-from showtell.engines.patches.scoring import Assessment
 from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.patches.verification import MOST_CANDIDATES, Candidate, Verification
+from showtell.engines.protocol import Focus
 from showtell.models.backbone import Backbone
 from showtell.vision.matching import suppress
 
-SMALL_AREA, SMALL_CROP_PATCHES = 100**2, 81  # pixels and patches: a finer look would show no more
-MOST_CANDIDATES = 100  # each costs a crop, so this bounds a picture's time
-CROWD, SEVERAL = 4, 1.35  # copies, and times their usual width or height
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """A region, and the object that it is most like."""
-
-    index: int
-    assessment: Assessment
-    region: Region
-    appearance: Appearance
-    peak: Peak
-
-    @property
-    def is_sure(self) -> bool:
-        return self.assessment.score >= DEFAULT_THRESHOLD
-
-
-@dataclass(frozen=True, eq=False)
-class Verification:
-    """The crops of one picture."""
-
-    backbone: Backbone
-    gallery: Gallery
-    pixels: Pixels
-    light: Light
-
-    def candidates(self, peak: Peak) -> list[Candidate]:
-        """Usually one; several where copies touch, or things stand close together."""
-        found = self._one_by_one(peak)
-        if len(found) < CROWD:
-            return found
-        # The first crops of a crowd are coarse. Its typical size shows which boxes hold several.
-        sides = np.array([(seen.region.box.width, seen.region.box.height) for seen in found])
-        is_single = (sides < SEVERAL * np.median(sides, axis=0)).all(axis=1)
-        single = list(compress(found, is_single))
-        rest: Peak | None = None if is_single.all() else peak
-        for seen in single:
-            rest = rest and rest.beyond(seen.region.box)
-        return single + self._one_by_one(rest) if rest else found
-
-    def _one_by_one(self, peak: Peak) -> list[Candidate]:
-        settings, misses = self.gallery.settings, 0
-        found: list[Candidate] = []
-        rest: Peak | None = peak
-        while rest and misses < settings.most_misses_in_a_peak and len(found) < MOST_CANDIDATES:
-            box = rest.box
-            crop, compared = self.responding(box, peak.objects)
-            region = Region.decoded(crop, compared, box, rest.seed)
-            is_hopeful = compared.response[region.on_patches].mean() > settings.worth_another_crop
-            if (
-                is_hopeful
-                and region.box.area
-                and (region.box.iou(box) < settings.well_framed or region.spill > settings.cut_off)
-            ):
-                box = region.box
-                region = Region.decoded(*self.responding(box, peak.objects), box, region.middle)
-            if not region.box.area:
-                break
-            seen = Appearance.of(region, self.light, settings)
-            proposed = peak.objects[: settings.outliners]
-            index, assessment = name_region(self.gallery, region, seen, peak.strength, proposed)
-            found.append(Candidate(index, assessment, region, seen, peak))
-            misses = misses + 1 if found[-1].assessment.log_odds < settings.near_miss else 0
-            rest = rest.beyond(region.box) if is_hopeful else None
-        return found
-
-    def responding(self, box: Box, objects: Sequence[int]) -> tuple[CropFeatures, Comparison]:
-        """A crop round the box, compared with whichever object responds most in that."""
-        patches = SMALL_CROP_PATCHES if box.area < SMALL_AREA else PATCHES
-        crop = CropFeatures.at(self.backbone, self.pixels, box, patches=patches)
-        inside = crop.covered_by(box) * crop.in_picture
-        models = map(self.gallery.model, objects[: self.gallery.settings.outliners])
-        compared = (model.compare(crop.tinted(self.light)) for model in models)
-        return crop, max(
-            compared, key=lambda one: (inside * np.maximum(one.response, 0) ** 2).sum()
-        )
+Known = tuple[int, Box]
+"""An object's number, and where it is in a picture's pixels."""
 
 
 class PatchDetector:
     def __init__(self, backbone: Backbone, gallery: Gallery, names: Sequence[str]) -> None:
         self._backbone, self.gallery, self._names = backbone, gallery, names
+        self._numbers = {name: number for number, name in enumerate(names)}
 
     def find(self, frame: Frame) -> list[Detection]:
-        best: dict[int, Assessment] = {}
+        return self.find_in(frame, Focus(Box(0, 0, *frame.size)))
+
+    def find_in(self, frame: Frame, focus: Focus) -> list[Detection]:
+        checked, trusted = (
+            [
+                (self._numbers[one.name], frame.to_pixels(one.box))
+                for one in some
+                if one.name in self._numbers
+            ]
+            for some in (focus.checked, focus.trusted)
+        )
+        area = focus.area and frame.to_pixels(focus.area)
+        best: dict[int, float] = {}
         found = []
-        for seen in self.candidates(frame.pixels):
-            assessment = seen.assessment.beside(best.setdefault(seen.index, seen.assessment))
+        for seen in self._candidates(frame.pixels, area, focus.is_thorough, checked, trusted):
+            name, shape = self._names[seen.index], seen.appearance.shape
+            rivals = [
+                float(logit(one.score))
+                for one in focus.trusted
+                if one.name == name and one.embedding is not None
+                if one.embedding @ shape < self.gallery.settings.copy_likeness
+            ]
+            lead = max([best.setdefault(seen.index, seen.assessment.log_odds), *rivals])
+            assessment = seen.assessment.beside(lead)
             box, mask = frame.to_full_size(seen.region.box), seen.region.mask_of_box
             shortfall = assessment.shortfall if assessment.score < DEFAULT_THRESHOLD else None
-            name, embedding = self._names[seen.index], seen.appearance.shape
-            found.append(Detection(name, assessment.score, box, mask, None, shortfall, embedding))
+            found.append(Detection(name, assessment.score, box, mask, None, shortfall, shape))
         return sorted(found, key=lambda one: -one.score)
 
     def name_box(self, frame: Frame, box: Box) -> Detection:
@@ -131,17 +75,32 @@ class PatchDetector:
 
     def candidates(self, pixels: Pixels) -> list[Candidate]:
         """One for each region, best first."""
+        return self._candidates(pixels, Box(0, 0, *pixels.shape[1::-1]), True, [], [])
+
+    def _candidates(
+        self,
+        pixels: Pixels,
+        area: Box | None,
+        is_thorough: bool,
+        checked: list[Known],
+        trusted: list[Known],
+    ) -> list[Candidate]:
         settings = self.gallery.settings
         light = Light.of(pixels, settings)
-        peaks = propose(self._backbone, self.gallery, pixels, light)
         verification = Verification(self._backbone, self.gallery, pixels, light)
-        candidates: list[Candidate] = []
-        misses = 0
+        again = overlapped(lambda known: verification.near(*known), checked)
+        candidates, misses = [seen for found in again for seen in found], 0
+        peaks = (
+            propose(self._backbone, self.gallery, pixels, light, area, is_thorough) if area else []
+        )
+        peaks = [peak for peak in peaks if not any(_is_of(peak, *known) for known in trusted)]
 
         def is_open(peak: Peak) -> bool:
             # The strongest always gets its crop, so that there is a best guess.
             sure = [seen for seen in candidates if seen.is_sure]
-            return peak is peaks[0] or not _is_settled(settings, peak, sure)
+            return (peak is peaks[0] and not checked + trusted) or not _is_settled(
+                settings, peak, sure
+            )
 
         def is_copy(seen: Candidate) -> bool:
             is_near = seen.assessment.log_odds > settings.near_miss
@@ -166,6 +125,12 @@ class PatchDetector:
         region = Region.standing_out(CropFeatures.at(self._backbone, frame.pixels, place), place)
         settings = self.gallery.settings
         return region, Appearance.of(region, Light.of(frame.pixels, settings), settings)
+
+
+def _is_of(peak: Peak, index: int, box: Box) -> bool:
+    reach = box.grown(1 + peak.patch / max(min(box.width, box.height), 1))
+    is_inside = np.mean([reach.holds(point) for point in peak.points]) > EXPLAINED
+    return bool(is_inside) and not peak.is_foreign_to(index)
 
 
 def _is_settled(settings: PatchSettings, peak: Peak, sure: Sequence[Candidate]) -> bool:

@@ -21,46 +21,57 @@ from showtell.models.backbone import FEATURES, Backbone, Grid, grid_for, patches
 from showtell.vision.regions import blobs, box_round
 from showtell.vision.resize import Window
 
+MARGIN = 2  # patches round an area, so that a thing at its edge shows
 OVERLAP = 1  # patches that a tile sees past each of its inner edges
 
 
-def tiled_grid(width: int, height: int, settings: PatchSettings) -> tuple[Grid, Grid]:
-    """Rows and columns of patches over the picture, and of the tiles that share them out.
-
-    Attention costs the square of the patches, so a large picture is cheaper in tiles.
+def frame_grid(width: int, height: int, settings: PatchSettings, is_thorough: bool = True) -> Grid:
+    """Rows and columns of patches over a whole picture.
 
     Example:
-        >>> for size in (1280, 720), (1920, 1080), (8000, 6000):
-        ...     print(tiled_grid(*size, PatchSettings()))
-        ((18, 33), (1, 1))
-        ((27, 48), (1, 2))
-        ((42, 56), (2, 2))
+        >>> sizes = (1280, 720), (1920, 1080), (8000, 6000)
+        >>> [frame_grid(*size, PatchSettings()) for size in sizes]
+        [(18, 33), (27, 48), (42, 56)]
     """
-    wanted = width * height / settings.coarsest_patch**2
-    most = settings.most_tiles * settings.frame_patches
-    grid = grid_for(
-        width,
-        height,
-        min(max(round(wanted), patches_for(width, height, settings.frame_patches)), most),
+    usual = patches_for(
+        width, height, settings.frame_patches if is_thorough else settings.quick_patches
     )
-    return grid, grid_for(width, height, max(round(grid[0] * grid[1] / settings.frame_patches), 1))
+    wanted = max(usual, width * height // settings.coarsest_patch**2)
+    rows, columns = grid_for(
+        width, height, min(wanted, settings.most_tiles * settings.frame_patches)
+    )
+    return min(rows, height), min(columns, width)
 
 
-def _instance_features(backbone: Backbone, pixels: Pixels, settings: PatchSettings) -> Array:
-    """(rows, columns, 384). They hardly depend on a thing's surroundings, so tiles join up."""
-    grid, tiles = tiled_grid(pixels.shape[1], pixels.shape[0], settings)
-    cell = np.divide(pixels.shape[:2], grid)
-    features = np.empty((*grid, FEATURES), np.float32)
+def tiles_for(rows: int, columns: int, settings: PatchSettings) -> Grid:
+    """Attention costs the square of the patches, so many are cheaper in several passes."""
+    return grid_for(columns, rows, max(round(rows * columns / settings.frame_patches), 1))
+
+
+def _instance_features(
+    backbone: Backbone, pixels: Pixels, area: Box, whole: Grid, settings: PatchSettings
+) -> tuple[Array, Window]:
+    """(rows, columns, 384), and where they lie. They owe little to their context, so tiles join."""
+    cell = np.divide(pixels.shape[:2], whole)
+    low = np.maximum(np.floor((area.y0, area.x0) / cell) - MARGIN, 0).astype(int)
+    grid = np.minimum(np.ceil((area.y1, area.x1) / cell) + MARGIN, whole).astype(int) - low
+    tiles, features = tiles_for(grid[0], grid[1], settings), np.empty((*grid, FEATURES), np.float32)
+
+    def window(start: Array, stop: Array) -> Window:
+        return Window(
+            *np.round(np.add(low, [start, stop]) * cell)[:, ::-1].astype(int).ravel().tolist()
+        )
 
     def describe(tile: tuple[int, ...]) -> None:
         start, stop = ((np.add(tile, side) * grid) // tiles for side in (0, 1))
         first, last = np.maximum(start - OVERLAP, 0), np.minimum(stop + OVERLAP, grid)
-        part = pixels[*map(slice, *np.round([first * cell, last * cell]).astype(int))]
+        own = window(first, last)
+        part = pixels[own.y0 : own.y1, own.x0 : own.x1]
         seen = backbone.features(part, *(last - first).tolist()).instance
         features[*map(slice, start, stop)] = seen[*map(slice, start - first, stop - first)]
 
     list(overlapped(describe, list(product(*map(range, tiles)))))
-    return features
+    return features, window(0 * grid, grid)
 
 
 SOLID_PATCHES = 4  # a peak on fewer patches is more often noise
@@ -120,10 +131,14 @@ class Peak:
         return replace(self, box=box, points=np.roll(points, -first, axis=0))
 
 
-def propose(backbone: Backbone, gallery: Gallery, pixels: Pixels, light: Light) -> list[Peak]:
-    """Strongest first."""
-    patches = tinted(_instance_features(backbone, pixels, gallery.settings), pixels, light)
-    return _one_per_place(list(_peaks(gallery, patches, Window(0, 0, *pixels.shape[1::-1]))))
+def propose(
+    backbone: Backbone, gallery: Gallery, pixels: Pixels, light: Light, area: Box, is_thorough: bool
+) -> list[Peak]:
+    """Those in and just round the area, strongest first."""
+    grid = frame_grid(pixels.shape[1], pixels.shape[0], gallery.settings, is_thorough)
+    features, window = _instance_features(backbone, pixels, area, grid, gallery.settings)
+    part = pixels[window.y0 : window.y1, window.x0 : window.x1]
+    return _one_per_place(list(_peaks(gallery, tinted(features, part, light), window)))
 
 
 def _peaks(gallery: Gallery, patches: Array, window: Window) -> Iterator[Peak]:
@@ -144,7 +159,7 @@ def _peaks(gallery: Gallery, patches: Array, window: Window) -> Iterator[Peak]:
                     box = window.to_picture(box_round(body), rows, columns)
                     inner = cv2.blur(response * body, (3, 3), borderType=cv2.BORDER_CONSTANT)
                     cells = np.argwhere(body)[np.argsort(-(inner + response)[body], kind="stable")]
-                    points = (cells[:, ::-1] + 0.5) * cell
+                    points = (cells[:, ::-1] + 0.5) * cell + (window.x0, window.y0)
                     means = dict(zip(objects, responses[:, body].mean(axis=1), strict=True))
                     yield Peak(box, points, float(cell.mean()), [index], float(strength), means)
 

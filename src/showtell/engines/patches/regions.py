@@ -38,7 +38,7 @@ class Region:
     logits: Array | None = None
 
     @classmethod
-    def decoded(cls, crop: CropFeatures, seen: Comparison, box: Box, seed: Point) -> Region:
+    def decoded(cls, crop: CropFeatures, seen: Comparison, seed: Point) -> Region:
         """The one thing at the seed, given how one object compares. It is never empty."""
         logits = decode(crop, seen, seed)
         logits = np.where(_fine(crop, crop.in_picture) > 0.1, logits, np.minimum(logits, -1))

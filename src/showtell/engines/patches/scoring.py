@@ -112,9 +112,9 @@ class Assessment:
     def score(self) -> float:
         return float(expit(self.log_odds))
 
-    def beside(self, best: Assessment) -> Assessment:
-        """A thing is seldom there twice, so the picture's best find of it is a hard negative."""
-        return replace(self, outshone=min(best.log_odds, SURE) - min(self.log_odds, SURE))
+    def beside(self, best: float) -> Assessment:
+        """A thing is seldom there twice, so the log odds of its best find count against this."""
+        return replace(self, outshone=min(best, SURE) - min(self.log_odds, SURE))
 
     @property
     def shortfall(self) -> str:

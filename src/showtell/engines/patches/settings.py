@@ -58,6 +58,7 @@ class PatchSettings:
     # Proposals
     frame_patches: int = 588  # of one pass: fewer lose small things in a crowded scene
     coarsest_patch: int = 40  # pixels: a thing 60 wide then still fills one or two
+    quick_patches: int = 300  # in its place, for footage between thorough searches
     most_tiles: int = 4
     shortlist: int = 24  # objects whose heads are run on one picture
     prefilter_level: float = 0.1  # a head stays silent on a patch that its prefilter rates lower

@@ -99,6 +99,8 @@ class _Watcher:
         result = self._follower.push(frame, frame.time)
         if self._place is not None:
             self._log(result)
+        if result.unplaced:
+            answer["unplaced"] = result.unplaced
         if result.near_misses:
             answer["near_misses"] = [one.model_dump() for one in Found.each(result.near_misses)]
         return answer | {"detections": [one.model_dump() for one in Found.each(result.detections)]}

@@ -7,25 +7,30 @@ let listed;
 let current;
 let onChoose;
 
-/** `detections` is undefined while nothing is being looked for. */
-export function showInView(detections, choose = onChoose) {
+/** `detections` is undefined while nothing is being looked for. `unplaced` names have no box just now. */
+export function showInView(detections, choose = onChoose, unplaced = []) {
   [current, onChoose] = [detections, choose];
-  const names = (detections ?? []).map(({ name }) => name).sort();
+  const names = (detections ?? []).map(({ name }) => name).concat(unplaced).sort();
   if (JSON.stringify(names) !== listed) {
     listed = JSON.stringify(names);
     const rows = [...new Set(names)].map((name) => {
       const count = names.filter((other) => other === name).length;
-      return row(name, count > 1 ? `× ${count}` : "", () => onChoose(current.find((one) => one.name === name)));
+      return row(name, count > 1 ? `× ${count}` : "", () => chooseNamed(name));
     });
     $("in-view").replaceChildren(...rows);
   }
-  setText($("in-view-note"), advice(detections));
+  setText($("in-view-note"), advice(detections && names));
 }
 
-function advice(detections) {
+function chooseNamed(name) {
+  const detection = current.find((one) => one.name === name);
+  if (detection) onChoose(detection);
+}
+
+function advice(names) {
   if (!known.length) return "Things that you teach will be named here, and boxed in the picture.";
-  if (!detections) return "The things that it sees will be listed here.";
-  return detections.length ? "Wrong? Click a box to correct it." : "Nothing that it knows. If it misses a thing, click on that thing.";
+  if (!names) return "The things that it sees will be listed here.";
+  return names.length ? "Wrong? Click a box to correct it." : "Nothing that it knows. If it misses a thing, click on that thing.";
 }
 
 onChange(() => {

@@ -158,9 +158,9 @@ function show(answer) {
   latest = null;
   viewer.show(camera instanceof ServerCamera ? answer : { ...answer, picture: null }, camera?.mirrored);
   $("live").inert = !camera || Boolean(onAdvice);
-  showInView(answer.detections, correctBox);
+  showInView(answer.detections, correctBox, answer.detections && answer.unplaced);
   showNearMisses($("live-near-misses"), answer.detections && answer.near_misses, correctBox);
-  if (answer.detections?.length !== 0) emptySince = performance.now();
+  if (answer.detections?.length !== 0 || answer.unplaced) emptySince = performance.now();
   note(known.length && performance.now() - emptySince > SURE_MILLISECONDS ? "Nothing it knows here" : "");
 }
 

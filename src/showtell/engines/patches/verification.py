@@ -1,0 +1,128 @@
+"""The second pass: each proposal is cropped, outlined and named."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import cv2
+import numpy as np
+
+from showtell.core.arrays import Pixels
+from showtell.core.box import Box
+from showtell.core.detection import DEFAULT_THRESHOLD
+from showtell.engines.patches.features import PATCHES, CropFeatures, Light
+from showtell.engines.patches.naming import name_region
+from showtell.engines.patches.object_model import Comparison, Gallery
+from showtell.engines.patches.proposals import Peak
+from showtell.engines.patches.regions import Appearance, Region
+from showtell.engines.patches.scoring import Assessment
+from showtell.engines.segmenter import Point
+from showtell.models.backbone import Backbone
+
+SMALL_AREA, SMALL_CROP_PATCHES = 100**2, 81  # pixels and patches: a finer look would show no more
+MOST_CANDIDATES = 100  # each costs a crop, so this bounds a picture's time
+CROWD, SEVERAL = 4, 1.35  # copies, and times their usual width or height
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A region, and the object that it is most like."""
+
+    index: int
+    assessment: Assessment
+    region: Region
+    appearance: Appearance
+    peak: Peak
+
+    @property
+    def is_sure(self) -> bool:
+        return self.assessment.score >= DEFAULT_THRESHOLD
+
+
+@dataclass(frozen=True, eq=False)
+class Verification:
+    """The crops of one picture."""
+
+    backbone: Backbone
+    gallery: Gallery
+    pixels: Pixels
+    light: Light
+
+    def candidates(self, peak: Peak) -> list[Candidate]:
+        """Usually one; several where copies touch, or things stand close together."""
+        found = self._one_by_one(peak)
+        if len(found) < CROWD:
+            return found
+        # The first crops of a crowd are coarse. Its typical size shows which boxes hold several.
+        sides = np.array([(seen.region.box.width, seen.region.box.height) for seen in found])
+        is_single = (sides < SEVERAL * np.median(sides, axis=0)).all(axis=1)
+        single = list(compress(found, is_single))
+        rest: Peak | None = None if is_single.all() else peak
+        for seen in single:
+            rest = rest and rest.beyond(seen.region.box)
+        return single + self._one_by_one(rest) if rest else found
+
+    def _one_by_one(self, peak: Peak) -> list[Candidate]:
+        settings, misses = self.gallery.settings, 0
+        found: list[Candidate] = []
+        rest: Peak | None = peak
+        while rest and misses < settings.most_misses_in_a_peak and len(found) < MOST_CANDIDATES:
+            box = rest.box
+            crop, compared = self._responding(box, peak.objects)
+            region, is_hopeful = self._outlined(crop, compared, box, rest.seed, peak.objects)
+            if not region.box.area:
+                break
+            found.append(self._named(region, peak))
+            misses = misses + 1 if found[-1].assessment.log_odds < settings.near_miss else 0
+            rest = rest.beyond(region.box) if is_hopeful else None
+        return found
+
+    def near(self, index: int, box: Box) -> list[Candidate]:
+        """From a crop alone: what is there where that object was a moment ago."""
+        crop, compared = self._responding(box, [index], SMALL_CROP_PATCHES)
+        response = compared.response * crop.in_picture
+        # Of copies side by side, the one in the middle is meant.
+        central = cv2.blur(crop.covered_by(box).astype(np.float32), (5, 5))
+        row, column = divmod(int((cv2.blur(response, (3, 3)) * central).argmax()), crop.grid[1])
+        patch = crop.window.to_picture(Box(column, row, column + 1, row + 1), *crop.grid)
+        region = self._outlined(crop, compared, box, patch.centre, [index])[0]
+        strength = max(float(response.max()), self.gallery.settings.faintest)
+        peak = Peak(
+            box, np.array([patch.centre]), patch.width, [index], strength, {index: strength}
+        )
+        return [self._named(region, peak)] if region.box.area else []
+
+    def _outlined(
+        self, crop: CropFeatures, compared: Comparison, box: Box, seed: Point, objects: list[int]
+    ) -> tuple[Region, bool]:
+        """The thing at the seed, and whether it is hopeful. If so, it gets a crop that fits it."""
+        settings, region = self.gallery.settings, Region.decoded(crop, compared, seed)
+        is_hopeful = compared.response[region.on_patches].mean() > settings.worth_another_crop
+        is_askew = region.box.iou(box) < settings.well_framed or region.spill > settings.cut_off
+        if is_hopeful and is_askew and region.box.area:
+            region = Region.decoded(*self._responding(region.box, objects), region.middle)
+        return region, is_hopeful
+
+    def _named(self, region: Region, peak: Peak) -> Candidate:
+        settings = self.gallery.settings
+        seen, proposed = (
+            Appearance.of(region, self.light, settings),
+            peak.objects[: settings.outliners],
+        )
+        index, assessment = name_region(self.gallery, region, seen, peak.strength, proposed)
+        return Candidate(index, assessment, region, seen, peak)
+
+    def _responding(
+        self, box: Box, objects: Sequence[int], most: int = PATCHES
+    ) -> tuple[CropFeatures, Comparison]:
+        """A crop round the box, compared with whichever object responds most in that."""
+        patches = SMALL_CROP_PATCHES if box.area < SMALL_AREA else most
+        crop = CropFeatures.at(self.backbone, self.pixels, box, patches=patches)
+        inside = crop.covered_by(box) * crop.in_picture
+        models = map(self.gallery.model, objects[: self.gallery.settings.outliners])
+        compared = (model.compare(crop.tinted(self.light)) for model in models)
+        return crop, max(
+            compared, key=lambda one: (inside * np.maximum(one.response, 0) ** 2).sum()
+        )
