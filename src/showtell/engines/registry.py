@@ -13,6 +13,7 @@ from showtell.core.errors import InputError
 if TYPE_CHECKING:
     from showtell.core.evidence import Shot
     from showtell.core.footage import Footage
+    from showtell.core.frame import Frame
     from showtell.core.job import Job
     from showtell.engines.patches.settings import PatchSettings
     from showtell.engines.proposer import RegionProposer
@@ -34,6 +35,8 @@ class EngineParts:
     """None for the one that needs no weights."""
     outlined: Callable[[Shot], Shot] = lambda shot: shot
     """Gives imported boxes their masks."""
+    look_ahead: Callable[[Frame], None] = lambda frame: None
+    """Begins the segmenter's work on a frame while the rest of its clip is being recorded."""
 
 
 def patches(
@@ -54,6 +57,7 @@ def patches(
         partial(PatchSegmenter, outliners),
         lambda: PatchProposer(pretrained()),
         partial(outlined, outliners),
+        outliners.look_ahead,
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import cast
 
 from showtell.core.errors import InputError
 from showtell.core.footage import Footage, Moment
+from showtell.core.frame import Frame
 from showtell.core.job import SILENT, Job
 from showtell.sources.files import pictures_in
 from showtell.sources.kinds import (
@@ -49,13 +50,19 @@ _FIRST_FRAME_SECONDS = 20.0
 
 
 def sample_footage(
-    source: SourceLike, *, seconds: float = 5.0, countdown: int = 0, job: Job = SILENT
+    source: SourceLike,
+    *,
+    seconds: float = 5.0,
+    countdown: int = 0,
+    job: Job = SILENT,
+    on_moment: Callable[[Frame], object] = lambda frame: None,
 ) -> Footage:
     """Moments spread over the whole of a clip, or one for each photo.
 
     Args:
         seconds: how long to record a camera or live stream. Anything else is read to its end.
         countdown: seconds to count before recording, reported as the stage "Get ready".
+        on_moment: given each moment's frame of a camera or stream as soon as it is recorded.
 
     Raises:
         InputError: the source cannot be read, holds nothing, or is too long.
@@ -70,7 +77,7 @@ def sample_footage(
         return _sample_photos(photos, source_label(source), job)
     with open_source(source, job) as opened:
         if isinstance(opened, LiveSource):
-            sampler = _record(opened, seconds, countdown, job)
+            sampler = _record(opened, seconds, countdown, job, on_moment)
         else:
             sampler = _read_clip(opened, job)
     if not sampler.seen:
@@ -131,7 +138,13 @@ def _read_clip(source: Source, job: Job) -> ClipSampler:
     return sampler
 
 
-def _record(source: LiveSource, seconds: float, countdown: int, job: Job) -> ClipSampler:
+def _record(
+    source: LiveSource,
+    seconds: float,
+    countdown: int,
+    job: Job,
+    on_moment: Callable[[Frame], object],
+) -> ClipSampler:
     if next(source.frames_for(_FIRST_FRAME_SECONDS), None) is None:
         raise InputError(
             f"No picture came from {source.label} in {_FIRST_FRAME_SECONDS:g} seconds."
@@ -141,15 +154,20 @@ def _record(source: LiveSource, seconds: float, countdown: int, job: Job) -> Cli
         for _ in source.frames_for(1):  # Unlike sleeping, this notices a cancel or a lost camera.
             pass
 
-    sampler, first, start = ClipSampler(_PLAN), None, monotonic()
+    chosen: set[int] = set()
+    sampler, first, start = ClipSampler(replace(_PLAN, positions=chosen)), None, monotonic()
     whole_seconds = math.ceil(seconds)
     job.report("Recording", 0, whole_seconds)
     for frame in source.frames_for(seconds):
         first = first or frame
+        if is_moment := len(chosen) <= min(MOMENTS * (monotonic() - start) / seconds, MOMENTS - 1):
+            chosen.add(sampler.seen)
         # The lesson starts here, not when the camera was opened.
         sampler.offer(
             partial(replace, frame, index=frame.index - first.index, time=frame.time - first.time)
         )
+        if is_moment:
+            on_moment(sampler.clip().frame(-1))
         job.report("Recording", min(int(monotonic() - start), whole_seconds - 1), whole_seconds)
     job.report("Recording", whole_seconds, whole_seconds)
     return sampler

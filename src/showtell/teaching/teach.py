@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -42,7 +43,18 @@ def prepare(
     job: Job,
 ) -> Lesson:
     parts = detectors.parts(detectors.engine)
-    footage = sample_footage(source, seconds=seconds, countdown=countdown, job=job)
+    # Whatever fails ahead of time fails again in its turn, and is reported then.
+    ahead = ThreadPoolExecutor(1, "showtell look-ahead")
+    try:
+        footage = sample_footage(
+            source,
+            seconds=seconds,
+            countdown=countdown,
+            job=job,
+            on_moment=lambda frame: ahead.submit(parts.look_ahead, frame),
+        )
+    finally:
+        ahead.shutdown(cancel_futures=True)
     return cut_out(footage, parts.segmenter(footage, job), hint)
 
 

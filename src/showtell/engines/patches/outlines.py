@@ -9,6 +9,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from scipy.ndimage import binary_fill_holes
 
 from showtell.core.arrays import Array, Arrays, Mask, Pixels
 from showtell.core.box import Box
+from showtell.core.frame import Frame
 from showtell.engines.patches.priors import load_priors
 from showtell.engines.segmenter import Point
 from showtell.models.backbone import Backbone
@@ -104,7 +106,10 @@ class Outliner:
     """Outlines things in one picture, which it encodes once. Places are in its pixels."""
 
     def __init__(
-        self, backbone: Callable[[], Backbone], sam: Callable[[], Sam], pixels: Pixels
+        self,
+        backbone: Callable[[], Backbone],
+        sam: Callable[[], Sam],
+        pixels: Pixels,
     ) -> None:
         self._backbone, self._sam, self.pixels = backbone, sam, pixels
         self.size = pixels.shape[1], pixels.shape[0]
@@ -333,9 +338,20 @@ class Outliners:
     """Remembers the last few pictures, so that a further click on one answers at once."""
 
     def __init__(self, backbone: Callable[[], Backbone], sam: Callable[[], Sam]) -> None:
+        self._sam = sam
         self.new = functools.partial(Outliner, backbone, sam)
         self._recent: OrderedDict[tuple[bytes, object], Outliner] = OrderedDict()
         self._lock = threading.Lock()
+        self._begun: WeakKeyDictionary[Frame, Outliner] = WeakKeyDictionary()
+
+    def of_moment(self, frame: Frame) -> Outliner:
+        """The one that `look_ahead` began, if it did."""
+        return self._begun.get(frame) or self.new(frame.pixels)
+
+    def look_ahead(self, frame: Frame) -> None:
+        """Begin on a frame of a clip that is still being recorded."""
+        self._begun[frame] = outliner = self.of_moment(frame)
+        _ = outliner.patches, self._sam()
 
     def of(self, pixels: Pixels) -> Outliner:
         key = hashlib.sha256(np.ascontiguousarray(pixels).data).digest(), pixels.shape

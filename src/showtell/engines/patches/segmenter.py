@@ -36,6 +36,7 @@ PERSON_IN_VIEW = 0.02  # of the patches
 MEANT_AS_PERSON = 0.7  # of the patches that the user marked
 STILL_THE_THING = 0.3  # resemblance under which the thing has left the frame
 SLIVER = 0.2  # of the usual view's area: a smaller one is a glimpse, or something else
+MOST_VIEWS = 12  # of a clip: the adapter bridges the turn from one to the next
 MOST_COMPARED = 5  # photos; what they share is then followed through the rest
 SAME_THING = 0.5  # of a click's outline, that lies in what was being shown anyway
 
@@ -47,8 +48,10 @@ class PatchSegmenter:
         footage_checks.refuse_blank(footage)
         self._footage, self._job = footage, job
         frames = [moment.frame for moment in footage.moments]
-        make = outliners.of if len(frames) == 1 else outliners.new
-        self._frames = [make(frame.pixels) for frame in frames]
+        self._frames = [
+            outliners.of_moment(frame) if frames[1:] else outliners.of(frame.pixels)
+            for frame in frames
+        ]
 
     def outline(self, hint: Hint) -> View:
         frame, outliner = self._footage.moments[hint.moment].frame, self._frames[hint.moment]
@@ -209,6 +212,8 @@ class PatchSegmenter:
     def _views(self, blobs: list[Mask], people_too: bool) -> dict[int, View]:
         """By moment, those in which the thing could be cut out."""
         seen = [index for index, blob in enumerate(blobs) if blob.any()]
+        if self._footage.is_clip:
+            seen = [seen[place] for place in spread(len(seen), MOST_VIEWS)]
         masks = dict(
             self._job.mapped(
                 "Cutting it out", lambda i: self._frames[i].round_blob(blobs[i], people_too), seen
