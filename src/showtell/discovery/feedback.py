@@ -149,11 +149,13 @@ def _one_thing(
 
 def _confirmed(name: str, proposals: Sequence[Proposal], finds: Finds) -> bool:
     boxes = _boxes(finds, name)
-    again = [
-        seen.place in boxes and boxes[seen.place].iou(seen.box) > SAME_PLACE
-        for seen in proposals
-        if seen.place in finds
-    ]
+
+    def is_again(seen: Proposal) -> bool:
+        # A proposal may be on a part, which the detector completes.
+        box = boxes.get(seen.place)
+        return bool(box and (box.iou(seen.box) > SAME_PLACE or seen.box.share_inside(box) > INSIDE))
+
+    again = [is_again(seen) for seen in proposals if seen.place in finds]
     return any(again) and sum(again) >= LEAST_CONFIRMED * len(again)
 
 

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
 from showtell.core.job import SILENT, Job
 from showtell.engines.detector_cache import DetectorCache
-from showtell.engines.protocol import Detector, Focus, Focusing
 from showtell.finding.near_misses import near_misses
 from showtell.finding.result import Result
 from showtell.store.catalogue import list_objects, unknown_object
 from showtell.store.names import checked_name
+
+if TYPE_CHECKING:
+    from showtell.engines.protocol import Detector, Focus
 
 
 def check_threshold(threshold: float) -> None:
@@ -76,6 +78,8 @@ class Search:
 
         A focus holds only for that revision of the memory. For another, all the frame is searched.
         """
+        from showtell.engines.protocol import Focusing  # Too heavy for `--help`.
+
         current = self._detectors.current(job or self._job)
         detector = current.detector
         if focus and current.revision == revision and isinstance(detector, Focusing):

@@ -140,7 +140,7 @@ _MOST_BACKLOG = 48
 """Frames kept for a late answer to be carried through. Beyond it, they are thinned evenly."""
 
 
-class _Asked(NamedTuple):
+class _Request(NamedTuple):
     """What the engine is working on: its focus, and which tracks its answer is about."""
 
     focus: Focus
@@ -162,7 +162,7 @@ class Tracker:
         self.can_focus = False
         self._threshold = threshold
         self._schedule = Schedule(key_frame_rate)
-        self._asked = _Asked(Focus(None), [])
+        self._asked = _Request(Focus(None), [])
         self._searched: Thumbnail | None = None
         self._changed: Box | None = None
         self._numbers = count(1)
@@ -225,7 +225,7 @@ class Tracker:
                 focus = focus._replace(
                     area=area, is_thorough=area.area < _SMALL_CHANGE * whole.area
                 )
-        self._asked = _Asked(focus or Focus(whole), tracks)
+        self._asked = _Request(focus or Focus(whole), tracks)
         is_whole = self._asked.focus.is_thorough and self._asked.focus.area == whole
         self._schedule.asked(self._now, is_whole)
         self._since_key, self._searched, self._changed = list(self._latest), self._latest[0], None
@@ -233,7 +233,7 @@ class Tracker:
 
     def mark_check(self, tracks: list[Track]) -> Focus:
         self._schedule.checked(self._now)
-        self._asked = _Asked(
+        self._asked = _Request(
             Focus(None, [one.sought(self._latest[0].size) for one in tracks]), tracks
         )
         self._since_key = list(self._latest)
@@ -258,7 +258,7 @@ class Tracker:
             carry(tracklets, before, after)
 
         if final:
-            self._asked = _Asked(Focus(Box(0, 0, *thumbnails[0].size)), self._in_view())
+            self._asked = _Request(Focus(Box(0, 0, *thumbnails[0].size)), self._in_view())
         area = self._asked.focus.area
         if area is None:
             pairs = dict(match(self._asked.tracks, tracklets, _nearness))
