@@ -10,6 +10,7 @@ from showtell.core.errors import CancelledError, InputError
 from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.sources.footage import sample_footage
+from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from testbed.clips import card, cut, is_card, noise, write_photo, write_video
 
@@ -166,6 +167,39 @@ def test_recording_ends_even_if_the_stream_is_lost_half_way(web):
 
     stages = []
     assert sample_footage(f"http://{web.host}/live", seconds=0.7, job=Job(drop_the_stream)).is_clip
+
+
+def recorded(monkeypatch, arrivals):
+    """A five-second lesson whose frames come at those times, and the frames handed on early."""
+    now, early = 0.0, []
+
+    def frames_for(source, seconds):
+        nonlocal now
+        for index, now in enumerate(arrivals):
+            yield Frame.of(card(), "camera", index, now)
+
+    monkeypatch.setattr("showtell.sources.footage.monotonic", lambda: now)
+    monkeypatch.setattr(LiveSource, "frames_for", frames_for)
+    return [one.frame for one in sample_footage(0, on_moment=early.append).moments], early
+
+
+def test_steady_cameras_moments_are_the_very_frames_that_were_handed_on(webcam, monkeypatch):
+    frames, early = recorded(monkeypatch, [step / 20 for step in range(100)])
+    assert frames == early
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(16) * 5 / 16, abs=0.051)
+
+
+@pytest.mark.parametrize(
+    "arrivals",
+    [[step / 30 for step in range(30)], [step // 30 * 2 + step % 30 / 500 for step in range(90)]],
+    ids=["cut short", "in bursts"],
+)
+def test_unsteady_camera_still_gives_a_full_lesson_from_all_that_came(
+    webcam, monkeypatch, arrivals
+):
+    frames, _ = recorded(monkeypatch, arrivals)
+    assert len(frames) == 16
+    assert np.diff([*indices(frames), len(arrivals)]).max() <= len(arrivals) / 12
 
 
 @pytest.mark.parametrize("seconds", [0, -1, float("nan"), 1801])

@@ -41,6 +41,9 @@ MOMENTS = 16
 _PLAN = Plan(most_runs=4 * MOMENTS)
 """With the length unknown, half survive each thinning: two or more for each moment."""
 
+_FEWEST_TIMED = 12
+"""Moments chosen by the clock. With fewer, the frames broke off or came in bursts."""
+
 PHOTO_SIDE = 1280
 MOST_PHOTOS = 48
 """Each photo costs a pass of the network; more can be taught as another lesson."""
@@ -155,19 +158,23 @@ def _record(
             pass
 
     chosen: set[int] = set()
-    sampler, first, start = ClipSampler(replace(_PLAN, positions=chosen)), None, monotonic()
+    timed, spare = ClipSampler(replace(_PLAN, positions=chosen)), ClipSampler(_PLAN)
+    first, start, last_slot = None, monotonic(), -1
     whole_seconds = math.ceil(seconds)
     job.report("Recording", 0, whole_seconds)
     for frame in source.frames_for(seconds):
         first = first or frame
-        if is_moment := len(chosen) <= min(MOMENTS * (monotonic() - start) / seconds, MOMENTS - 1):
-            chosen.add(sampler.seen)
-        # The lesson starts here, not when the camera was opened.
-        sampler.offer(
-            partial(replace, frame, index=frame.index - first.index, time=frame.time - first.time)
-        )
-        if is_moment:
-            on_moment(sampler.clip().frame(-1))
+        slot = min(int(MOMENTS * (monotonic() - start) / seconds), MOMENTS - 1)
+        if slot > last_slot:
+            chosen.add(timed.seen)
+        for sampler in timed, spare:
+            # The lesson starts here, not when the camera was opened.
+            index, time = frame.index - first.index, frame.time - first.time
+            sampler.offer(partial(replace, frame, index=index, time=time))
+        if slot > last_slot:
+            on_moment(timed.clip().frame(-1))
+        last_slot = slot
         job.report("Recording", min(int(monotonic() - start), whole_seconds - 1), whole_seconds)
     job.report("Recording", whole_seconds, whole_seconds)
-    return sampler
+    is_sparse = len(chosen) < _FEWEST_TIMED and len(chosen) < spare.seen
+    return spare if is_sparse else timed
