@@ -11,8 +11,13 @@ from tests.finding.stage import COLOURS, HueEngine
 
 
 @pytest.fixture
-def engine(monkeypatch):
-    engine = HueEngine()
+def focuses():
+    return False
+
+
+@pytest.fixture
+def engine(monkeypatch, focuses):
+    engine = HueEngine(focuses)
     monkeypatch.setitem(
         registry._LOADERS, "patches", lambda _: registry.EngineParts(engine, ColourSegmenter)
     )

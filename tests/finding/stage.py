@@ -55,18 +55,22 @@ def film(seconds, draw):
 
 
 class HueEngine(ColourEngine):
-    """Notes the frames that it is asked about. `gate` holds it up, and `edit` spoils answers."""
+    """Notes the frames that it searches. `gate` holds it up, and `edit` spoils answers.
 
-    def __init__(self):
+    If it `focuses`, it also notes each time and `Focus` that it is given.
+    """
+
+    def __init__(self, focuses=False):
         super().__init__()
-        self.asked = []
+        self.focuses, self.asked, self.focused = focuses, [], []
         self.gate = threading.Event()
         self.gate.set()
         self.edit = lambda found, frame: found
 
     def detector(self, models, names):
         (model,) = models
-        return HueDetector(self, {names[int(row[0])]: row[1:].argmax() for row in model["rows"]})
+        kind = FocusingHueDetector if self.focuses else HueDetector
+        return kind(self, {names[int(row[0])]: row[1:].argmax() for row in model["rows"]})
 
 
 class HueDetector:
@@ -75,6 +79,9 @@ class HueDetector:
 
     def find(self, frame):
         self.engine.asked.append(frame.time)
+        return self._blobs(frame)
+
+    def _blobs(self, frame):
         assert self.engine.gate.wait(60)
         planes, found = cv2.split(frame.pixels), []
         for name, channel in self.channels.items():
@@ -87,3 +94,24 @@ class HueDetector:
 
     def name_box(self, frame, box):
         return Detection(next(iter(self.channels)), 0.0, box)
+
+
+class FocusingHueDetector(HueDetector):
+    def find_in(self, frame, focus):
+        self.engine.focused.append((frame.time, focus))
+        return in_focus(self.find(frame) if focus.area else self._blobs(frame), focus, frame.size)
+
+
+def in_focus(found, focus, size):
+    """What an engine reports of all that is there, if it looks no further than it must."""
+    boxes = [one.box for one in (*focus.checked, *focus.trusted)] + [focus.area] * bool(focus.area)
+    assert all(box.area and box == box.clipped(*size) for box in boxes)
+
+    def is_seen(one):
+        if any(one.box.share_inside(near.box.grown(1.5)) > 0.3 for near in focus.checked):
+            return True
+        if any(t.name == one.name and one.box.share_inside(t.box) > 0.6 for t in focus.trusted):
+            return False
+        return focus.area and one.box.intersection(focus.area).area
+
+    return list(filter(is_seen, found))

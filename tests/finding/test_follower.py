@@ -7,6 +7,8 @@ import pytest
 from showtell import InputError, ModelError
 from tests.finding.stage import RATE, box_at, scene
 
+pytestmark = pytest.mark.parametrize("focuses", [False, True], ids=["whole", "focusing"])
+
 
 def push_until(follower, pixels, now, is_done):
     deadline = time.monotonic() + 60
@@ -71,3 +73,39 @@ def test_clock_that_jumps_back_or_a_new_size_starts_afresh(memory):
         assert (ball.name, mug.name) == ("ball", "mug")
         with pytest.raises(InputError, match="seconds"):
             follower.push(scene(), float("nan"))
+
+
+@pytest.mark.parametrize("wait", [False, True])
+def test_what_a_failed_search_was_about_is_searched_again(memory, engine, wait):
+    def fail_once(found, frame):
+        if len(engine.asked) == 2:
+            raise ModelError("Out of order.")
+        return found
+
+    engine.edit, pixels = fail_once, scene(("mug", 20, 90))
+    with memory.follow() as follower:
+        follower.push(scene(), 0, wait=True)
+        with pytest.raises(ModelError):
+            follower.push(pixels, 1, wait=True) if wait else push_until(
+                follower, pixels, 1, lambda _: False
+            )
+        assert follower.push(pixels, 1.5, wait=True).detections
+
+
+def test_search_gives_the_engines_word_on_this_very_frame(memory, engine):
+    with memory.follow() as follower:
+        follower.push(scene(("mug", 20, 90)), 0)
+        (ball,) = follower.push(pixels := scene(("ball", 200, 20)), 0.01, search=True).detections
+        assert (ball.name, ball.box) == ("ball", box_at(200, 20))
+        engine.edit = lambda found, frame: []
+        result = follower.push(pixels, 0.02, search=True)
+    assert (result.detections, result.unplaced) == ([], [])
+    assert engine.asked == [0, 0.01, 0.02]
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 3), (1, 700), (9, 9)])
+def test_tiny_pictures_that_change_are_answered(memory, size):
+    with memory.follow() as follower:
+        for step in range(6):
+            pixels = scene()[: size[0], :1].repeat(size[1], 1) + 15 * (step % 2)
+            assert follower.push(pixels, step / 2, wait=True).detections == []

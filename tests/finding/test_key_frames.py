@@ -12,7 +12,9 @@ from showtell import Memory
 from showtell.finding import watch
 from testbed.clips import write_video
 from testbed.colours import picture
-from tests.finding.stage import COLOURS, RATE, WIDTH, box_at, film, room, scene
+from tests.finding.stage import COLOURS, HEIGHT, RATE, WIDTH, box_at, film, room, scene
+
+pytestmark = pytest.mark.parametrize("focuses", [False, True], ids=["whole", "focusing"])
 
 MUG = "mug", 140, 60
 
@@ -37,7 +39,9 @@ def test_moving_things_keep_their_box_and_number_between_key_frames(memory, engi
         boxes = {found.name: found.box for found in result.detections}
         assert boxes["ball"].iou(box_at(*swinging(result.time)[1:])) > 0.8
         assert boxes["mug"].iou(box_at(*swinging(-result.time, y=60)[1:])) > 0.8
-    assert len(engine.asked) <= 5
+    whole = [at for at in engine.asked if at not in dict(engine.focused)]
+    assert len(whole) <= 5
+    assert sum(focus.area.area for _, focus in engine.focused if focus.area) <= 5 * WIDTH * HEIGHT
 
 
 def test_still_scene_is_searched_once_whatever_its_noise(memory, engine):
@@ -110,7 +114,7 @@ def test_borderline_thing_does_not_come_and_go_but_a_doubtful_one_goes(
 @pytest.mark.parametrize("first", [0.55, 0.95])
 def test_score_is_the_engines_own_even_when_that_only_keeps_a_track(memory, engine, first):
     engine.edit = lambda found, frame: [replace(found[0], score=0.36 if frame.time else first)]
-    results = memory.watch(film(3, lambda t: scene(swinging(t))))
+    results = memory.watch(film(4, lambda t: scene(swinging(t))))
     assert {found.score for result in results for found in result.detections} == {first, 0.36}
 
 

@@ -108,6 +108,8 @@ def find(
         raise typer.BadParameter(
             "--log cannot be used with --export or --ray, nor --depth with --export."
         )
+    if export and key_frame_rate != 1:
+        raise typer.BadParameter("--key-frame-rate cannot be used with --export. Give --interval.")
     if (place is not None and not log) or (zones and not (log or mqtt)):
         raise typer.BadParameter("--place goes with --log, and --zone with --log or --mqtt.")
     boxes = integrations.parse_zones(zones or [])

@@ -33,7 +33,7 @@ class Result:
         picture: what was searched; None when it could not be read.
         error: why it could not be read.
         near_misses: up to two weak guesses at objects that were not found, each with a `shortfall`.
-        unplaced: in live footage, the names that the engine last found and tracking has since lost.
+        unplaced: in footage, the names that the engine last found and tracking has since lost.
     """
 
     source: str

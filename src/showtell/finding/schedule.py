@@ -57,6 +57,9 @@ class Schedule:
     def is_whole_due(self, now: float) -> bool:
         return now - self._last_whole >= _WHOLE_GAP / self._rate
 
+    def is_at_rest(self, now: float) -> bool:
+        return now - self._last_motion > _REST
+
     def is_check_due(self, now: float, eager: bool) -> bool:
         """Whether crops may be looked at again, between key frames."""
         return now - self._last_look >= (_EAGER_GAP if eager else _LOST_GAP) / self._rate
@@ -78,7 +81,7 @@ class Schedule:
         self._last_motion = now
 
     def motion(self, now: float) -> None:
-        self._within(_STIRRED_GAP if now - self._last_motion > _REST else _USUAL_GAP)
+        self._within(_STIRRED_GAP if self.is_at_rest(now) else _USUAL_GAP)
         self._last_motion = now
 
     def doubt(self) -> None:

@@ -35,7 +35,7 @@ class Answer(NamedTuple):
 class Search:
     """A threshold and a choice of names, checked once and then applied to any number of frames.
 
-    A `listener` hears all that the engine says of each frame, on the thread that asked.
+    A `listener` hears all that is found or trusted in each search, on the thread that asked.
     """
 
     def __init__(
@@ -84,10 +84,11 @@ class Search:
         detector = current.detector
         if focus and current.revision == revision and isinstance(detector, Focusing):
             guesses = detector.find_in(frame, focus)
+            heard = [*guesses, *focus.trusted] if focus.area else None
         else:
-            guesses = detector.find(frame) if detector else []
-        if self._listener and detector and (focus is None or focus.area):
-            self._listener(detector, frame, guesses)
+            heard = guesses = detector.find(frame) if detector else []
+        if self._listener and detector and heard is not None:
+            self._listener(detector, frame, heard)
         wanted = [one for one in guesses if self._only is None or one.name in self._only]
         return Answer(current.revision, wanted, isinstance(detector, Focusing))
 

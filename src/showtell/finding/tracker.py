@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import count, pairwise
+from collections.abc import Iterable, Sequence
+from itertools import combinations, count, pairwise
 from typing import NamedTuple
 
 from showtell.core.box import Box
@@ -15,119 +14,16 @@ from showtell.engines.protocol import Focus
 from showtell.finding.mean_shift import ColourModel
 from showtell.finding.near_misses import near_misses
 from showtell.finding.schedule import Schedule
+from showtell.finding.track import Track
 from showtell.finding.tracklet import Tracklet, carry
 from showtell.vision.matching import match
 from showtell.vision.thumbnail import Thumbnail
 
-_HOLD = 0.8
-"""The share of its lead over a lower score that the belief in a track keeps at each key frame."""
-_KEPT_FROM = 0.7
-"""The share of the threshold that keeps a track, or a borderline thing would come and go."""
-_MOST_MISSES = 3
-"""Key frames in a row for which an unchanged look may stand in for the engine's word."""
-_COAST = 0.3
-"""Seconds for which a lost box stays up, so that the engine can find it again without a gap."""
-_LOSSES_TO_RENAME = 2
-"""Key frames that give another name, the same or not, since the last that gave its own."""
-_TRUSTED_FOR = 3.0
-"""Seconds for which an unchanged look spares a thing the engine's crop."""
-_SOUGHT = 1.6
-"""Times its box: how far round a lost thing's last place its crop reaches."""
-
-
-class Track:
-    """Weighs each key frame's answer about a thing against the earlier ones.
-
-    Attributes:
-        score: the engine's, when it last bore the track out; less while it does not.
-        settled: whether the engine's last word was the same as what is reported.
-        ended_at: when it was last in view, if it no longer is.
-        is_missing: a look at its crop did not find it, so only a search can.
-        is_unplaced: it has ended only because it could not be followed, and may well be there.
-    """
-
-    def __init__(self, number: int, tracklet: Tracklet) -> None:
-        self.number = number
-        self.restart(tracklet)
-
-    def restart(self, tracklet: Tracklet) -> None:
-        """Take the engine's word as it stands."""
-        self.tracklet = tracklet
-        self.name, self.score = tracklet.detection.name, tracklet.detection.score
-        self._shortfall = tracklet.detection.shortfall
-        self.settled = True
-        self.ended_at: float | None = None
-        self.is_missing = self.is_unplaced = False
-        self._misses = 0
-        self._losses = 0
-        self._belief = self.score
-
-    def is_trusted(self, now: float) -> bool:
-        is_fresh = now - self.tracklet.seen_at < _TRUSTED_FOR
-        return is_fresh and self.settled and not self.is_missing and self.tracklet.is_unchanged
-
-    def sought(self, size: tuple[int, int]) -> Detection:
-        """Where the engine is to look for it."""
-        box = self.tracklet.box.grown(1 if self.tracklet.lost_at is None else _SOUGHT)
-        return replace(self.tracklet.detection, name=self.name, box=box.clipped(*size))
-
-    def confirm(self, seen: Tracklet | None, threshold: float) -> None:
-        """Take what a look at its crop gave. A blurred moment there must not end it."""
-        if (
-            seen
-            and seen.detection.name == self.name
-            and seen.detection.score >= _KEPT_FROM * threshold
-        ):
-            belief = self._belief
-            self.restart(seen)
-            self._belief = max(belief, self.score)
-        else:
-            self.is_missing = True
-
-    def weigh(self, seen: Tracklet | None, threshold: float, now: float) -> None:
-        """Set a key frame's answer for this place, if it had one, against the earlier ones."""
-        score = seen.detection.score if seen else 0.0
-        believed = seen if score >= threshold else None
-        enough = threshold if self.tracklet.stirred else _KEPT_FROM * threshold
-        if seen and seen.detection.name == self.name and score >= enough:
-            held = 0.0 if self.tracklet.stirred else score + _HOLD * (self._belief - score)
-            self.restart(seen)
-            self._belief = max(score, held, threshold)
-            return
-        self._misses += 1
-        self.settled = self.is_missing = False
-        if believed:
-            self._losses += 1
-            self.tracklet = believed
-            if self._losses >= _LOSSES_TO_RENAME:
-                self.restart(believed)
-            return
-        own = score if seen and seen.detection.name == self.name else 0.0
-        self._belief = own + _HOLD * (self._belief - own)
-        self.score = min(self.score, self._belief)
-        if self.tracklet.stirred or self._belief < threshold or self._misses > _MOST_MISSES:
-            self.ended_at = now
-
-    def report(self, size: tuple[int, int], now: float) -> Detection | None:
-        """What to say of it now. It ends once it has been lost, or out of the picture, too long."""
-        lost_at = self.tracklet.lost_at
-        found = self.tracklet.in_view(size)
-        if found is None or (lost_at is not None and now - lost_at > _COAST):
-            self.ended_at, self.is_unplaced = now, found is not None
-            return None
-        return replace(
-            found,
-            name=self.name,
-            score=self.score,
-            track=self.number,
-            shortfall=self._shortfall,
-            coasting=lost_at is not None,
-        )
-
-
 _SAME_PLACE = 0.3
 """The IoU from which a detection is about a track of its own name."""
 _SAME_PLACE_RENAMED = 0.5
+_DOUBLE = 0.8
+"""The IoU over which two tracks of one name are on the same thing."""
 _REACH = 2.0
 """Box diagonals within which a thing that is found again gets its old number."""
 _REMEMBERED = 10.0
@@ -202,6 +98,7 @@ class Tracker:
             followed = [track.tracklet for track in self._in_view()]
             carry(followed + self._near, self._latest[0], thumbnail)
             self._latest = [thumbnail]
+            self._end_doubles()
             if self._searched and self.can_focus:
                 self._changed = thumbnail.changed_since(self._searched)
             if self._since_key:
@@ -214,11 +111,13 @@ class Tracker:
         size, tracks = self._latest[0].size, self._in_view()
         focus, whole = None, Box(0, 0, *size)
         if self.can_focus and self._searched and not afresh:
-            trusted = [track for track in tracks if track.is_trusted(self._now)]
+            # The search of a scene at rest is the last for long, so it takes nothing on trust.
+            is_last = self._schedule.is_at_rest(self._now)
+            trusted = [track for track in tracks if not is_last and track.is_trusted(self._now)]
             tracks = [track for track in tracks if track not in trusted]
-            checked = [track.sought(size) for track in tracks if not track.is_missing]
-            focus = Focus(whole, checked, [track.sought(size) for track in trusted])
-            missing = [track.sought(size).box for track in self._tracks if track.is_missing]
+            checked = self._sought(track for track in tracks if not track.is_missing)
+            focus = Focus(whole, checked, self._sought(trusted))
+            missing = [one.box for one in self._sought(t for t in self._tracks if t.is_missing)]
             if self._changed and not self._schedule.is_whole_due(self._now):
                 x0, y0, x1, y1 = zip(self._changed, *missing, strict=True)
                 area = Box(min(x0), min(y0), max(x1), max(y1))
@@ -233,11 +132,14 @@ class Tracker:
 
     def mark_check(self, tracks: list[Track]) -> Focus:
         self._schedule.checked(self._now)
-        self._asked = _Request(
-            Focus(None, [one.sought(self._latest[0].size) for one in tracks]), tracks
-        )
+        self._asked = _Request(Focus(None, self._sought(tracks)), tracks)
         self._since_key = list(self._latest)
         return self._asked.focus
+
+    def mark_failed(self) -> None:
+        """There will be no answer for the marked frame, so what it showed is still to be found."""
+        self._since_key, self._searched, self._changed = [], None, None
+        self._schedule.lost()
 
     def absorb(self, found: Sequence[Detection], *, final: bool = False) -> None:
         """Take the engine's answer for the marked frame, weak guesses included.
@@ -261,13 +163,21 @@ class Tracker:
             self._asked = _Request(Focus(Box(0, 0, *thumbnails[0].size)), self._in_view())
         area = self._asked.focus.area
         if area is None:
-            pairs = dict(match(self._asked.tracks, tracklets, _nearness))
-            for track in self._asked.tracks:
-                track.confirm(pairs.get(track), self._threshold)
+            self._take_check(tracklets)
         else:
             self._schedule.answered(self._now)
             self._take_search(tracklets, area, final)
         self._raise_doubts()
+
+    def _take_check(self, tracklets: list[Tracklet]) -> None:
+        # A crop may show a copy that stands beside the thing, and has a track of its own.
+        held = [track for track in self._in_view() if track.tracklet.lost_at is None]
+        owners = match(held, tracklets, self._overlap)
+        taken = [tracklet for track, tracklet in owners if track not in self._asked.tracks]
+        free = [tracklet for tracklet in tracklets if tracklet not in taken]
+        pairs = dict(match(self._asked.tracks, free, _nearness))
+        for track in self._asked.tracks:
+            track.confirm(pairs.get(track), self._threshold)
 
     def _take_search(self, tracklets: list[Tracklet], area: Box, final: bool) -> None:
         for track in self._tracks:
@@ -310,6 +220,11 @@ class Tracker:
     def _in_view(self) -> list[Track]:
         return [track for track in self._tracks if track.ended_at is None]
 
+    def _sought(self, tracks: Iterable[Track]) -> list[Detection]:
+        """A late answer may have been carried right out of the picture."""
+        places = (track.sought(self._latest[0].size) for track in tracks)
+        return [one for one in places if one.box.area]
+
     def _start_afresh(self, thumbnail: Thumbnail, went_back: bool) -> None:
         for track in self._tracks:
             track.is_missing = track.is_unplaced = False
@@ -320,6 +235,15 @@ class Tracker:
         self._latest, self._since_key, self._near = [thumbnail], [], []
         self._searched = self._changed = None
         self._schedule.cut(self._now)
+
+    def _end_doubles(self) -> None:
+        """When a thing is taken from beside its copy, the flow may leap onto that."""
+        held = [track for track in self._in_view() if track.tracklet.lost_at is None]
+        held.sort(key=lambda track: -track.tracklet.box.iou(track.tracklet.detection.box))
+        for stayed, leapt in combinations(held, 2):
+            if stayed.name == leapt.name and stayed.tracklet.box.iou(leapt.tracklet.box) > _DOUBLE:
+                leapt.ended_at = self._now
+                self._schedule.lost()
 
     def _raise_doubts(self) -> None:
         if any(track.is_missing or track.is_unplaced for track in self._tracks):

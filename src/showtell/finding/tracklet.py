@@ -104,6 +104,8 @@ _TURNED = 0.8
 _UNMOVED = 0.7
 """The IoU with its first box over which a thing that dwindles is being covered, not turned away."""
 _LEAST_IN_VIEW = 0.3
+_AT_EDGE = 0.1
+"""Of its own side: a box this near the picture's edge may hold only a part of the thing."""
 
 
 class Tracklet:
@@ -116,7 +118,7 @@ class Tracklet:
         box: it may reach beyond the picture.
         stirred: its look has changed quickly, so it may be another thing by now.
         seen_at: the time of the frame in which the engine saw it.
-        is_unchanged: it has looked much as it did then ever since.
+        is_unchanged: it has looked much as it did then ever since, and no more has come into view.
         lost_at: when it could no longer be followed, if that has happened.
     """
 
@@ -129,6 +131,7 @@ class Tracklet:
         self.stirred = self._has_moved = False
         self.lost_at: float | None = None
         self.seen_at, self.is_unchanged = thumbnail.time, True
+        self._gaps = _gaps_to_edges(self.box, thumbnail.size)
         self.points = points_on(detection.mask)
         self._first_template = thumbnail.template(self.box)
         self._templates = deque([(thumbnail.time, self._first_template)])
@@ -160,7 +163,9 @@ class Tracklet:
         at_first = correlation(template, self._first_template)
         is_lost = min(lately, at_first) < _LOST
         self.stirred |= is_lost or lately < _STIRRED
-        self.is_unchanged &= not self.stirred and at_first > _UNCHANGED
+        gaps = zip(self._gaps, _gaps_to_edges(box, thumbnail.size), strict=True)
+        has_entered = any(first < _AT_EDGE < now - first for first, now in gaps)
+        self.is_unchanged &= not (self.stirred or has_entered) and at_first > _UNCHANGED
         is_adrift = is_lost or (self.stirred and at_first < _TURNED)
         if is_adrift and (placed := self._turned(box, template, thumbnail)):
             box, template, is_lost = placed, thumbnail.template(placed), False
@@ -177,6 +182,12 @@ class Tracklet:
         if self._colours_of_thing is None or is_sudden:
             return None
         return self._colours_of_thing.place(box, thumbnail, whole=not self._has_moved)
+
+
+def _gaps_to_edges(box: Box, size: tuple[int, int]) -> tuple[float, ...]:
+    """Left, top, right and bottom, in the box's own widths and heights."""
+    width, height = max(box.width, 1), max(box.height, 1)
+    return box.x0 / width, box.y0 / height, (size[0] - box.x1) / width, (size[1] - box.y1) / height
 
 
 def carry(tracklets: Sequence[Tracklet], before: Thumbnail, after: Thumbnail) -> None:

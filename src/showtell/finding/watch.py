@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -99,7 +99,7 @@ class Follower(Closable):
         tracker.advance(frame)
         if self._pending and (wait or self._pending.done()):
             pending, self._pending = self._pending, None
-            self._absorb(pending.result())
+            self._absorb(pending.result)
         if not self._pending:
             afresh = search or self._every_frame or self._has_memory_changed()
             if afresh or tracker.wants_key_frame:
@@ -117,13 +117,18 @@ class Follower(Closable):
 
     def _ask(self, frame: Frame, focus: Focus | None, wait: bool, final: bool) -> None:
         if wait:
-            self._absorb(self._search.ask(frame, None, focus, self._revision), final)
+            self._absorb(lambda: self._search.ask(frame, None, focus, self._revision), final)
         else:
             # A copy, since the caller may draw on its result while the engine reads.
             own, job = replace(frame, pixels=frame.pixels.copy()), Job(cancel=self._closed.is_set)
             self._pending = self._engine.submit(self._search.ask, own, job, focus, self._revision)
 
-    def _absorb(self, answer: Answer, final: bool = False) -> None:
+    def _absorb(self, answered: Callable[[], Answer], final: bool = False) -> None:
+        try:
+            answer = answered()
+        except BaseException:
+            self._tracker.mark_failed()
+            raise
         is_new = answer.revision != self._revision
         self._revision, self._tracker.can_focus = answer.revision, answer.can_focus
         self._tracker.absorb(answer.guesses, final=final or is_new or self._every_frame)

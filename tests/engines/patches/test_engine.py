@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage import data
 
-from showtell import Box, Memory
+from showtell import Box, Detection, Frame, Memory
+from showtell.core.job import SILENT
 from showtell.demo import backdrops
 from showtell.demo.scenes import Scene
 from showtell.demo.solids import Pose
@@ -19,6 +20,7 @@ from showtell.demo.things import CAN, DUCK, MUG
 from showtell.engines.patches.engine import PatchesEngine
 from showtell.engines.patches.proposals import frame_grid, tiles_for
 from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.protocol import Focus
 from showtell.models.backbone import load_backbone
 from showtell.vision.resize import resize
 from testbed.colours import write_coco
@@ -54,6 +56,34 @@ def memory(tmp_path_factory):
 @pytest.fixture(scope="module")
 def elsewhere():
     return Scene(backdrops.shelves(480, 360)).place(MUG, 240, 180, 130, POSE)
+
+
+def find_in(memory, pixels, focus):
+    found = memory._detectors.current(SILENT).detector.find_in(Frame.of(pixels), focus)
+    return [one for one in found if one.score >= 0.5]
+
+
+def test_focus_finds_only_what_is_in_its_area_or_checked_and_not_what_is_trusted(memory):
+    scene = Scene(backdrops.shelves()).place(MUG, 130, 260, 150, POSE)
+    pixels, (mug, can) = (
+        scene.place(CAN, 510, 260, 170, POSE).pixels,
+        (box_of(scene, 0), box_of(scene, 1)),
+    )
+    was = Detection(MUG.name, 0.9, mug)
+    for focus, name, box in [
+        (Focus(can, is_thorough=False), CAN.name, can),
+        (Focus(None, checked=[replace(was, box=mug.moved(30, -20))]), MUG.name, mug),
+        (Focus(Box(0, 0, 640, 480), trusted=[was]), CAN.name, can),
+    ]:
+        (found,) = find_in(memory, pixels, focus)
+        assert found.name == name
+        assert found.box.iou(box) > 0.8
+
+
+@pytest.mark.parametrize("box", [Box(0, 0, 1, 1), Box(478.5, 0, 480, 360), Box(10, 10, 120, 100)])
+def test_focus_on_a_sliver_or_an_empty_place_finds_nothing(memory, box):
+    focus = Focus(box, checked=[Detection(MUG.name, 0.9, box)])
+    assert find_in(memory, backdrops.shelves(480, 360), focus) == []
 
 
 def test_mask_follows_the_thing_and_not_its_box(memory, elsewhere):
