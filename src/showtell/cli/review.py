@@ -226,9 +226,12 @@ def _place(question: showtell.Question) -> str:
 def _typed(prompt: str = "") -> str | None:
     """None at the end of the input."""
     stderr.print(inert(prompt), end="")
-    line = sys.stdin.readline() if sys.stdin else ""
-    if prompt and not (line and sys.stdin.isatty()):
-        advise("")
+    line = ""
+    try:
+        line = sys.stdin.readline() if sys.stdin else ""
+    finally:  # Ctrl-C too leaves the prompt's line open.
+        if prompt and not (line and sys.stdin.isatty()):
+            advise("")
     return line.strip() if line else None
 
 
