@@ -1,18 +1,17 @@
 """Boxes a second through the page: Chromium's camera, the socket, the tracker and back.
 
-Run as ``make speed-page``. Browser and server share the machine, as they do for a user.
+Run as ``python -m benchmarks.web_page SHARED``.
+Browser and server share the machine, as they do for a user.
 """
 
+import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from showtell.demo import scenes
-from showtell.demo.things import MUG
-from testbed.chromium import chromium
-from testbed.web import serving, write_y4m
+from testbed.chromium import chromium, press
+from testbed.web import serving, write_y4m_of
 
-CAMERA_RATE = 30
 SECONDS = 10
 
 _LOG_ANSWERS = """
@@ -39,28 +38,40 @@ def measure(page, condition: str) -> None:
     answers = page.evaluate("answers")
     seconds, cpu = time.monotonic() - start, time.process_time() - cpu
     waits = sorted(answer["wait"] for answer in answers)
+    boxed = sum(answer["boxed"] for answer in answers) / len(answers)
     print(
-        f"{condition:<14}{sum(answer['boxed'] for answer in answers) / seconds:5.1f} frames a "
-        f"second with a box, of {len(answers) / seconds:.1f} answered; median round trip "
+        f"{condition:<14}{len(answers) / seconds:5.1f} answers a second, "
+        f"{boxed:.0%} with a box; median round trip "
         f"{waits[len(waits) // 2]:.0f} ms; server {cpu / seconds:.2f} cores"
     )
 
 
-def main() -> None:
+def measure_lesson(page) -> None:
+    press(page, "Teach")
+    page.locator("#hud").wait_for()
+    page.wait_for_function("() => document.getElementById('recorded').value >= 1")
+    start = time.monotonic()
+    page.locator("#cut-outs img").first.wait_for()
+    print(f"From the end of a camera lesson to its sheet: {time.monotonic() - start:.1f} s")
+
+
+def main(shared: Path) -> None:
+    clip = shared / "data/wave/teach/tiger.mp4"
     with TemporaryDirectory() as scratch, serving(Path(scratch, "memory.db")) as api:
-        wave = list(scenes.wave(MUG, 4 * CAMERA_RATE))
-        api.memory.teach(MUG.name, scenes.write_clip(Path(scratch, "lesson.mp4"), wave[::3]))
-        long_clip = scenes.write_clip(Path(scratch, "long.mp4"), wave * 3)
-        with chromium(write_y4m(Path(scratch, "camera.y4m"), wave, CAMERA_RATE)) as page:
+        api.memory.teach("tiger", clip)
+        with chromium(write_y4m_of(clip, Path(scratch, "camera.y4m"))) as page:
             page.add_init_script(_LOG_ANSWERS)
             page.goto(api.link)
-            page.locator("#camera-on").dispatch_event("click")
             page.locator("#live .box").first.wait_for()
-            print(f"A waved mug, 640x480, {CAMERA_RATE} frames a second:")
+            print("A waved tiger as the browser's camera:")
             measure(page, "Alone")
-            api.post("discoveries", json={"uploads": [api.upload(long_clip.read_bytes())]})
+            long_clip = (shared / "data/tabletop/video.mp4").read_bytes()
+            job = api.post("discoveries", json={"uploads": [api.upload(long_clip)]})
             measure(page, "Beside a job")
+            api.post(f"jobs/{job.json()['id']}/cancel")
+            api.finish(job)
+            measure_lesson(page)
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

@@ -134,3 +134,10 @@ def write_y4m(path, scenes, rate):
         for scene in scenes:
             video.mux(stream.encode(av.VideoFrame.from_ndarray(scene.pixels, format="rgb24")))
     return path
+
+
+def write_y4m_of(clip, path):
+    """The clip forwards and then backwards, so that it repeats without a jump."""
+    frames = list(showtell.read_frames(clip))
+    scenes = [Scene(frame.pixels) for frame in frames]
+    return write_y4m(path, scenes + scenes[-2:0:-1], round(frames[-1].index / frames[-1].time))
