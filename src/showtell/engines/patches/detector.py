@@ -118,7 +118,8 @@ class PatchDetector:
                 if misses == settings.most_misses or len(candidates) >= MOST_CANDIDATES:
                     break
         ranked = sorted(candidates, key=lambda seen: -seen.assessment.log_odds)
-        return _with_copies(settings, suppress(ranked, partial(_same_region, settings)))
+        apart = suppress(ranked, partial(_same_region, settings))
+        return _with_copies(settings, verification.with_pieces_joined(apart))
 
     def _in_box(self, frame: Frame, box: Box) -> tuple[Region, Appearance]:
         place = frame.to_pixels(box)
@@ -152,7 +153,7 @@ def _are_copies(settings: PatchSettings, one: Candidate, other: Candidate) -> bo
     colours = float(first.colours[0] @ second.colours[0]) if first.colours.any() else 1
     return (
         one.index == other.index
-        and not other.assessment.veto
+        and not (other.assessment.denial or other.assessment.needs_colour)
         and abs(math.log(one.region.box.area / other.region.box.area)) < 1
         and float(first.instance @ second.instance) > settings.copy_likeness
         and colours > settings.copy_colours

@@ -9,7 +9,7 @@ import numpy as np
 from showtell.core.arrays import Array
 from showtell.engines.patches.object_model import Exemplars, Gallery, ObjectModel
 from showtell.engines.patches.regions import Appearance, Region
-from showtell.engines.patches.scoring import Assessment, Veto, measure
+from showtell.engines.patches.scoring import Assessment, measure
 from showtell.engines.patches.settings import PatchSettings
 
 RUN_OFF_VIEWS = 16  # of each contender, the nearest
@@ -25,7 +25,8 @@ def name_region(
         index: Assessment(
             measure(gallery.model(index), region, seen, peak, settings.weigh_colour),
             region.box.area**0.5,
-            _veto(gallery.model(index), seen, settings),
+            _denial(gallery.model(index), seen, settings),
+            _is_colour_all(gallery.model(index), seen, settings),
         )
         for index in shortlist
     }
@@ -37,20 +38,21 @@ def name_region(
     return winner, odds[winner]
 
 
-def _veto(model: ObjectModel, seen: Appearance, settings: PatchSettings) -> Veto | None:
-    if _is_denied(model, seen, settings):
-        return Veto.DENIED
+def _is_colour_all(model: ObjectModel, seen: Appearance, settings: PatchSettings) -> bool:
     is_plain = model.vividness > settings.one_colour and seen.plainness > settings.featureless
-    return Veto.ONLY_COLOUR if is_plain and not seen.colours.any() else None
+    return bool(is_plain and not seen.colours.any())
 
 
-def _is_denied(model: ObjectModel, seen: Appearance, settings: PatchSettings) -> bool:
-    """The nearest view decides, or a long lesson would outvote the one correction."""
+def _denial(model: ObjectModel, seen: Appearance, settings: PatchSettings) -> float:
+    """1 on a counter-example, falling to 0 where a view is as near: a no may have been a slip.
+
+    The nearest of each decides, or a long lesson would outvote the one correction.
+    """
     if model.denied is None:
-        return False
+        return 0.0
     closeness, owners = _closeness(seen, [model.shown, model.denied], settings)
-    shown, denied = (closeness[0, 1:][owners == side].max() for side in (0, 1))
-    return bool(denied > shown - settings.denial_lead)
+    shown, denied = (-closeness[0, 1:][owners == side].max() for side in (0, 1))
+    return float(np.clip(1 - (denied - settings.denial_lead) / max(shown, 1e-6), 0, 1))
 
 
 def _run_off(seen: Appearance, contenders: Sequence[Exemplars], settings: PatchSettings) -> Array:

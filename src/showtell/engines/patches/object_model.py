@@ -88,9 +88,10 @@ def fit_object(encodings: Iterable[Encoding], settings: PatchSettings) -> Arrays
                 view = {part: encoding.arrays[f"{part}{place}"] for part in parts}
                 if owner == 0 and role is Role.IS:
                     shown.append(view)
-                else:
+                elif role is Role.IS:
                     scenes += view["on"], view["beside"]
-                    denied += [view] * (owner == 0)
+                elif owner == 0:  # Not for the head, which one mistaken no would spoil.
+                    denied.append(view)
     on = cluster(_sample([view["on"] for view in shown]), settings.on_centres, ROUNDS)[0]
     beside = _sample([view["beside"] for view in shown])
     off = np.concatenate(

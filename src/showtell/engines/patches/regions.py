@@ -133,6 +133,13 @@ def _fine(crop: CropFeatures, values: Array) -> Array:
     return resize(values.astype(np.float32), columns * FINE, rows * FINE)
 
 
+def elongation_of(points: Array) -> float:
+    """The log of the length of (n, 2) points over their width, whichever way they lie."""
+    points = points - points.mean(axis=0)
+    narrow, long = np.linalg.eigvalsh(points.T @ points / len(points)) + 1
+    return float(np.log(long / narrow) / 2)
+
+
 FRINGE = 2  # mask cells at the outline, whose colour is partly the background's
 
 
@@ -145,7 +152,7 @@ class Appearance:
         shape: (768,), the means of the general and of the instance features on it.
         colours: two signatures, as seen and with the light taken out; zero in a grey picture.
             Both are kept because a red wall is easily mistaken for a red lamp.
-        elongation: the log of its length over its width, whichever way it lies.
+        elongation: see `elongation_of`.
         plainness: the mean cosine between its patches.
     """
 
@@ -169,13 +176,10 @@ class Appearance:
         mean = crop.patches[on].mean(axis=0)
         instance, share = unit(crop.tokens.instance[on].mean(axis=0)), settings.kind_share
         shape = np.concatenate([share**0.5 * unit(mean), (1 - share) ** 0.5 * instance])
-        points = region.points - region.points.mean(axis=0)
-        narrow, long = np.linalg.eigvalsh(points.T @ points / len(points)) + 1
-        elongation = float(np.log(long / narrow) / 2)
         return cls(
             crop.tinted(light)[on],
             shape,
             colours * (not light.grey),
-            elongation,
+            elongation_of(region.points),
             float(mean @ mean),
         )

@@ -6,7 +6,6 @@ import functools
 import json
 import math
 from dataclasses import dataclass, replace
-from enum import Enum
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -23,14 +22,9 @@ FILE_NAME = "score.json"
 SURE = 4.0  # log odds past which one find outshines another no further
 EVEN_COLOUR = 0.87  # the likeness of a thing's colours on an ordinary other day
 WHITE = 0.1  # the vividness of a white, grey or black thing
+DENIED, DENIAL_COST = 0.7, 7.0  # a denial that rules a region out, and the log odds that 1 costs
+RULED_OUT, ONLY_COLOUR = -3.0, -0.5  # the most log odds that such regions get
 SMALL = 48  # pixels a side: under it the backbone sees little but a blur
-
-
-class Veto(Enum):
-    """Why a region cannot be the object whatever its cues, and the most log odds that it gets."""
-
-    DENIED = -3.0  # it is more like a counter-example than a view
-    ONLY_COLOUR = -0.5  # the picture is grey, and nothing else would tell
 
 
 class Cues(NamedTuple):
@@ -95,18 +89,26 @@ def load_score() -> ScoreModel:
 
 @dataclass(frozen=True)
 class Assessment:
-    """On one region and one object. `side` is the region's size in pixels."""
+    """On one region and one object.
+
+    Attributes:
+        side: the region's size in pixels.
+        denial: from 0 to 1, how much more it is like a counter-example than like a view.
+        needs_colour: the picture is grey, and nothing but colour would tell.
+    """
 
     cues: Cues
     side: float
-    veto: Veto | None
+    denial: float
+    needs_colour: bool
     outshone: float = 0.0
 
     @functools.cached_property
     def log_odds(self) -> float:
         model = load_score()
         odds = model.bias + model.shares(self.cues).sum() + model.outshone * self.outshone
-        return float(min(odds, self.veto.value) if self.veto else odds)
+        most = RULED_OUT if self.denial > DENIED else ONLY_COLOUR if self.needs_colour else math.inf
+        return float(min(odds - DENIAL_COST * self.denial, most))
 
     @property
     def score(self) -> float:
@@ -123,12 +125,14 @@ class Assessment:
         lost = Cues(*-model.shares(self.cues))
         unlike = lost.kind + lost.instance + lost.response + lost.peak + lost.cover + lost.mutual
         causes = {
-            "corrected: it was said not to be this": math.inf if self.veto is Veto.DENIED else 0,
+            "corrected: it was said not to be this": math.inf
+            if self.denial > DENIED
+            else DENIAL_COST * self.denial,
             "too small: come closer, or teach it from this far": unlike * 2 * (self.side < SMALL),
             "an unseen side, or another thing: teach it from this side": unlike,
             "other colours: teach it in this light": lost.colour + lost.hue,
             "no colour to go by: teach it with this camera": math.inf
-            if self.veto is Veto.ONLY_COLOUR
+            if self.needs_colour
             else unlike * 2 * (self.cues.lost_colour > 3 * WHITE),
             "partly hidden, or not clear of its surroundings: teach it where it stands": (
                 lost.elongation + lost.spill + lost.certainty

@@ -81,6 +81,7 @@ class PatchSettings:
     stands_on: float = 0.25  # of a find's box: a smaller one is another thing, on or before it
     copy_likeness: float = 0.8  # cosines over which two regions of one picture are copies
     copy_colours: float = 0.93
+    better_proportioned: float = 0.1  # elongation: how much better two pieces must fit as one
     same_box: float = 0.5  # IoU
     same_region: float = 0.6  # shares of a region, and of a box
     nested: float = 0.8

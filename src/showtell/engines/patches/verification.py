@@ -16,13 +16,15 @@ from showtell.engines.patches.features import PATCHES, CropFeatures, Light
 from showtell.engines.patches.naming import name_region
 from showtell.engines.patches.object_model import Comparison, Gallery
 from showtell.engines.patches.proposals import Peak
-from showtell.engines.patches.regions import Appearance, Region
+from showtell.engines.patches.regions import Appearance, Region, elongation_of
 from showtell.engines.patches.scoring import Assessment
 from showtell.engines.segmenter import Point
 from showtell.models.backbone import Backbone
+from showtell.vision.regions import box_round
 
 SMALL_AREA, SMALL_CROP_PATCHES = 100**2, 81  # pixels and patches: a finer look would show no more
 MOST_CANDIDATES = 100  # each costs a crop, so this bounds a picture's time
+NEAR = 1.3  # times their boxes, within which two pieces of one thing touch
 CROWD, SEVERAL = 4, 1.35  # copies, and times their usual width or height
 
 
@@ -93,6 +95,36 @@ class Verification:
             box, np.array([patch.centre]), patch.width, [index], strength, {index: strength}
         )
         return [self._named(region, peak)] if region.box.area else []
+
+    def with_pieces_joined(self, ranked: list[Candidate]) -> list[Candidate]:
+        """A hand may cut a thing in two. Two copies would not have its proportions together."""
+        settings = self.gallery.settings
+        for index in {seen.index for seen in ranked if seen.is_sure}:
+            own = [
+                seen
+                for seen in ranked
+                if seen.index == index and seen.assessment.log_odds > settings.near_miss
+            ]
+            if len(own) != 2 or not own[0].region.box.grown(NEAR).iou(
+                own[1].region.box.grown(NEAR)
+            ):
+                continue
+            joint = elongation_of(np.vstack([seen.region.points for seen in own]))
+            gap = np.abs(
+                np.median(self.gallery.model(index).elongations)
+                - [joint, *(seen.appearance.elongation for seen in own)]
+            )
+            if gap[0] < gap[1:].min() - settings.better_proportioned:
+                mask = np.any(
+                    [seen.region.crop.in_whole_picture(seen.region.mask) for seen in own], axis=0
+                )
+                crop = CropFeatures.at(self.backbone, self.pixels, box_round(mask))
+                whole = self._named(Region.given(crop, mask), own[0].peak)
+                if whole.index == index and whole.is_sure:
+                    ranked = [
+                        whole if seen is own[0] else seen for seen in ranked if seen is not own[1]
+                    ]
+        return ranked
 
     def _outlined(
         self, crop: CropFeatures, compared: Comparison, box: Box, seed: Point, objects: list[int]
