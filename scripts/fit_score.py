@@ -30,6 +30,9 @@ from showtell.vision.regions import box_round
 RIDGE = 0.1
 """For each sample. Stiff, so that the weights follow all the cues and not an episode's quirks."""
 
+CLASH_FREEDOM = 3.0
+"""A twin in another colour is rare and passes every other cue, so that cue is held less stiffly."""
+
 WRONG_WEIGHT = 2.0
 """A room holds more look-alikes for each taught thing than an episode does."""
 
@@ -69,6 +72,7 @@ def fit(found: list[Sample]) -> dict[str, object]:
     """A stiff fit gives the cues' proportions, and a free one makes their sum a probability."""
     cues, right = np.array([one.cues for one in found]), np.array([one.is_right for one in found])
     typical, spread = np.nanmean(cues[right], axis=0), np.nanstd(cues, axis=0)
+    spread[Cues._fields.index("clash")] /= CLASH_FREEDOM
     inputs = np.nan_to_num((cues - typical) / spread)
     weights = logistic(inputs, right, np.ones(len(right)), RIDGE)[:-1]
     evidence, weight = inputs @ weights, np.where(right, 1, WRONG_WEIGHT)

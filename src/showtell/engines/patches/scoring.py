@@ -21,6 +21,7 @@ FILE_NAME = "score.json"
 
 SURE = 4.0  # log odds past which one find outshines another no further
 EVEN_COLOUR = 0.87  # the likeness of a thing's colours on an ordinary other day
+CLASH = -0.15  # of the colour cue: a change of light seldom does more than this
 WHITE = 0.1  # the vividness of a white, grey or black thing
 DENIED, DENIAL_COST = 0.7, 7.0  # a denial that rules a region out, and the log odds that 1 costs
 RULED_OUT, ONLY_COLOUR = -3.0, -0.5  # the most log odds that such regions get
@@ -36,7 +37,8 @@ class Cues(NamedTuple):
         cover: the mean cosine from the object's patches to the region's nearest.
         mutual: the share of the region's patches that are their nearest's nearest.
         colour: how alike the colours are, weighed by how vivid: agreeing on white says little.
-        hue: the same, less lightness and saturation; 0 at best.
+        clash: how far that falls under `CLASH`.
+        hue: as `colour`, less lightness and saturation; 0 at best.
         lost_colour: the object's vividness, where it cannot be seen; else 0.
         elongation: how far its proportions are from every view's.
         spill: the share of the crop's border that it reaches, as a wall or a floor does.
@@ -52,6 +54,7 @@ class Cues(NamedTuple):
     cover: float
     mutual: float
     colour: float
+    clash: float
     hue: float
     lost_colour: float
     elongation: float
@@ -130,7 +133,7 @@ class Assessment:
             else DENIAL_COST * self.denial,
             "too small: come closer, or teach it from this far": unlike * 2 * (self.side < SMALL),
             "an unseen side, or another thing: teach it from this side": unlike,
-            "other colours: teach it in this light": lost.colour + lost.hue,
+            "other colours: teach it in this light": lost.colour + lost.clash + lost.hue,
             "no colour to go by: teach it with this camera": math.inf
             if self.needs_colour
             else unlike * 2 * (self.cues.lost_colour > 3 * WHITE),
@@ -162,6 +165,7 @@ def measure(
         cosines.max(axis=0).mean(),
         (cosines.argmax(axis=0)[cosines.argmax(axis=1)] == np.arange(len(cosines))).mean(),
         colour,
+        min(colour - CLASH, 0),
         hue,
         vivid if likeness is None else 0.0,
         np.abs(model.elongations - seen.elongation).min(),
