@@ -35,7 +35,7 @@ from showtell.finding.spreadsheet import (
 )
 from showtell.memory import Memory
 from showtell.models.devices import use_device
-from showtell.sources.kinds import Bag
+from showtell.sources.kinds import Bag, Recording
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo
 from showtell.teaching.lesson import Lesson
 from showtell.teaching.outcomes import (
@@ -90,6 +90,7 @@ __all__ = [
     "ObjectInfo",
     "Presence",
     "Question",
+    "Recording",
     "Recount",
     "Result",
     "Review",

@@ -10,6 +10,7 @@ from showtell.core.errors import CancelledError, InputError
 from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.sources.footage import sample_footage
+from showtell.sources.kinds import Recording
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from testbed.clips import card, cut, is_card, noise, write_photo, write_video
@@ -171,14 +172,12 @@ def test_recording_ends_even_if_the_stream_is_lost_half_way(web):
 
 def recorded(monkeypatch, arrivals):
     """A five-second lesson whose frames come at those times, and the frames handed on early."""
-    now, early = 0.0, []
+    early = []
 
     def frames_for(source, seconds):
-        nonlocal now
         for index, now in enumerate(arrivals):
             yield Frame.of(card(), "camera", index, now)
 
-    monkeypatch.setattr("showtell.sources.footage.monotonic", lambda: now)
     monkeypatch.setattr(LiveSource, "frames_for", frames_for)
     return [one.frame for one in sample_footage(0, on_moment=early.append).moments], early
 
@@ -187,6 +186,19 @@ def test_steady_cameras_moments_are_the_very_frames_that_were_handed_on(webcam, 
     frames, early = recorded(monkeypatch, [step / 20 for step in range(100)])
     assert frames == early
     assert [frame.time for frame in frames] == pytest.approx(np.arange(16) * 5 / 16, abs=0.051)
+
+
+def test_recording_is_handed_on_before_its_later_frames_are_filmed():
+    early, handed_on = [], []
+
+    def frames():
+        for step in range(40):
+            handed_on.append(len(early))
+            yield Frame.of(card(), "robot", step, 70 + step / 20)
+
+    footage = sample_footage(Recording(frames(), 2), on_moment=early.append)
+    assert [one.frame for one in footage.moments] == early
+    assert (footage.source, early[0].time, len(early), handed_on[20]) == ("robot", 0, 16, 8)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 import showtell
 from showtell.demo.things import MUG
 from showtell.web import pictures
+from testbed.colours import RED, picture
 from testbed.web import PATIENCE, jpeg, serving, until
 from tests.sources.conftest import webcam  # noqa: F401 (a fixture)
 
@@ -126,6 +127,30 @@ def test_recording_whose_camera_ends_midway_keeps_what_came(tmp_path, webcam):  
         report = api.finish(started)
     assert report["result"]["frames"]
     assert "Using the first" in report["warnings"][-1]
+
+
+def test_clients_frames_are_drafted_as_they_come_and_can_be_cancelled(quick):
+    def recording():
+        started = quick.post("drafts", json={"seconds": 600, "camera": "client"})
+        job = f"jobs/{started.json()['id']}"
+        with quick.socket(f"coach=true&job={started.json()['id']}") as socket:
+            until(lambda: trade(socket, jpeg(picture(RED))) and quick.get(job).json()["done"])
+        return started, job
+
+    started, job = recording()
+    quick.post(f"{job}/cancel")
+    assert quick.finish(started)["error"] == "CancelledError"
+
+    started, job = recording()
+    quick.post(f"{job}/enough")
+    frames = quick.finish(started)["result"]["frames"]
+    assert frames[0]["still"]["time"] == 0 < frames[-1]["still"]["time"]
+    quick.finish(quick.post(f"drafts/{started.json()['id']}/save", json={"name": "ball"}))
+    assert {view.source for view in quick.memory.views("ball")} == {"the page's camera"}
+
+    silent = quick.post("drafts", json={"seconds": 5, "camera": "client"})
+    quick.post(f"jobs/{silent.json()['id']}/enough")
+    assert "No picture came" in quick.finish(silent)["detail"]
 
 
 def test_without_a_camera_the_server_says_how_to_give_it_one(blank):

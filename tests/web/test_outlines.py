@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from showtell import Box, Lesson, LessonError
+from showtell.engines import footage_checks
 from showtell.web import pictures
 from testbed import colours
 from testbed.chromium import press
@@ -264,3 +265,21 @@ def test_click_rescues_a_lesson_in_which_nothing_stood_out(tab, path):
     press(page, "Remember it")
     says(page, 'Learned "ball"')
     assert saved(path, "ball")[0].box == RIGHT
+
+
+@pytest.mark.slow
+def test_click_rescues_a_camera_lesson_too(tab, path, monkeypatch):
+    def pick(segmenter, hint, pick=PaintSegmenter.pick):
+        if not hint:
+            raise footage_checks.nothing_moved(segmenter.footage)
+        return pick(segmenter, hint)
+
+    monkeypatch.setattr(PaintSegmenter, "pick", pick)
+    page = tab()
+    press(page, "Teach")
+    says(page, "Nothing moved in the camera's picture", "#lesson-note")
+    Picture(page, "#lesson").click(ON_LEFT)
+    page.get_by_label("What is it called?").fill("ball")
+    press(page, "Remember it")
+    says(page, 'Learned "ball"')
+    assert len(saved(path, "ball")) > 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 
 class ShowtellError(Exception):
@@ -17,7 +18,13 @@ class LoginError(InputError):
 
 
 class LessonError(ShowtellError):
-    """The footage shows no object to learn. Nothing was saved."""
+    """The footage shows no object to learn. Nothing was saved.
+
+    Attributes:
+        lesson: from `Memory.prepare`, a `Lesson` without shots, if a `repick` may yet find one.
+    """
+
+    lesson: Any = None
 
 
 class StoreError(ShowtellError):

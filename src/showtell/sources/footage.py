@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from time import monotonic
 from typing import cast
 
 from showtell.core.errors import InputError
@@ -18,6 +17,7 @@ from showtell.core.job import SILENT, Job
 from showtell.sources.files import pictures_in
 from showtell.sources.kinds import (
     PictureLike,
+    Recording,
     SourceLike,
     gathered,
     listed_paths,
@@ -28,7 +28,7 @@ from showtell.sources.limits import LONGEST_LESSON_SECONDS
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
-from showtell.sources.sampler import ClipSampler, Plan, check_duration, spread
+from showtell.sources.sampler import MOMENT_SIDE, ClipSampler, Plan, check_duration, spread
 from showtell.sources.source import Source
 from showtell.sources.stills import is_clip
 from showtell.sources.transparency import opaque_part
@@ -65,11 +65,13 @@ def sample_footage(
     Args:
         seconds: how long to record a camera or live stream. Anything else is read to its end.
         countdown: seconds to count before recording, reported as the stage "Get ready".
-        on_moment: given each moment's frame of a camera or stream as soon as it is recorded.
+        on_moment: given each moment's frame of a live source as soon as it is recorded.
 
     Raises:
         InputError: the source cannot be read, holds nothing, or is too long.
     """
+    recording = source if isinstance(source, Recording) else None
+    seconds = recording.seconds if recording else seconds
     if not 0 < seconds <= LONGEST_LESSON_SECONDS:
         raise InputError(
             f"Cannot record for {seconds:g} seconds. "
@@ -80,7 +82,11 @@ def sample_footage(
         return _sample_photos(photos, source_label(source), job)
     with open_source(source, job) as opened:
         if isinstance(opened, LiveSource):
-            sampler = _record(opened, seconds, countdown, job, on_moment)
+            _count_down(opened, countdown, job)
+            sampler = _record(opened.frames_for(seconds), seconds, job, on_moment)
+        elif recording:
+            frames = (convert() for _, convert in opened.unconverted(MOMENT_SIDE))
+            sampler = _record(frames, seconds, job, on_moment)
         else:
             sampler = _read_clip(opened, job)
     if not sampler.seen:
@@ -141,13 +147,7 @@ def _read_clip(source: Source, job: Job) -> ClipSampler:
     return sampler
 
 
-def _record(
-    source: LiveSource,
-    seconds: float,
-    countdown: int,
-    job: Job,
-    on_moment: Callable[[Frame], object],
-) -> ClipSampler:
+def _count_down(source: LiveSource, countdown: int, job: Job) -> None:
     if next(source.frames_for(_FIRST_FRAME_SECONDS), None) is None:
         raise InputError(
             f"No picture came from {source.label} in {_FIRST_FRAME_SECONDS:g} seconds."
@@ -157,24 +157,28 @@ def _record(
         for _ in source.frames_for(1):  # Unlike sleeping, this notices a cancel or a lost camera.
             pass
 
+
+def _record(
+    frames: Iterator[Frame], seconds: float, job: Job, on_moment: Callable[[Frame], object]
+) -> ClipSampler:
     chosen: set[int] = set()
     timed, spare = ClipSampler(replace(_PLAN, positions=chosen)), ClipSampler(_PLAN)
-    first, start, last_slot = None, monotonic(), -1
+    first, last_slot = None, -1
     whole_seconds = math.ceil(seconds)
     job.report("Recording", 0, whole_seconds)
-    for frame in source.frames_for(seconds):
+    for frame in frames:
         first = first or frame
-        slot = min(int(MOMENTS * (monotonic() - start) / seconds), MOMENTS - 1)
+        # The lesson starts here, not when the camera was opened.
+        index, time = frame.index - first.index, frame.time - first.time
+        slot = min(int(MOMENTS * time / seconds), MOMENTS - 1)
         if slot > last_slot:
             chosen.add(timed.seen)
         for sampler in timed, spare:
-            # The lesson starts here, not when the camera was opened.
-            index, time = frame.index - first.index, frame.time - first.time
             sampler.offer(partial(replace, frame, index=index, time=time))
         if slot > last_slot:
             on_moment(timed.clip().frame(-1))
         last_slot = slot
-        job.report("Recording", min(int(monotonic() - start), whole_seconds - 1), whole_seconds)
+        job.report("Recording", min(int(time), whole_seconds - 1), whole_seconds)
     job.report("Recording", whole_seconds, whole_seconds)
     is_sparse = len(chosen) < _FEWEST_TIMED and len(chosen) < spare.seen
     return spare if is_sparse else timed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import stat
-from collections.abc import Iterable, Mapping, Sequence, Set, ValuesView
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral
@@ -51,6 +51,20 @@ class Bag(PathLike[str]):
         return fspath(self.path)
 
     __str__ = __fspath__
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Frames that come as they are filmed, for about `seconds`, each with its `Frame.time`.
+
+    A lesson is worked on meanwhile. To any other call they are just frames.
+    """
+
+    frames: Iterable[Frame]
+    seconds: float
+
+    def __iter__(self) -> Iterator[Frame]:
+        return iter(self.frames)
 
 
 # os.path rather than Path throughout: its tests answer False, and never raise, for a name that

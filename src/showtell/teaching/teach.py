@@ -55,7 +55,12 @@ def prepare(
         )
     finally:
         ahead.shutdown(cancel_futures=True)
-    return cut_out(footage, parts.segmenter(footage, job), hint)
+    segmenter = parts.segmenter(footage, job)
+    try:
+        return cut_out(footage, segmenter, hint)
+    except LessonError as error:
+        error.lesson = Lesson("wave" if footage.is_clip else "photos", (), footage, segmenter)
+        raise
 
 
 def outline(detectors: DetectorCache, picture: PictureLike, hint: Hint | None) -> Detection:
@@ -75,6 +80,8 @@ def teach(detectors: DetectorCache, name: str, prepared: Callable[[], Lesson], j
 
 def save(detectors: DetectorCache, name: str, lesson: Lesson, job: Job) -> Taught:
     name = checked_name(name)
+    if not lesson.shots:
+        raise LessonError("Nothing is cut out yet. Give a point on the thing, or a box round it.")
     engine = ready_engine(detectors)
     resembles = _resemblances(detectors, name, lesson, job)
     if naming := thing_named(detectors.database, name, resembles):

@@ -1,8 +1,9 @@
-"""The server's own camera or stream, shared by all who watch or record it."""
+"""The cameras that a job records: the server's own, shared by all who watch, and a client's."""
 
 from __future__ import annotations
 
 import logging
+import queue
 import threading
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
@@ -16,6 +17,42 @@ _SNAPSHOT_SECONDS = 0.1
 """The least time between openings, so that a small camera is not hammered."""
 _PATIENCE_SECONDS = 20.0
 """A stream shows nothing before a key frame, and cameras send one every few seconds."""
+_TICK_SECONDS = 0.02
+_MOST_WAITING_BYTES = 320_000_000
+"""A page's whole lesson, in case the job must first fetch its networks."""
+
+
+class ClientCamera:
+    """Frames that a socket hands to a job. They are held in memory only."""
+
+    label = "the page's camera"
+
+    def __init__(self, cancelled: Callable[[], bool]) -> None:
+        self._cancelled = cancelled
+        self._waiting: queue.SimpleQueue[showtell.Frame] = queue.SimpleQueue()
+
+    def put(self, frame: showtell.Frame) -> None:
+        if self._waiting.qsize() * frame.pixels.nbytes < _MOST_WAITING_BYTES:
+            self._waiting.put(frame)
+
+    def record(self, seconds: float, enough: Callable[[], bool]) -> Iterator[showtell.Frame]:
+        """As `SharedCamera.record`."""
+        first, index, end = None, 0, monotonic() + _PATIENCE_SECONDS
+        while not self._cancelled():
+            try:
+                frame = self._waiting.get(timeout=_TICK_SECONDS)
+            except queue.Empty:
+                if not enough() and monotonic() < end:
+                    continue
+                if first is None:
+                    raise showtell.InputError(f"No picture came from {self.label}.") from None
+                return
+            first = first or frame
+            if frame.time >= (end := first.time + seconds):
+                return
+            yield replace(frame, source=self.label, index=index, time=frame.time - first.time)
+            index += 1
+        raise showtell.CancelledError("Cancelled while recording.")
 
 
 class SharedCamera:

@@ -11,6 +11,7 @@ from typing import Literal
 from fastapi import HTTPException
 
 import showtell
+from showtell.web.camera import ClientCamera
 from showtell.web.expiring_cache import ExpiringCache
 from showtell.web.messages import JobReport, Outcome
 
@@ -29,6 +30,7 @@ class BackgroundJob:
         lesson: the unsaved lesson, if the job drafted one.
         picking: held while that is picked again, so that the last pick asked for stands.
         files: the paths of the uploads that it reads.
+        camera: takes a client's frames, if it records those.
     """
 
     def __init__(self) -> None:
@@ -37,6 +39,7 @@ class BackgroundJob:
         self.result: Outcome | None = None
         self.error: Exception | None = None
         self.files: list[str] = []
+        self.camera: ClientCamera | None = None
         self.warnings: list[str] = []
         self.enough, self.ended = threading.Event(), threading.Event()
         self._cancel = threading.Event()

@@ -42,11 +42,14 @@ class Asked(BaseModel):
 
 
 class FootageRequest(Asked):
-    """One uploaded clip, some uploaded photos, or a recording by the server's own camera."""
+    """One uploaded clip, some uploaded photos, or a recording."""
 
     uploads: list[str] = Field([], max_length=MOST_PHOTOS, description="Ids of uploads.")
     seconds: float | None = Field(
-        None, gt=0, le=LONGEST_RECORDING, description="How long to record the server's camera."
+        None, gt=0, le=LONGEST_RECORDING, description="How long to record."
+    )
+    camera: Literal["client", "server"] = Field(
+        "server", description="Which to record. A client sends its frames to /api/live?job=ID."
     )
 
     @model_validator(mode="after")

@@ -13,7 +13,7 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 import showtell
-from showtell.web.camera import SharedCamera
+from showtell.web.camera import ClientCamera, SharedCamera
 from showtell.web.jobs import BackgroundJob, Jobs
 from showtell.web.messages import FootageRequest
 from showtell.web.outlines import Outlines
@@ -56,10 +56,15 @@ class AppState:
     @contextmanager
     def opened(
         self, footage: FootageRequest, job: BackgroundJob
-    ) -> Iterator[Path | list[Path] | Iterator[showtell.Frame]]:
+    ) -> Iterator[Path | list[Path] | showtell.Recording]:
         """The footage as a source. Requests can name nothing else: no path, and no address."""
         if footage.seconds:
-            yield self.camera().record(footage.seconds, job.enough.is_set)
+            job.camera = ClientCamera(job.cancelled) if footage.camera == "client" else None
+            frames = (job.camera or self.camera()).record(footage.seconds, job.enough.is_set)
+            try:
+                yield showtell.Recording(frames, footage.seconds)
+            finally:
+                job.camera = None
             return
         with self.uploads.reading(footage.uploads) as paths:
             job.files = list(map(str, paths))

@@ -42,9 +42,14 @@ def draft(state: CurrentState, shown: Shown) -> JobReport:
 
     def work(job: BackgroundJob) -> Draft:
         with state.opened(shown, job) as source:
-            job.lesson = state.memory.prepare(
-                source, **shown.place, progress=job.progress, cancel=job.cancelled
-            )
+            try:
+                job.lesson = state.memory.prepare(
+                    source, **shown.place, progress=job.progress, cancel=job.cancelled
+                )
+            except showtell.LessonError as error:
+                if error.lesson:  # A pick may still save it.
+                    job.lesson, job.result = error.lesson, _described(error.lesson)
+                raise
         return _described(job.lesson)
 
     return state.jobs.start(work)
@@ -67,6 +72,7 @@ async def pick_again(state: CurrentState, draft: str, pick: Pick) -> Draft:
     def work() -> Draft:
         job.lesson = _lesson_of(job).repick(**pick.place, frame=pick.frame)
         job.result = described = _described(job.lesson)
+        job.error = None
         return described
 
     async with job.picking:
@@ -77,6 +83,8 @@ async def pick_again(state: CurrentState, draft: str, pick: Pick) -> Draft:
 def save(state: CurrentState, draft: str, naming: Naming, revisions: Revisions = ()) -> JobReport:
     """Start keeping it under a name. A known name gains views."""
     lesson = _lesson_of(state.jobs.get(draft))
+    if not lesson.shots:
+        raise HTTPException(409, "That job has not drafted a lesson.")
     state.memory.check_revisions(revisions)
 
     def work(job: BackgroundJob) -> SavedLesson:

@@ -18,6 +18,7 @@ from fastapi import (
 
 import showtell
 from showtell.web import pictures
+from showtell.web.camera import ClientCamera
 from showtell.web.messages import Found, NewName, Threshold
 from showtell.web.state import AppState, CurrentState
 
@@ -39,6 +40,7 @@ class _Watcher:
     """Answers for one socket. Its calls block, so they are made on other threads.
 
     Args:
+        job: the id of one that records these frames, or empty.
         place: None unless a history is to be kept; else the camera's name, which may be empty.
     """
 
@@ -49,9 +51,10 @@ class _Watcher:
         coach: bool,
         threshold: float,
         review: str,
+        job: str,
         place: str | None,
     ) -> None:
-        self._review, self._place = review, place
+        self._review, self._job, self._place = review, job, place
         self._logbook: showtell.Logbook | None = None
         self._began: float | None = None
         self._state, self._of_server, self._threshold = state, of_server, threshold
@@ -77,7 +80,7 @@ class _Watcher:
         if self._logbook is None:
             self._logbook = self._state.memory.logbook(place=self._place or None)
         self._began = result.time if self._began is None else self._began
-        source = self._state.camera().label if self._of_server else "the page's camera"
+        source = self._state.camera().label if self._of_server else ClientCamera.label
         self._logbook.add(replace(result, source=source, time=result.time - self._began))
 
     def _look(self, arrival: _Arrival) -> dict[str, object]:
@@ -85,6 +88,9 @@ class _Watcher:
             frame = self._state.camera().look()
         else:
             frame = pictures.live_frame(arrival.data, arrival.time)
+            with suppress(HTTPException):  # None was named, or it is cancelled.
+                if camera := self._state.jobs.get(self._job).camera:
+                    camera.put(frame)
         answer: dict[str, object] = {"size": frame.size}
         if self._of_server:
             answer["picture"] = pictures.still(frame)
@@ -114,6 +120,7 @@ async def live(
     coach: bool = False,
     threshold: Threshold = showtell.DEFAULT_THRESHOLD,
     review: str = "",
+    job: str = "",
     log: bool = False,
     place: NewName = "",
 ) -> None:
@@ -122,7 +129,7 @@ async def live(
         reason = f"{MOST_WATCHERS} others are watching already."
         raise WebSocketException(status.WS_1013_TRY_AGAIN_LATER, reason)
     watcher = _Watcher(
-        state, camera == "server", coach, threshold, review, place.strip() if log else None
+        state, camera == "server", coach, threshold, review, job, place.strip() if log else None
     )
     newest: asyncio.Queue[_Arrival | None] = asyncio.Queue(1)
     reader = asyncio.create_task(_keep_newest(socket, newest))

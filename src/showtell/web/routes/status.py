@@ -41,7 +41,7 @@ def job_report(state: CurrentState, job: str) -> JobReport:
 
 @router.post("/jobs/{job}/enough", status_code=204)
 def end_recording(state: CurrentState, job: str) -> None:
-    """Stop recording the server's camera early. The job goes on with what it has."""
+    """Stop recording early. The job goes on with what it has."""
     state.jobs.get(job).enough.set()
 
 

@@ -3,7 +3,7 @@
 import { pause } from "./dom.js";
 import { inPlainWords } from "./wording.js";
 
-const POLL_MILLISECONDS = 250;
+const POLL_MILLISECONDS = 100;
 const RETRY_MILLISECONDS = 2000;
 const UNREACHABLE = "Cannot reach showtell. Is it still running?";
 const UNFORESEEN = "It failed in the server, whose log says why.";
@@ -11,10 +11,11 @@ const kept = new Set();
 
 /** What the server refused, and why. `kind` is the library's error, such as LessonError. */
 export class Refusal extends Error {
-  constructor({ detail, error, warnings = [] }, status) {
+  constructor({ detail, error, result, warnings = [] }, status) {
     super([...new Set([detail, ...warnings])].map(inPlainWords).join(" ").trim());
     this.kind = error;
     this.status = status;
+    this.result = result;
   }
 }
 
@@ -89,10 +90,10 @@ export async function upload(files, signal, onProgress) {
   return ids;
 }
 
-/** The first frame of the first upload that can be read, with that `upload`. */
+/** The first frame of the first upload that can be read. */
 export async function firstStill([id, ...others], signal) {
   try {
-    return { ...(await call("GET", `uploads/${id}/still`, { signal })), upload: id };
+    return await call("GET", `uploads/${id}/still`, { signal });
   } catch (error) {
     if (error.kind !== "InputError" || !others.length) throw error;
     return firstStill(others, signal).catch(() => Promise.reject(error));

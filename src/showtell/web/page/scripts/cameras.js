@@ -3,7 +3,9 @@
 import { call, server, start, upload } from "./api.js";
 import { make } from "./dom.js";
 
-const LONGEST_SENT_SIDE = 640;
+// The longest side and the JPEG quality of the frames that are sent.
+const FOR_FINDING = [640, 0.8];
+const FOR_A_LESSON = [960, 0.9];
 const VIDEO_BITS_PER_SECOND = 5e6;
 
 // On a busy machine Chromium's default, VP8, loses most of the frames. H.264 keeps them all.
@@ -51,28 +53,28 @@ export class BrowserCamera {
   }
 
   /** Sends a frame that has not been sent before. Resolves to it, as a data URL. */
-  async send(socket) {
+  async send(socket, isRecorded) {
     const video = this.#video;
+    const [longest, quality] = isRecorded ? FOR_A_LESSON : FOR_FINDING;
     if (!this.#isFresh) await new Promise((resolve) => video.requestVideoFrameCallback(resolve));
     this.#isFresh = false;
     video.requestVideoFrameCallback(() => (this.#isFresh = true));
-    const scale = Math.min(1, LONGEST_SENT_SIDE / Math.max(video.videoWidth, video.videoHeight));
+    const scale = Math.min(1, longest / Math.max(video.videoWidth, video.videoHeight));
     const [width, height] = [video.videoWidth, video.videoHeight].map((side) => Math.round(side * scale));
     const canvas = this.#canvas;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     canvas.getContext("2d", { alpha: false, willReadFrequently: true }).drawImage(video, 0, 0, width, height);
     // toBlob waits for the page to be idle, which a live one seldom is.
-    const picture = canvas.toDataURL("image/jpeg", 0.8);
+    const picture = canvas.toDataURL("image/jpeg", quality);
     if (socket.readyState === WebSocket.OPEN) socket.send(bytesOf(picture));
     return picture;
   }
 
-  /** Starts recording, for the job at `path`. See `ServerCamera.record`. */
-  async record(path, seconds, signal, microphone) {
-    const stream = new MediaStream([...this.#stream.getTracks(), ...(microphone?.getTracks() ?? [])]);
+  /** As `recordLive`, but into a file, which holds every frame however slow the job is. */
+  film(signal) {
     const mimeType = MediaRecorder.isTypeSupported(H264) ? H264 : "";
-    const finish = recorded(stream, signal, { mimeType, videoBitsPerSecond: VIDEO_BITS_PER_SECOND });
-    return async () => ({ files: [await finish()], isRecording: true, mirrored: this.mirrored, hasSound: Boolean(microphone) });
+    const finish = recorded(this.#stream, signal, { mimeType, videoBitsPerSecond: VIDEO_BITS_PER_SECOND });
+    return { finish: async () => ({ files: [await finish()] }) };
   }
 
   close() {
@@ -90,24 +92,25 @@ export class ServerCamera {
     socket.send("next");
   }
 
-  /** Starts recording. Resolves to a function that ends it, and gives footage for `begin`. */
-  async record(path, seconds, signal, microphone) {
-    const job = await start(path, { seconds }, signal);
-    const finishSound = microphone && recorded(microphone, signal);
-    return async () => {
-      await call("POST", `jobs/${job}/enough`);
-      return { job, isRecording: true, sound: await finishSound?.() };
-    };
-  }
-
   close() {}
 }
 
+/** Starts a job that records the camera. Resolves to that `job`, and to `finish`, which gives footage for `begin`. */
+export async function recordLive(camera, path, seconds, signal, microphone) {
+  const job = await start(path, { seconds, ...camera.query }, signal);
+  const finishSound = microphone && recorded(microphone, signal);
+  const finish = async () => {
+    await call("POST", `jobs/${job}/enough`);
+    return { job, isRecording: true, mirrored: camera.mirrored, sound: await finishSound?.() };
+  };
+  return { job, finish };
+}
+
 /** The id of the job at `path` for some footage, whose files are sent first if need be. */
-export async function begin(path, footage, signal, onProgress, more = {}) {
+export async function begin(path, footage, signal, onProgress) {
   if (footage.job) return footage.job;
   footage.uploads ??= await upload(footage.files, signal, onProgress);
-  return start(path, { uploads: footage.uploads, ...more }, signal);
+  return start(path, { uploads: footage.uploads }, signal);
 }
 
 /** Each camera's `id` and `label`. The browser names its own only once one has been allowed. */

@@ -38,7 +38,7 @@ async function lookAround() {
     showProgress({ stage: "Filming" });
     Object.assign($("discover-done"), { hidden: false, onclick: () => (isDone = true) }).focus({ preventScroll: true });
     const heeds = (advice) => advice.startsWith("too ");
-    const plan = { path: "discoveries", seconds: LOOK_SECONDS, hint: "Move slowly past the things", heeds, isEnough: () => isDone };
+    const plan = { path: "discoveries", seconds: LOOK_SECONDS, hint: "Move slowly past the things", heeds, wantsFile: true, isEnough: () => isDone };
     return record(camera, signal, plan).finally(() => ($("discover-done").hidden = true));
   };
   await discover((signal) => launch(film, signal));

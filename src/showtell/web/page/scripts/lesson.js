@@ -1,6 +1,6 @@
 // Looking a lesson over: its cut-outs, a click on the right thing, and its name.
 
-import { briefly, call, firstStill, keepUntil, outcome, outlastPage, server, settled } from "./api.js";
+import { briefly, call, keepUntil, outcome, outlastPage, server, settled } from "./api.js";
 import { begin } from "./cameras.js";
 import { close, noting, open, toast } from "./dialogs.js";
 import { $, counted, focusUnlessPhone, make, pause, progressIn, quoted, typedIn } from "./dom.js";
@@ -52,14 +52,14 @@ async function draft() {
   const { footage, signal } = own;
   showWork("Taking a good look");
   try {
-    const id = await begin("drafts", footage, signal, showProgress);
-    const { frames, warnings } = await outcome(id, signal, showProgress);
-    Object.assign(own, { draft: id, frames, place: frames.findIndex((frame) => frame.cut_out) });
+    own.draft = await begin("drafts", footage, signal, showProgress);
+    const { frames, warnings } = await outcome(own.draft, signal, showProgress);
+    Object.assign(own, { frames, place: frames.findIndex((frame) => frame.cut_out) });
     note.textContent = [...(footage.warnings ?? []), ...warnings].join(" ");
   } catch (error) {
     if (signal.aborted) return;
     // It saw the footage but no thing in it, so a click may still save the lesson.
-    if (error.kind === "LessonError" && footage.uploads) own.frames = [{ still: await firstStill(footage.uploads, signal) }];
+    own.frames = error.result?.frames ?? [];
     note.textContent = [...(footage.warnings ?? []), error.message].join(" ");
   } finally {
     own.picks.set(UNMARKED, own.frames);
@@ -105,9 +105,8 @@ function showCutting() {
   $("save").textContent = isCutting ? "Cutting it out…" : "Remember it";
 }
 
-function outline({ draft, frames, signal }, step) {
-  if (draft) return call("POST", `drafts/${draft}/outline`, { json: { ...placeOf(step), frame: step.frame }, signal });
-  return call("POST", `uploads/${frames[0].still.upload}/outline`, { json: placeOf(step), signal });
+function outline({ draft, signal }, step) {
+  return call("POST", `drafts/${draft}/outline`, { json: { ...placeOf(step), frame: step.frame }, signal });
 }
 
 function followEditor() {
@@ -139,7 +138,7 @@ async function catchUp(own) {
     } catch (error) {
       own.signal.throwIfAborted();
       // With no answer at all, the server may have picked or not.
-      isInDoubt = Boolean(own.draft) && !error.status;
+      isInDoubt = !error.status;
       if (step === editor.step) editor.revert((own.followed = own.picked), error.message);
     }
   }
@@ -150,14 +149,9 @@ async function catchUp(own) {
 }
 
 async function pick(own, step) {
-  const { draft, footage, picks, signal } = own;
+  const { draft, picks, signal } = own;
   if (step === UNMARKED && !hasViews(picks.get(step))) return picks.get(step);
-  if (draft) return (await call("POST", `drafts/${draft}/pick`, { json: { ...placeOf(step), frame: step.frame }, signal })).frames;
-  const id = await begin("drafts", footage, signal, showProgress, placeOf(step));
-  const { frames, warnings } = await outcome(id, signal, showProgress);
-  own.draft = id;
-  note.textContent = warnings.join(" ");
-  return frames;
+  return (await call("POST", `drafts/${draft}/pick`, { json: { ...placeOf(step), frame: step.frame }, signal })).frames;
 }
 
 async function save() {

@@ -24,6 +24,7 @@ let opening = null;
 let socket = null;
 let latest = null;
 let onAdvice = null;
+let job = ""; // The id of the one that records the frames.
 let emptySince = 0;
 let review = null; // The id of the one that gathers the camera's doubtful finds while the page is open.
 
@@ -102,9 +103,9 @@ export async function resume() {
   if (server.camera || permission?.state === "granted") await needCamera();
 }
 
-/** Asks for advice in place of boxes; null goes back to boxes. */
-export function coach(listener) {
-  onAdvice = listener;
+/** Asks for advice in place of boxes; null goes back to boxes. The frames also go to the `recorder` job. */
+export function coach(listener, recorder = "") {
+  [onAdvice, job] = [listener, recorder];
   if (latest) show({ ...latest, detections: undefined });
   connect();
 }
@@ -114,7 +115,7 @@ function connect() {
   socket?.close();
   socket = null;
   if (!camera || document.querySelector("dialog[open]")) return;
-  const url = new URL(address("live", { ...camera.query, ...logQuery(), coach: Boolean(onAdvice), review: review ?? "" }), location);
+  const url = new URL(address("live", { ...camera.query, ...logQuery(), coach: Boolean(onAdvice), job, review: review ?? "" }), location);
   url.protocol = url.protocol.replace("http", "ws");
   const own = (socket = new WebSocket(url));
   let sent;
@@ -122,7 +123,7 @@ function connect() {
   // One frame is under way at a time, so that a slow server drops frames and never lags.
   const next = async () => {
     if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
-    if (socket === own) sent = await camera.send(own);
+    if (socket === own) sent = await camera.send(own, Boolean(job));
   };
   own.onopen = () => {
     emptySince = performance.now();

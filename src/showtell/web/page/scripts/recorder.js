@@ -1,7 +1,7 @@
 // What the stage shows while a camera records: a countdown, advice and a bar.
 
 import { Refusal } from "./api.js";
-import { stop } from "./cameras.js";
+import { recordLive, stop } from "./cameras.js";
 import { $, pause, setText } from "./dom.js";
 import { coach } from "./live.js";
 
@@ -21,10 +21,10 @@ export let isRecording = false;
 /**
  * Records footage for the job at `path`, until the camera stops if that is sooner.
  * The plan has `path`, `seconds` and `hint`, and may have `countdown`, `microphone` (which is then
- * stopped), `heeds(advice)` and `isEnough()`.
+ * stopped), `heeds(advice)`, `isEnough()` and `wantsFile`.
  */
 export async function record(camera, signal, plan) {
-  const { path, seconds, hint, countdown = 0, microphone, heeds = () => true, isEnough = () => false } = plan;
+  const { path, seconds, hint, countdown = 0, microphone, wantsFile, heeds = () => true, isEnough = () => false } = plan;
   const advise = (advice) => {
     setText($("advice"), advice && heeds(advice) ? ADVICE[advice] : "");
     $("advice").classList.toggle("good", advice === "good");
@@ -37,7 +37,8 @@ export async function record(camera, signal, plan) {
   $("hud-hint").textContent = "Hold it up";
   $("hud").scrollIntoView({ block: "nearest" });
   advise(null);
-  coach((advice) => advise(isCounting && advice !== "too dark" ? null : advice));
+  const onAdvice = (advice) => advise(isCounting && advice !== "too dark" ? null : advice);
+  coach(onAdvice);
   try {
     for (let count = countdown; count > 0; count--) {
       $("count").textContent = count;
@@ -47,7 +48,8 @@ export async function record(camera, signal, plan) {
     isCounting = false;
     $("count").textContent = "";
     $("hud-hint").textContent = hint;
-    const finish = await camera.record(path, seconds, signal, microphone);
+    const { job, finish } = wantsFile && camera.film ? camera.film(signal) : await recordLive(camera, path, seconds, signal, microphone);
+    if (job) coach(onAdvice, job);
     const start = performance.now();
     while ($("recorded").value < 1 && !isEnough() && !camera.hasEnded) {
       await pause(TICK_MILLISECONDS, signal);
