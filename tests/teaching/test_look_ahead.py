@@ -35,4 +35,4 @@ def test_work_begins_during_the_recording_and_its_failure_spoils_nothing(
     webcam.pictures = repeat(picture(RED))
     assert memory.teach("mug", 0, seconds=0.5, progress=progress).views
     assert begun.is_set()
-    assert not [one for one in threading.enumerate() if "look-ahead" in one.name]
+    assert not [one for one in threading.enumerate() if "showtell worker" in one.name]

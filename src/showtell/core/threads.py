@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from showtell.core.errors import InputError
 
@@ -53,20 +54,30 @@ def thread_limit() -> int:
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+Arguments = ParamSpec("Arguments")
 
 MOST_WORKERS = 8  # each holds a picture and the network's scratch space
 _NAME = "showtell worker"
+
+
+def _worker_count() -> int:
+    return min(thread_limit() or usable_cores(), MOST_WORKERS)
+
+
+def worker_pool() -> ThreadPoolExecutor:
+    """Threads that keep to a core each."""
+    return ThreadPoolExecutor(_worker_count(), _NAME)
 
 
 def overlapped(
     work: Callable[[Item], Outcome], items: Iterable[Item]
 ) -> Generator[Outcome, None, None]:
     """As `map`. Items are drawn on the caller's thread, and only a few ahead of the results."""
-    workers = min(thread_limit() or usable_cores(), MOST_WORKERS)
+    workers = _worker_count()
     if workers == 1 or has_one_core() or (isinstance(items, Sized) and len(items) == 1):
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(workers, _NAME)
+    pool = worker_pool()
     pending: deque[Future[Outcome]] = deque()
     try:
         for item in items:
@@ -80,5 +91,19 @@ def overlapped(
 
 
 def has_one_core() -> bool:
-    """Whether this thread is one of `overlapped`'s, so that the other cores are taken."""
+    """Whether this thread is one of `worker_pool`'s, so that the other cores are taken."""
     return threading.current_thread().name.startswith(_NAME)
+
+
+def loaded_once(
+    load: Callable[Arguments, Outcome], most: int | None = None
+) -> Callable[Arguments, Outcome]:
+    """As `lru_cache`, which lets workers that start together each load a copy."""
+    cached: Callable[..., Outcome] = functools.lru_cache(most)(load)
+    lock = threading.Lock()
+
+    def once(*arguments: Arguments.args, **options: Arguments.kwargs) -> Outcome:
+        with lock:
+            return cached(*arguments, **options)
+
+    return once

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from showtell.core.arrays import Array, Arrays, Pixels
+from showtell.core.threads import loaded_once
 from showtell.models.devices import chosen_device
 from showtell.models.session import Session
 from showtell.models.weights import ADAPTED, DINOV2, converted, model_folder
@@ -114,7 +115,7 @@ def load_backbone(folder: Path | None = None, *, adapted: bool = False) -> Backb
     return _load(model_folder(folder), chosen_device(), adapted)
 
 
-@functools.lru_cache(maxsize=2)
+@functools.partial(loaded_once, most=2)
 def _load(folder: Path | None, device: str, adapted: bool) -> Backbone:
     # Other providers have no kernel for our int8 products, and would hand them to the CPU.
     return Backbone(folder, device, device == "cpu", adapted)

@@ -11,6 +11,7 @@ import numpy as np
 
 from showtell.core.arrays import Array, Arrays, Pixels
 from showtell.core.box import Box
+from showtell.core.threads import loaded_once
 from showtell.models.devices import chosen_device
 from showtell.models.session import Session
 from showtell.models.weights import SAM, converted, model_folder
@@ -32,8 +33,13 @@ class Sam:
 
     def __init__(self, folder: Path | None, device: str, int8: bool) -> None:
         arrays = converted(SAM, folder, int8)
-        self._session = functools.cache(lambda graph: Session(arrays[graph], device))
+        self._session = loaded_once(lambda graph: Session(arrays[graph], device))
         self._frequencies, self._labels = arrays["frequencies"], arrays["labels"]
+
+    def load(self, side: int) -> None:
+        """What `encode` and `masks` would otherwise load when first used at that side."""
+        for half in "encoder", "decoder":
+            self._session(f"{half} {side}")
 
     def encode(self, pixels: Pixels, side: int) -> Arrays:
         """The picture is stretched to a square of one of the `SIDES`, as in training."""
@@ -68,6 +74,6 @@ def load_sam(folder: Path | None = None) -> Sam:
     return _load(model_folder(folder), chosen_device())
 
 
-@functools.lru_cache(maxsize=1)
+@functools.partial(loaded_once, most=1)
 def _load(folder: Path | None, device: str) -> Sam:
     return Sam(folder, device, int8=device == "cpu")

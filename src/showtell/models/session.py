@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import os
 from typing import Any
 from weakref import WeakSet
@@ -12,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from showtell.core.arrays import Array, Arrays
 from showtell.core.errors import ModelError
-from showtell.core.threads import has_one_core, thread_limit
+from showtell.core.threads import has_one_core, loaded_once, thread_limit
 from showtell.models.devices import DEVICES
 
 _loaded: WeakSet[Any] = WeakSet()
@@ -44,7 +43,7 @@ class Session:
                 f"Install {build} in its place, or use the CPU."
             )
 
-        @functools.cache
+        @loaded_once
         def session(threads: int) -> Any:
             options = onnxruntime.SessionOptions()
             options.log_severity_level = 3

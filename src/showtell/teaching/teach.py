@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from showtell.core.errors import CancelledError, LessonError
 from showtell.core.evidence import Role
 from showtell.core.footage import Footage
 from showtell.core.job import SILENT, Job
+from showtell.core.threads import worker_pool
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.fitter import check_can_learn
 from showtell.engines.segmenter import Hint
@@ -44,7 +44,7 @@ def prepare(
 ) -> Lesson:
     parts = detectors.parts(detectors.engine)
     # Whatever fails ahead of time fails again in its turn, and is reported then.
-    ahead = ThreadPoolExecutor(1, "showtell look-ahead")
+    ahead = worker_pool()
     try:
         footage = sample_footage(
             source,

@@ -351,7 +351,8 @@ class Outliners:
     def look_ahead(self, frame: Frame) -> None:
         """Begin on a frame of a clip that is still being recorded."""
         self._begun[frame] = outliner = self.of_moment(frame)
-        _ = outliner.patches, self._sam()
+        _ = outliner.patches
+        self._sam().load(CROP_SIDE)
 
     def of(self, pixels: Pixels) -> Outliner:
         key = hashlib.sha256(np.ascontiguousarray(pixels).data).digest(), pixels.shape
