@@ -352,6 +352,10 @@ class Outliners:
         """Begin on a frame of a clip that is still being recorded."""
         self._begun[frame] = outliner = self.of_moment(frame)
         _ = outliner.patches
+        self.load_sam()
+
+    def load_sam(self) -> None:
+        """For the crops that a lesson's views are cut out of."""
         self._sam().load(CROP_SIDE)
 
     def of(self, pixels: Pixels) -> Outliner:

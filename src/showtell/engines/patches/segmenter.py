@@ -15,6 +15,7 @@ from showtell.core.evidence import Role, Shot, View
 from showtell.core.footage import Footage
 from showtell.core.frame import Frame
 from showtell.core.job import Job
+from showtell.core.threads import worker_pool
 from showtell.engines import footage_checks
 from showtell.engines.patches import cosegmentation
 from showtell.engines.patches.outlines import Outliners
@@ -46,7 +47,7 @@ class PatchSegmenter:
 
     def __init__(self, outliners: Outliners, footage: Footage, job: Job) -> None:
         footage_checks.refuse_blank(footage)
-        self._footage, self._job = footage, job
+        self._outliners, self._footage, self._job = outliners, footage, job
         frames = [moment.frame for moment in footage.moments]
         self._frames = [
             outliners.of_moment(frame) if frames[1:] else outliners.of(frame.pixels)
@@ -136,7 +137,9 @@ class PatchSegmenter:
         if not any(sight.allowed.any() for sight in sights):
             raise footage_checks.only_a_person(self._footage)
         recall = WAVE_RECALL if waved else 0.5
-        group = Grouping(sights).best(lambda group: group.prominence(recall) * group.wholeness)
+        with worker_pool() as idle:  # Grouping keeps to one core. A failed load is tried again.
+            idle.submit(self._outliners.load_sam)
+            group = Grouping(sights).best(lambda group: group.prominence(recall) * group.wholeness)
         least = LEAST_WHOLENESS_IN_HAND if waved and self._has_person else LEAST_WHOLENESS
         scenery = group.precision < MOSTLY_STILL and group.recall < LEAST_LIFT * group.share
         if (
