@@ -91,7 +91,7 @@ def discover_in(
             detector = fitter.detector([*known.names, *names])
     search = SecondPass(clip, detector, hypotheses, likeness)
     places = _places_to_search(clip, hypotheses, most_searched)
-    finds = {place: search.at(place) for place in job.steps("Searching again", places)}
+    finds = dict(job.mapped("Searching again", search.at, places))
     verdicts = feedback.verdicts(hypotheses, finds, likeness, clip)
 
     new = [name for name, verdict in verdicts.items() if verdict == name]

@@ -134,10 +134,11 @@ class PatchProposer:
         self._backbone = backbone
 
     def propose(self, clip: SampledClip, job: Job) -> list[Proposal]:
-        proposals = []
-        for place in job.steps("Looking for things", range(0, len(clip), _step(clip))):
-            proposals += self._proposals(place, clip.moment(place))
-        return proposals
+        def at(place: int) -> list[Proposal]:
+            return self._proposals(place, clip.moment(place))
+
+        places = range(0, len(clip), _step(clip))
+        return [seen for _, own in job.mapped("Looking for things", at, places) for seen in own]
 
     def compare(self, clip: SampledClip, tubelets: Sequence[Tubelet], job: Job) -> Array:
         descriptors = np.array(
