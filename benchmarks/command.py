@@ -16,7 +16,9 @@ class Cost(NamedTuple):
 def measured(*words):
     start = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, "-m", "showtell", *words], stdout=subprocess.DEVNULL
+        [sys.executable, "-m", "showtell", *words],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:

@@ -9,7 +9,11 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from playwright.sync_api import expect
+
+import showtell
 from testbed.chromium import chromium, press
+from testbed.servers import mjpeg_camera
 from testbed.web import serving, write_y4m_of
 
 SECONDS = 10
@@ -46,13 +50,16 @@ def measure(page, condition: str) -> None:
     )
 
 
-def measure_lesson(page) -> None:
+def measure_lesson(page, camera: str, is_heard: bool = False) -> None:
     press(page, "Teach")
     page.locator("#hud").wait_for()
     page.wait_for_function("() => document.getElementById('recorded').value >= 1")
     start = time.monotonic()
-    page.locator("#cut-outs img").first.wait_for()
-    print(f"From the end of a camera lesson to its sheet: {time.monotonic() - start:.1f} s")
+    page.wait_for_function("() => document.querySelector('#cut-outs img')")
+    seconds, views = time.monotonic() - start, page.locator("#cut-outs img").count()
+    print(f"From the end of a lesson by {camera} to its {views} views: {seconds:.1f} s")
+    if is_heard:  # Stopping the server now would cut short its listening for a name.
+        expect(page.locator("#heard")).to_contain_text("heard", ignore_case=True)
 
 
 def main(shared: Path) -> None:
@@ -70,7 +77,16 @@ def main(shared: Path) -> None:
             measure(page, "Beside a job")
             api.post(f"jobs/{job.json()['id']}/cancel")
             api.finish(job)
-            measure_lesson(page)
+            measure_lesson(page, "the browser's camera", showtell.can_listen())
+    frames = [frame.pixels for frame in showtell.read_frames(clip)]
+    with (
+        TemporaryDirectory() as scratch,
+        mjpeg_camera(frames + frames[-2:0:-1], rate=30) as stream,
+        serving(Path(scratch, "memory.db"), source=stream) as api,
+        chromium() as page,
+    ):
+        page.goto(api.link)
+        measure_lesson(page, "the server's stream")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""How long each feature keeps a user waiting, through each interface."""
