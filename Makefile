@@ -18,18 +18,22 @@ SUITE_lab   := wave orbit rooms clutter lookalikes oneshot
 SUITE_ci    := inhand rooms
 
 # What must be reached with default settings. Lowering a floor needs a reason in the commit.
-TRIALS := world lab points tabletop labelling 2012 2017
-FLOOR_world    := mean.box_f1=0.87 worst.box_f1=0.77 mean.false_per_image=0.14 mean.iou=0.88
-FLOOR_lab      := mean.box_f1=0.93 worst.box_f1=0.79 mean.false_per_image=0.05
-FLOOR_ci       := mean.box_f1=0.85
+TRIALS := world lab points review tabletop labelling depth 2012 2017
+FLOOR_world    := mean.box_f1=0.92 worst.box_f1=0.85 mean.false_per_image=0.08 mean.iou=0.88
+FLOOR_lab      := mean.box_f1=0.95 worst.box_f1=0.82 mean.false_per_image=0.05
+FLOOR_ci       := mean.box_f1=0.92
+FLOOR_review   := mean.after=0.94
+FLOOR_live     := hold.boxed=0.95 busy.boxed=0.92 enter.seconds=0.4
 FLOOR_points   := all.right=0.8 all.wrong_share=0.15
 FLOOR_tabletop := all.coverage=0.8 all.purity=0.92 all.objects_found=5 all.identities=10
-FLOOR_speed    := video.speedup=4 video.box_f1=0.93 stills.speedup=0.4 stills.first_answer_s=3
+# Those of a CPU without VNNI. With it they are 10 and 0.8.
+FLOOR_speed    := video.speedup=6 video.box_f1=0.95 stills.speedup=0.42 stills.first_answer_s=3
 
 # Servers that .ci/run has installed for the tests.
 export PATH := $(PATH):$(CURDIR)/.tools/mediamtx/bin
 
-.PHONY: help demo quick test lowest lint format lock stress trials trial-2012 trial-2017 trial-labelling \
+.PHONY: help demo quick test lowest lint format lock stress trials trial-2012 trial-2017 trial-labelling trial-depth \
+	review speed-history \
 	bench paper-2012 paper-2017 parts robustness scale speed speed-2012 speed-discover speed-page
 
 help:
@@ -41,14 +45,16 @@ help:
 	@echo "make format          let ruff fix what it can"
 	@echo "make lock            fit constraints.txt to pyproject.toml; UPGRADE=1 takes new releases"
 	@echo "make stress          kills, a full disk, sharing, limits and growth: docs/reliability.md"
-	@echo "make speed-page      count the boxes a second that reach the web page"
+	@echo "make speed-history   time the history on a million rows"
 	@echo
 	@echo "These need the trials' footage, in SHARED=$(SHARED):"
 	@echo "make trials          score real footage against the floors"
 	@echo "make trial-NAME      one of: $(TRIALS); or a folder of SHARED/data"
 	@echo "make bench           speed beside the keypoint baseline and bare decoding; memory over an hour"
-	@echo "make speed           time and memory of a lesson, a first answer and large pictures"
+	@echo "make speed           the wait for every feature through every interface (part of make bench)"
 	@echo "make scale           a thousand objects beside ten (part of make bench)"
+	@echo "make speed-page      the boxes that reach the web page, and its wait for a lesson"
+	@echo "make review          what a review gains, also with some answers wrong"
 	@echo "make robustness      the trials with dimmed, warmed, turned, halved and blurred pictures"
 	@echo "make parts           what each part of the default engine is worth"
 	@echo "make speed-discover  time and memory of discover, on a clip and on one ten times as long"
@@ -114,6 +120,16 @@ trial-world trial-lab trial-ci: trial-%: .venv/installed
 trial-points: .venv/installed
 	$(BIN)/python "$(SHARED)/trials/points" --need $(FLOOR_points)
 
+trial-review: .venv/installed
+	$(BIN)/python "$(SHARED)/trials/review" $(patsubst %,"$(SHARED)/data/%",inhand drinks subjects) \
+		--need $(FLOOR_review)
+
+trial-depth: .venv/installed
+	$(BIN)/python -m benchmarks.depth "$(SHARED)"
+
+review: .venv/installed
+	$(BIN)/python -m benchmarks.review "$(SHARED)"
+
 trial-%: .venv/installed
 	@test -d "$(SHARED)/data/$*" || { echo "No footage in $(SHARED)/data/$*: see docs/benchmarks.md."; exit 1; }
 	$(BIN)/python "$(SHARED)/trials/run" "$(SHARED)/data/$*" $(if $(FLOOR_$*),--need $(FLOOR_$*))
@@ -121,12 +137,13 @@ trial-%: .venv/installed
 trial-labelling: .venv/installed
 	$(BIN)/python -m benchmarks.labelling "$(SHARED)"
 
-bench: scale
+bench: scale speed
 	$(BIN)/python -m benchmarks.live "$(SHARED)"
+	$(BIN)/python "$(SHARED)/trials/live" --need $(FLOOR_live)
 	$(BIN)/python "$(SHARED)/trials/speed" --need $(FLOOR_speed)
 
 speed: .venv/installed
-	$(BIN)/python -m benchmarks.everyday "$(SHARED)"
+	$(BIN)/python -m benchmarks.waits "$(SHARED)"
 
 scale: .venv/installed
 	$(BIN)/python -m benchmarks.scale "$(SHARED)" build/scale
@@ -150,7 +167,10 @@ speed-2012: .venv/installed
 	$(BIN)/python -m benchmarks.paper_2012.speed "$(SHARED)"
 
 speed-page: .venv/installed-test
-	$(BIN)/python -m benchmarks.web_page
+	$(BIN)/python -m benchmarks.web_page "$(SHARED)"
+
+speed-history: .venv/installed-test
+	$(BIN)/python -m benchmarks.history
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -267,3 +267,23 @@ def test_grey_picture_gets_what_shape_can_tell(tmp_path):
         found = memory.find(SHARED / "faults/grey-night/elsewhere_02.jpg")
     assert hits(found, Box(146, 210, 182, 277)) == ["can_green"]
     assert sorted(one.name for one in found) in (["can_green"], ["can_green", "mug_yellow"])
+
+
+@needs_footage
+def test_mistaken_no_rules_out_that_sight_and_not_the_thing_elsewhere(tmp_path):
+    drinks = SHARED / "data/drinks"
+    slip, others = drinks / "test/elsewhere_10043.jpg", sorted(drinks.glob("test/else*"))[::10]
+    with Memory(tmp_path / "memory.db") as memory:
+        memory.import_labels(drinks / "teach/boxes.json")
+        before = sum(bool(memory.find(one, only="cola")) for one in others)
+        memory.correct(slip, box=(321, 125, 381, 287), is_not="cola")
+        after = sum(bool(memory.find(one, only="cola")) for one in others)
+        assert "cola" not in hits(memory.find(slip), Box(321, 125, 381, 287))
+    assert before > 5 and after >= 0.7 * before
+
+
+def test_thing_that_something_cuts_in_two_gets_one_box(memory):
+    scene = Scene(backdrops.shelves(480, 360)).place(CAN, 240, 180, 240, POSE)
+    cv2.rectangle(scene.pixels, (0, 160), (480, 205), (200, 150, 125), cv2.FILLED)
+    (found,) = memory.find(scene.pixels)
+    assert found.box.iou(box_of(scene)) > 0.8
