@@ -43,18 +43,26 @@ def points_on(mask: Mask | None) -> Array:
 
 
 def moved_boxes(
-    before: Thumbnail, after: Thumbnail, boxes: Sequence[Box], points: Sequence[Array]
+    before: Thumbnail,
+    after: Thumbnail,
+    boxes: Sequence[Box],
+    points: Sequence[Array],
+    is_calm: bool,
 ) -> list[Box | None]:
-    """Where each box went; None where too few of its points could be followed."""
+    """Where each box went; None where too few of its points could be followed.
+
+    While no look has changed quickly, few points go astray, and the way back is not checked.
+    """
     if not boxes:
         return []
     placed = [
         box[:2] + own * (box.width, box.height) for box, own in zip(boxes, points, strict=True)
     ]
     starts = (np.concatenate(placed) * before.scale - 0.5).astype(np.float32)
-    ends, went = _follow(before, after, starts)
-    returns, came = _follow(after, before, ends)
-    good = went & came & (np.hypot(*(returns - starts).T) < _ROUND_TRIP)
+    ends, good = _follow(before, after, starts)
+    if not is_calm:
+        returns, came = _follow(after, before, ends)
+        good &= came & (np.hypot(*(returns - starts).T) < _ROUND_TRIP)
     moves = (ends - starts) / before.scale
     splits = np.cumsum([len(own) for own in points])[:-1]
     return [
@@ -94,6 +102,7 @@ def _median(values: Array) -> float:
 _LATELY = 0.2
 """Seconds: long enough for a hand to cover a thing, too short for a walk round it to show."""
 _SURE = 0.98
+_STEADY = 0.95
 _STIRRED = 0.85
 _LOST = 0.55
 """Likenesses to the look of a moment ago. The lowest also holds for the key frame's look."""
@@ -117,6 +126,7 @@ class Tracklet:
     Attributes:
         box: it may reach beyond the picture.
         stirred: its look has changed quickly, so it may be another thing by now.
+        is_steady: it looks as it did a moment ago.
         seen_at: the time of the frame in which the engine saw it.
         is_unchanged: it has looked much as it did then ever since, and no more has come into view.
         lost_at: when it could no longer be followed, if that has happened.
@@ -128,7 +138,7 @@ class Tracklet:
         self.detection = detection
         self._colours_of_thing = colours
         self.box = detection.box
-        self.stirred = self._has_moved = False
+        self.stirred = self.is_steady = self._has_moved = False
         self.lost_at: float | None = None
         self.seen_at, self.is_unchanged = thumbnail.time, True
         self._gaps = _gaps_to_edges(self.box, thumbnail.size)
@@ -155,6 +165,7 @@ class Tracklet:
         box = box or self.box
         template = thumbnail.template(box)
         lately = correlation(template, self._templates[0][1])
+        self.is_steady = lately >= _STEADY
         if lately < _SURE:
             # Staying put is the other guess, or whoever walks past would take the box along.
             unmoved = thumbnail.template(self.box)
@@ -193,6 +204,7 @@ def _gaps_to_edges(box: Box, size: tuple[int, int]) -> tuple[float, ...]:
 def carry(tracklets: Sequence[Tracklet], before: Thumbnail, after: Thumbnail) -> None:
     """Move on all that are not lost."""
     held = [tracklet for tracklet in tracklets if tracklet.lost_at is None]
-    boxes = moved_boxes(before, after, [t.box for t in held], [t.points for t in held])
+    is_calm = all(tracklet.is_steady for tracklet in held)
+    boxes = moved_boxes(before, after, [t.box for t in held], [t.points for t in held], is_calm)
     for tracklet, box in zip(held, boxes, strict=True):
         tracklet.move(box, after)

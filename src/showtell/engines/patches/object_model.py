@@ -160,10 +160,15 @@ class Exemplars:
         self.shapes = unpack(arrays[f"{prefix}shapes"])
         self.colours = unpack(arrays[f"{prefix}colours"])
         self.places = arrays[f"{prefix}places"]
+        self._halves = unit(self.shapes.reshape(-1, 2, FEATURES))
+
+    @functools.cached_property
+    def hues(self) -> Array:
+        return hues(self.colours)
 
     def likenesses(self, shape: Array) -> tuple[float, float]:
         """The cosine to the nearest view by the general features, and by the instance features."""
-        halves = unit(self.shapes.reshape(-1, 2, FEATURES)) * unit(shape.reshape(2, FEATURES))
+        halves = self._halves * unit(shape.reshape(2, FEATURES))
         kind, instance = halves.sum(axis=2).max(axis=0)
         return kind, instance
 
@@ -224,7 +229,7 @@ class ObjectModel:
 
     def hue_likeness(self, colours: Array) -> float:
         """As `colour_likeness`, but for lightness and saturation, which exposure changes."""
-        return float((hues(self.shown.colours) * hues(colours)).sum(axis=2).max())
+        return float((self.shown.hues * hues(colours)).sum(axis=2).max())
 
     def colour_likeness(self, colours: Array) -> float | None:
         """From 0 to 1, for a region's two signatures; None if either was only seen in grey."""

@@ -111,7 +111,7 @@ class Assessment:
         model = load_score()
         odds = model.bias + model.shares(self.cues).sum() + model.outshone * self.outshone
         most = RULED_OUT if self.denial > DENIED else ONLY_COLOUR if self.needs_colour else math.inf
-        return float(min(odds - DENIAL_COST * self.denial, most))
+        return float(min(odds - DENIAL_COST * self.denial**2, most))
 
     @property
     def score(self) -> float:
@@ -130,7 +130,7 @@ class Assessment:
         causes = {
             "corrected: it was said not to be this": math.inf
             if self.denial > DENIED
-            else DENIAL_COST * self.denial,
+            else DENIAL_COST * self.denial**2,
             "too small: come closer, or teach it from this far": unlike * 2 * (self.side < SMALL),
             "an unseen side, or another thing: teach it from this side": unlike,
             "other colours: teach it in this light": lost.colour + lost.clash + lost.hue,

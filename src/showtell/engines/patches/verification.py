@@ -98,33 +98,38 @@ class Verification:
 
     def with_pieces_joined(self, ranked: list[Candidate]) -> list[Candidate]:
         """A hand may cut a thing in two. Two copies would not have its proportions together."""
-        settings = self.gallery.settings
+        near_miss = self.gallery.settings.near_miss
         for index in {seen.index for seen in ranked if seen.is_sure}:
             own = [
-                seen
-                for seen in ranked
-                if seen.index == index and seen.assessment.log_odds > settings.near_miss
+                one for one in ranked if one.index == index and one.assessment.log_odds > near_miss
             ]
-            if len(own) != 2 or not own[0].region.box.grown(NEAR).iou(
-                own[1].region.box.grown(NEAR)
-            ):
-                continue
-            joint = elongation_of(np.vstack([seen.region.points for seen in own]))
-            gap = np.abs(
-                np.median(self.gallery.model(index).elongations)
-                - [joint, *(seen.appearance.elongation for seen in own)]
-            )
-            if gap[0] < gap[1:].min() - settings.better_proportioned:
-                mask = np.any(
-                    [seen.region.crop.in_whole_picture(seen.region.mask) for seen in own], axis=0
-                )
-                crop = CropFeatures.at(self.backbone, self.pixels, box_round(mask))
-                whole = self._named(Region.given(crop, mask), own[0].peak)
-                if whole.index == index and whole.is_sure:
-                    ranked = [
-                        whole if seen is own[0] else seen for seen in ranked if seen is not own[1]
-                    ]
+            if len(own) == 2 and (whole := self._joined(*own)):
+                ranked = [
+                    whole if seen is own[0] else seen for seen in ranked if seen is not own[1]
+                ]
         return ranked
+
+    def _joined(self, better: Candidate, worse: Candidate) -> Candidate | None:
+        first, second = better.region, worse.region
+        if not first.box.grown(NEAR).iou(second.box.grown(NEAR)):
+            return None
+        mask = first.crop.in_whole_picture(first.mask) | second.crop.in_whole_picture(second.mask)
+        corners = cv2.convexHull(np.vstack([first.points, second.points]).astype(np.int32))
+        hull = cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, (1,))
+        if not (mask.any() and hull.any()):
+            return None
+        joint, *apart = np.abs(
+            np.median(self.gallery.model(better.index).elongations)
+            - [
+                elongation_of(np.argwhere(hull)),
+                *(one.appearance.elongation for one in (better, worse)),
+            ]
+        )
+        if joint > min(apart) - self.gallery.settings.better_proportioned:
+            return None
+        crop = CropFeatures.at(self.backbone, self.pixels, box_round(mask))
+        whole = self._named(Region.given(crop, mask), better.peak)
+        return whole if whole.index == better.index and whole.is_sure else None
 
     def _outlined(
         self, crop: CropFeatures, compared: Comparison, box: Box, seed: Point, objects: list[int]
