@@ -106,7 +106,7 @@ _STEADY = 0.95
 _STIRRED = 0.85
 _LOST = 0.55
 """Likenesses to the look of a moment ago. The lowest also holds for the key frame's look."""
-_UNCHANGED = 0.9
+_UNCHANGED = 0.86
 """The likeness to the key frame's look over which a new crop would only say the same."""
 _TURNED = 0.8
 """The likeness to the key frame's look under which the flow may be sliding off the thing."""

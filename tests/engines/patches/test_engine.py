@@ -282,10 +282,8 @@ def test_mistaken_no_rules_out_that_sight_and_not_the_thing_elsewhere(tmp_path):
     assert before > 5 and after >= 0.7 * before
 
 
-@needs_footage
-def test_thing_that_fingers_cut_in_two_gets_one_box(tmp_path):
-    inhand = SHARED / "data/inhand"
-    with Memory(tmp_path / "memory.db") as memory:
-        memory.teach("banana", inhand / "teach/banana.mp4")
-        counts = [len(memory.find(one)) for one in inhand.glob("test/same_banana_*.jpg")]
-    assert set(counts) == {1}
+def test_thing_that_something_cuts_in_two_gets_one_box(memory):
+    scene = Scene(backdrops.shelves(480, 360)).place(CAN, 240, 180, 280, POSE)
+    cv2.rectangle(scene.pixels, (0, 160), (480, 200), (200, 150, 125), cv2.FILLED)
+    (found,) = memory.find(scene.pixels)
+    assert found.box.iou(box_of(scene)) > 0.8
