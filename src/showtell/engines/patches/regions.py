@@ -44,7 +44,7 @@ class Region:
         logits = np.where(_fine(crop, crop.in_picture) > 0.1, logits, np.minimum(logits, -1))
         logits -= min(0, logits.max() - 0.5)
         # A finger or a handle may cut a thing in two, but scraps are noise.
-        pieces = list(blobs(logits > 0))
+        pieces = blobs(logits > 0)
         weights = np.array([logits[piece].sum() for piece in pieces])
         kept = compress(pieces, weights >= LEAST_PIECE * weights.max())
         return cls(crop, np.any(list(kept), axis=0), logits)

@@ -113,10 +113,9 @@ class Verification:
         first, second = better.region, worse.region
         if not first.box.grown(NEAR).iou(second.box.grown(NEAR)):
             return None
-        mask = first.crop.in_whole_picture(first.mask) | second.crop.in_whole_picture(second.mask)
         corners = cv2.convexHull(np.vstack([first.points, second.points]).astype(np.int32))
-        hull = cv2.fillConvexPoly(np.zeros(mask.shape, np.uint8), corners, (1,))
-        if not (mask.any() and hull.any()):
+        hull = cv2.fillConvexPoly(np.zeros(self.pixels.shape[:2], np.uint8), corners, (1,))
+        if not hull.any():
             return None
         joint, *apart = np.abs(
             np.median(self.gallery.model(better.index).elongations)
@@ -126,6 +125,9 @@ class Verification:
             ]
         )
         if joint > min(apart) - self.gallery.settings.better_proportioned:
+            return None
+        mask = first.crop.in_whole_picture(first.mask) | second.crop.in_whole_picture(second.mask)
+        if not mask.any():
             return None
         crop = CropFeatures.at(self.backbone, self.pixels, box_round(mask))
         whole = self._named(Region.given(crop, mask), better.peak)
