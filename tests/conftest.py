@@ -15,6 +15,9 @@ settings.load_profile("repeatable")
 
 # A shell's background job ignores Ctrl-C, and so would the programs that tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# So with hangups under `nohup`. A handler ignores them too, and no program inherits a handler.
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture(scope="session", autouse=True)
