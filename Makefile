@@ -77,7 +77,8 @@ lowest: | .venv/pip-ready
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
 	$(BIN)/uv pip install --quiet --python build/lowest --only-binary :all: \
 		--resolution lowest-direct --editable ".[ros,supervision]"
-	$(BIN)/uv pip install --quiet --python build/lowest httpx2 hypothesis playwright pytest
+	$(BIN)/uv pip install --quiet --python build/lowest httpx2 hypothesis playwright pytest \
+		pytest-timeout
 	OMP_NUM_THREADS=1 build/lowest/bin/pytest -m "not slow and not torch" tests/sources \
 		tests/drawing tests/vision tests/cli/test_usage.py tests/finding/test_result.py \
 		tests/models/test_download.py tests/models/test_session.py tests/web/test_api.py
