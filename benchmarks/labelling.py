@@ -49,7 +49,7 @@ def main(shared):
         memory.import_labels(shared / "data/rooms/teach/boxes.json")
         labelled = memory.label(shared / "data/tabletop/video.mp4", folder=f"{scratch}/set")
         written = {
-            frame: [showtell.Detection(view.name, 1, view.box) for view in views]
+            frame: [showtell.Detection(view.name, 1, view.box) for view in wanted(views)]
             for file in labelled.folder.glob("*/_annotations.coco.json")
             for frame, views in views_by_frame(file).items()
         }

@@ -13,7 +13,7 @@ from pycocotools.coco import COCO
 
 from showtell import Box, CancelledError, Frame, InputError, UnknownObjectError
 from showtell.core.evidence import Role, Shot, View
-from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, mask_of, picture
+from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, mask_of, picture, region
 from testbed.memories import save, shot, stored_shots
 
 NAMES = ["blue mug", "no", "007", "../clé 杯\n=1: #'\""]
@@ -134,6 +134,58 @@ def test_ignored_region_with_a_mask_comes_back_ignored(memory, other, tmp_path):
     memory.export(tmp_path / "out")
     other.import_labels(tmp_path / "out")
     assert evidence(other) == evidence(memory)
+
+
+def share_of(colour, pixels):
+    return (np.abs(pixels.astype(int) - colour).max(axis=2) < 30).mean()
+
+
+def only_picture(folder):
+    [file] = folder.rglob("*.jpg")
+    return np.asarray(Image.open(file))
+
+
+@pytest.mark.parametrize("owner", ["mug", "cup"])
+@pytest.mark.parametrize("ignored", [RIGHT, Box(20, 0, 64, 48), Box(0, 0, 64, 48)])
+def test_yolo_picture_shows_no_unlabelled_copy_and_all_of_a_labelled_one(
+    memory, tmp_path, owner, ignored
+):
+    views = View(LEFT.scaled(10, 10), RING, name="mug")
+    views = views, View(ignored.scaled(10, 10), None, Role.IGNORE, owner)
+    save(memory.path, [shot("cup", BLUE), Shot(Frame(picture(RED, RED), (640, 480)), views)])
+    memory.export(tmp_path / "out", "yolo", only="mug")
+    pixels = only_picture(tmp_path / "out")
+    assert (share_of(RED, pixels[region(LEFT)]), share_of(RED, pixels[region(RIGHT)])) == (1, 0)
+    [labels] = (tmp_path / "out/labels").iterdir()
+    assert len(labels.read_text().splitlines()) == 1
+    assert memory.import_labels(tmp_path / "out").lessons == []
+
+
+def test_copy_in_the_corner_of_a_labelled_box_is_painted_out_round_the_thing(memory, tmp_path):
+    both = View(Box(8, 8, 64, 48), mask_of(LEFT), name="mug")
+    copy = View(Box(24, 8, 56, 40), None, Role.IGNORE, "mug")
+    save(memory.path, [Shot(Frame.of(picture(RED, RED)), (both, copy))])
+    memory.export(tmp_path / "out", "yolo")
+    pixels = only_picture(tmp_path / "out")
+    assert (share_of(RED, pixels[region(LEFT)]), share_of(RED, pixels[region(RIGHT)])) == (1, 0)
+
+
+def test_painted_picture_that_was_edited_is_a_new_picture(memory, tmp_path):
+    views = View(LEFT, name="mug"), View(RIGHT, None, Role.IGNORE, "mug")
+    save(memory.path, [Shot(Frame.of(picture(RED, RED)), views)])
+    memory.export(tmp_path / "out", "yolo")
+    [file] = (tmp_path / "out").rglob("*.jpg")
+    Image.open(file).transpose(Image.Transpose.FLIP_TOP_BOTTOM).save(file)
+    assert Image.open(file).info["comment"]
+    assert memory.import_labels(tmp_path / "out").views == {"mug": 1}
+
+
+def test_coco_keeps_a_region_that_is_ignored_under_a_name_left_out(memory, tmp_path):
+    views = View(LEFT, name="mug"), View(RIGHT, None, Role.IGNORE, "cup")
+    save(memory.path, [shot("cup", BLUE), Shot(Frame.of(picture(RED, RED)), views)])
+    memory.export(tmp_path / "out", only="mug")
+    boxes = COCO(tmp_path / "out/_annotations.coco.json").anns.values()
+    assert [(box["bbox"][0], box["iscrowd"]) for box in boxes] == [(LEFT.x0, 0), (RIGHT.x0, 1)]
 
 
 def test_cancelled_export_leaves_nothing(taught, tmp_path):

@@ -11,11 +11,13 @@ from showtell.core.errors import UnknownObjectError
 from showtell.core.evidence import Role, View
 from showtell.core.frame import Frame
 from showtell.core.job import Job
+from showtell.datasets.ignored_regions import painted_out
 from showtell.datasets.masks import run_lengths
 from showtell.datasets.outcomes import Exported
 from showtell.datasets.writer import Label, Sample, new_data_set
 from showtell.store.catalogue import list_objects, unknown_object
 from showtell.store.database import Database
+from showtell.store.images import as_copy_of
 from showtell.store.names import checked_name
 from showtell.store.records import ShotRecord, decode_shot, read_images
 from showtell.store.snapshot import by_picture, take_snapshot
@@ -54,12 +56,14 @@ def export_views(
     with new_data_set(folder, format) as data_set:
         names = chosen_names(database, only, unnamed)
         shots = _pictures(database, set(names))
-        if format == "yolo":
-            shots = _only_boxes(shots)
+        if data_set.only_boxes:
+            shots = _with_boxes(shots)
         samples = []
         for record in job.steps("Exporting the views", shots):
             shot = decode_shot(database, record)
             frame, jpeg = shot.frame, read_images(database, record)[record.frame.image]
+            if data_set.only_boxes and (painted := painted_out(shot)):
+                jpeg = as_copy_of(record.frame.image, painted)
             file = data_set.add_picture(frame.source, frame.index or None, jpeg)
             size = frame.pixels.shape[1], frame.pixels.shape[0]
             samples.append(Sample(file, size, [_label(view, frame) for view in shot.views]))
@@ -73,20 +77,23 @@ def _pictures(database: Database, names: set[str]) -> list[ShotRecord]:
     pictures = []
     for group in by_picture(take_snapshot(database).shots):
         shots = [shot.record for shot in group]
-        own = dict.fromkeys(view for shot in shots for view in shot.views if view.name in names)
-        if any(view.role is not Role.IGNORE for view in own):
+        views = [view for shot in shots for view in shot.views]
+        owners = [v.name for v in views if v.name in names and v.role is not Role.IGNORE]
+        if owners:
+            # An ignored region may hold any object, whichever name it is kept under.
+            own = dict.fromkeys(
+                view if view.name in names else view._replace(name=owners[0])
+                for view in views
+                if view.name in names or view.role is Role.IGNORE
+            )
             pictures.append(ShotRecord(shots[0].frame, tuple(own), ()))
     return pictures
 
 
-def _only_boxes(shots: list[ShotRecord]) -> list[ShotRecord]:
-    """YOLO cannot say "is not" or "ignore"."""
-    kept = [s._replace(views=tuple(v for v in s.views if v.role is Role.IS)) for s in shots]
-    if lost := sum(len(shot.views) for shot in shots) - sum(len(shot.views) for shot in kept):
-        log.warning(
-            "Counter-examples and ignored regions left out: %d. COCO has a place for them.", lost
-        )
-    return [shot for shot in kept if shot.views]
+def _with_boxes(shots: list[ShotRecord]) -> list[ShotRecord]:
+    if lost := sum(view.role is Role.IS_NOT for shot in shots for view in shot.views):
+        log.warning("Counter-examples left out: %d. COCO has a place for them.", lost)
+    return [shot for shot in shots if any(view.role is Role.IS for view in shot.views)]
 
 
 def _label(view: View, frame: Frame) -> Label:

@@ -105,10 +105,13 @@ class DataSet:
 
     Attributes:
         draft: where its files lie until it is whole.
+        only_boxes: whether its format can say neither "is not" nor "ignore". Such labels are not
+            written, so ignored regions have to be painted out of the pictures.
     """
 
     def __init__(self, draft: Path, folder: Path, format: str) -> None:
         self.draft, self._folder, self._is_yolo = draft, folder, format == "yolo"
+        self.only_boxes = self._is_yolo
         self._stems: Counter[str] = Counter()
 
     def add_picture(self, source: str, frame: int | None, jpeg: bytes) -> Path:
@@ -198,7 +201,7 @@ def _coco(names: Sequence[str], samples: Sequence[Sample]) -> dict[str, object]:
 
 def _yolo_rows(names: Sequence[str], sample: Sample) -> str:
     rows = []
-    for label in sample.labels:
+    for label in (label for label in sample.labels if label.role is Role.IS):
         box = label.box.scaled(1 / sample.size[0], 1 / sample.size[1])
         values = " ".join(f"{value:.6f}" for value in (*box.centre, box.width, box.height))
         rows.append(f"{names.index(label.name)} {values}\n")

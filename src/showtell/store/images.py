@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,8 @@ NEIGHBOUR_QUALITY = 85
 """Neighbours only show how things move, and there are four to a frame."""
 
 _START_OF_SCAN = b"\xff\xda"
+_COMMENT = b"\xff\xfe"
+_COPY_NOTE = re.compile(rb"showtell: ([0-9a-f]{64}) is a copy of ([0-9a-f]{64})")
 
 
 def content_hash(data: bytes) -> str:
@@ -37,6 +40,22 @@ def is_encoded_like(file: Path, jpeg: bytes) -> bool:
     header = jpeg[: jpeg.index(_START_OF_SCAN)] + _START_OF_SCAN
     with file.open("rb") as content:
         return content.read(len(header)) == header
+
+
+def as_copy_of(image: str, jpeg: bytes) -> bytes:
+    """The JPEG, with a comment that says which stored picture it was made from."""
+    header, marker, scan = jpeg.partition(_START_OF_SCAN)
+    note = f"showtell: {content_hash(scan)} is a copy of {image}".encode()
+    return header + _COMMENT + (2 + len(note)).to_bytes(2) + note + marker + scan
+
+
+def original_of(file: Path) -> str | None:
+    """What `as_copy_of` noted. An editor may keep the comment, so the pixels must be the same."""
+    with file.open("rb") as content:
+        note = _COPY_NOTE.search(content.read(io.DEFAULT_BUFFER_SIZE))
+    if note and note[1].decode() == content_hash(file.read_bytes().partition(_START_OF_SCAN)[2]):
+        return note[2].decode()
+    return None
 
 
 def decode_pixels(data: bytes) -> Pixels:

@@ -91,13 +91,18 @@ class Intake:
     def record(self, shot: Shot, file: Path | None) -> ShotRecord:
         """Hold a shot's pictures. A `file` that a memory exported is kept byte for byte.
 
-        Compressing it again would make it another picture, and so all its views new ones.
+        Compressing it again would make it another picture, and so all its views new ones. For the
+        same reason, one that was exported with regions painted out stands for its original.
         """
         with self._database.explaining("write to"):
             record = self._packer.shot(shot)
-            if not (file and images.is_encoded_like(file, self._packer.read(record.frame.image))):
+            if file and (original := images.original_of(file)) and original in self._sizes:
+                whole = ShotRecord(FrameRecord(original, self._sizes[original]), (), ())
+                image = self._packer.keep(read_images(self._database, whole)[original])
+            elif file and images.is_encoded_like(file, self._packer.read(record.frame.image)):
+                image = self._packer.keep(file.read_bytes())
+            else:
                 return record
-            image = self._packer.keep(file.read_bytes())
         # A large picture was exported at the size at which it is stored.
         size = self._sizes.get(image, record.frame.size)
         across, down = size[0] / record.frame.size[0], size[1] / record.frame.size[1]

@@ -12,7 +12,7 @@ from pycocotools.coco import COCO
 
 from showtell import Box, Detection, Frame, InputError
 from showtell.datasets.labelling.labeller import FrameChooser
-from testbed.colours import BLUE, ColourDetector
+from testbed.colours import BLUE, ColourDetector, region
 from testbed.memories import save, shot
 
 FRAMES = 136
@@ -137,6 +137,21 @@ def test_doubts_are_listed_with_a_drawing_and_cannot_run_in_a_spreadsheet(label,
         Image.open(tmp_path / f"set/{at}/glide-000030.jpg") for at in ("review", "train")
     )
     assert np.abs(np.subtract(drawn, plain, dtype=int))[5, 10:40].mean() > 40
+
+
+def test_thing_that_may_be_there_is_not_given_to_a_trainer_as_background(memory, script, tmp_path):
+    script[0] = [mug(0), Detection("cup", 0.4, CORNER)]
+    frame = next(clip())
+    memory.label(frame, folder=tmp_path / "coco")
+    boxes = COCO(tmp_path / "coco/train/_annotations.coco.json").anns.values()
+    assert [box["bbox"] for box in boxes if box["iscrowd"]] == [[5, 5, 40, 30]]
+
+    [written] = memory.label(frame, folder=tmp_path / "yolo", format="yolo").frames
+    painted = np.asarray(Image.open(written.file), int)
+    whole = np.asarray(Image.open(tmp_path / "yolo/review/unpainted" / written.file.name), int)
+    assert painted[region(CORNER)].std() < whole[region(CORNER)].std() / 5
+    assert np.abs(painted - whole)[region(place(0))].mean() < 2
+    assert memory.import_labels(tmp_path / "yolo").views == {"mug": 1}
 
 
 def test_still_or_recurring_scene_is_exported_once(label):

@@ -35,8 +35,11 @@ class Doubt:
 
 @dataclass
 class Decision:
+    """`ignored` are the guesses too weak for a label and too strong to pass for background."""
+
     labels: list[Detection] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    ignored: list[Detection] = field(default_factory=list)
 
     def doubt(self, detection: Detection, reason: str) -> None:
         if Doubt(detection, reason) not in self.doubts:
@@ -62,6 +65,7 @@ def decide(evidence: FrameEvidence, threshold: float) -> Decision:
         settled = [*decision.labels, *(doubt.detection for doubt in decision.doubts)]
         if guess.score >= threshold - _MARGIN and not _rival(guess, settled):
             decision.doubt(guess, "may be there, and has no label")
+            decision.ignored.append(guess)
     return decision
 
 

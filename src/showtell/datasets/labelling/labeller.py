@@ -14,11 +14,12 @@ import cv2
 import numpy as np
 
 from showtell.core.arrays import Pixels
-from showtell.core.detection import Detection
 from showtell.core.errors import InputError
+from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import Job
 from showtell.datasets.exporter import chosen_names
+from showtell.datasets.ignored_regions import painted_out
 from showtell.datasets.labelling.decisions import Decision, decide
 from showtell.datasets.labelling.propagation import FrameEvidence, Propagator
 from showtell.datasets.masks import polygons
@@ -35,6 +36,7 @@ from showtell.sources.kinds import SourceLike, gathered, source_kind, source_lab
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
+from showtell.teaching.corrections import view_of
 from showtell.vision.resize import resize
 
 _CELLS = (64, 48)
@@ -134,13 +136,15 @@ def label(
         taken = [one for run in (*reading.clips, reading.pictures) for one in run]
         decisions = {one.file: _decision(one.evidence, settings.threshold, names) for one in taken}
         samples = {
-            part: [_sample(one, decisions[one.file].labels) for one in own]
-            for part, own in parts.items()
+            part: [_sample(one, decisions[one.file]) for one in own] for part, own in parts.items()
         }
         moved = data_set.finish(names, samples)
         review = _write_review(
             data_set, {moved[t.file]: (t.result, t.full_size, decisions[t.file]) for t in taken}
         )
+        for one in taken:
+            if data_set.only_boxes and decisions[one.file].ignored:
+                _paint_out(data_set, moved[one.file], one.full_size, decisions[one.file])
     _advise(names, samples)
     frames = [
         LabelledFrame(
@@ -236,21 +240,33 @@ def _decision(evidence: FrameEvidence, threshold: float, names: Sequence[str]) -
     return Decision(
         sorted((one for one in decision.labels if one.name in names), key=lambda one: -one.score),
         [doubt for doubt in decision.doubts if doubt.detection.name in names],
+        [guess for guess in decision.ignored if guess.name in names],
     )
 
 
-def _sample(taken: _Taken, found: Sequence[Detection]) -> Sample:
+def _sample(taken: _Taken, decision: Decision) -> Sample:
     (width, height), (full_width, full_height) = taken.written_size, taken.full_size
     labels = []
-    for one in found:
-        one = replace(one, box=one.box.scaled(width / full_width, height / full_height))
-        if one.mask is None:
-            labels.append(Label(one.name, one.box))
-        else:
-            area = one.box.area * float(one.mask.mean())
-            labels.append(Label(one.name, one.box, segmentation=polygons(one), area=area))
+    for role, found in (Role.IS, decision.labels), (Role.IGNORE, decision.ignored):
+        for one in found:
+            one = replace(one, box=one.box.scaled(width / full_width, height / full_height))
+            if one.mask is None:
+                labels.append(Label(one.name, one.box, role))
+            else:
+                area = one.box.area * float(one.mask.mean())
+                labels.append(Label(one.name, one.box, role, polygons(one), area))
     details = {"frame": taken.result.frame, "time": round(taken.result.time, 3)}
     return Sample(taken.file, taken.written_size, labels, details)
+
+
+def _paint_out(data_set: DataSet, file: Path, size: tuple[int, int], decision: Decision) -> None:
+    """The whole picture is kept too, for whoever would rather label the thing."""
+    frame = replace(read_picture(file), size=size)
+    views = [view_of(frame, label) for label in decision.labels]
+    views += [View(guess.box, role=Role.IGNORE) for guess in decision.ignored]
+    if painted := painted_out(Shot(frame, tuple(views))):
+        data_set.write(Path("review", "unpainted", file.name), file.read_bytes())
+        file.write_bytes(painted)
 
 
 _REVIEW_COLUMNS = ("picture", "source", "frame", "time", "name", "doubt")
@@ -280,6 +296,7 @@ def _write_review(
 def _advise(names: Sequence[str], samples: dict[str, list[Sample]]) -> None:
     if "valid" not in samples:
         log.warning("Too few pictures differ for any to be held back for validation.")
-    trained = {label.name for sample in samples["train"] for label in sample.labels}
+    labels = (label for sample in samples["train"] for label in sample.labels)
+    trained = {label.name for label in labels if label.role is Role.IS}
     if absent := ", ".join(f'"{name}"' for name in names if name not in trained):
         log.warning("A trainer will not learn what no training picture shows: %s.", absent)
