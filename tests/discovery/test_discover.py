@@ -135,3 +135,21 @@ def test_naming_a_thing_by_its_box_makes_no_second_object(memory, shelf):
     memory.teach("cup", scene.pixels, box=scene.boxes[1][1])
     assert len(memory.objects()) == 3
     assert names_on(shelf[5], memory.find(shelf[5].pixels))[1] == "cup"
+
+
+@pytest.mark.parametrize("meanwhile", ["discover", "teach"])
+def test_thing_that_another_process_saves_meanwhile_is_not_saved_twice(tmp_path, shelf, meanwhile):
+    mug_alone = [scene.pixels[:, 110:210] for scene in shelf[:11]]
+    with showtell.Memory(tmp_path / "memory.db") as memory, showtell.Memory(memory.path) as other:
+
+        def overtake(stage, *_):
+            if stage != "Saving the things" or other.objects():
+                return
+            if meanwhile == "discover":
+                other.discover(mug_alone)
+            else:
+                other.teach("mug", shelf[5].pixels, box=shelf[5].boxes[1][1])
+
+        outcome = memory.discover(mug_alone, progress=overtake)
+        [saved] = memory.objects()
+    assert [(one.name, one.new) for one in outcome.things] == [(saved.name, False)]

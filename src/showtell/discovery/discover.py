@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from showtell.core.errors import InputError, ShowtellError
+from showtell.core.errors import ChangedError, InputError, ShowtellError
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import Job
 from showtell.discovery import stretches
@@ -134,7 +134,14 @@ class _Session:
 
     def learn(self, clip: SampledClip, label: str, most_searched: int) -> Findings:
         """Discover and save. The findings then give the names that the memory gave."""
-        known = self._known()
+        while True:
+            # Another discovery, or a person, may have saved these very things. Then it looks again.
+            with suppress(ChangedError):
+                return self._learn_once(clip, label, most_searched)
+
+    def _learn_once(self, clip: SampledClip, label: str, most_searched: int) -> Findings:
+        objects = catalogue.list_objects(self._detectors.database)
+        known = self._known(objects)
         findings = discover_in(clip, self.proposer, known, most_searched, self._job)
         names: Mapping[str, str | None] = dict.fromkeys(findings.new)
         if findings.shots and self._has_room():
@@ -146,6 +153,7 @@ class _Session:
                 engine=self._engine,
                 named=False,
                 new=findings.new,
+                compared=objects,
             ).names
             self._detectors.invalidate()
             known.fitter.keep()
@@ -206,11 +214,10 @@ class _Session:
         if self._on_result:
             self._on_result(result)
 
-    def _known(self) -> Known:
+    def _known(self, objects: list[catalogue.ObjectInfo]) -> Known:
         database = self._detectors.database
         detector = self._detectors.current(self._job).detector
         snapshot = take_snapshot(database)
-        objects = catalogue.list_objects(database)
         return Known(
             Fitter(database, self._engine, self._parts.engine, snapshot, self._job),
             named={one.name for one in objects if one.named},

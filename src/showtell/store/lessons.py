@@ -18,10 +18,11 @@ from sqlite3 import Connection
 from typing import IO
 
 from showtell.core.box import Box
-from showtell.core.errors import InputError
+from showtell.core.errors import ChangedError, InputError
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame
 from showtell.store import images
+from showtell.store.catalogue import ObjectInfo, check_revisions
 from showtell.store.database import Database
 from showtell.store.names import checked_name, storable, thing_names
 from showtell.store.naming import name_thing, note_naming
@@ -57,6 +58,7 @@ def save_lesson(
     engine: str,
     named: bool | Collection[str] = True,
     new: Sequence[str] | None = None,
+    compared: Collection[ObjectInfo] = (),
     naming: tuple[str, str] | None = None,
     jpegs: Mapping[Frame, bytes] = {},
 ) -> Saved:
@@ -66,6 +68,8 @@ def save_lesson(
         engine: recorded if the memory has none yet.
         named: whether a person gave the names, or which of them.
         new: for a discovery, the names that only stand in for new objects.
+        compared: with `new`, the objects that it knew of. Raises `ChangedError` if one that gains
+            views has changed since, or if another has come, which may be one of the new ones.
         naming: an unnamed thing, and the new name of the lesson's that it takes.
         jpegs: for frames that were decoded from the form in which they are stored, that form.
     """
@@ -83,7 +87,11 @@ def save_lesson(
         with database.changing() as connection:
             insert_images(connection, packer.images(), engine)
             names = dict.fromkeys(view.name for record in records for view in record.views)
-            stored = {n: n for n in names} if new is None else _numbered(connection, names, new)
+            stored = {name: name for name in names}
+            if new is not None:
+                check_revisions(connection, [one.revision for one in compared if one.name in names])
+                stored = _numbered(connection, new, compared)
+                stored |= {name: name for name in names if name not in new}
             if naming and not name_thing(connection, *naming):
                 naming = None
             if naming and naming[0] in stored:
@@ -123,18 +131,18 @@ def insert_lesson(
     return lesson
 
 
-def _numbered(connection: Connection, names: Iterable[str], new: Sequence[str]) -> dict[str, str]:
-    """Settled inside the transaction, so that discoveries at the same time do not share a name.
-
-    An object that was named since the discovery began gains no views: they become a new thing.
-    """
-    is_named = dict(connection.execute("SELECT name, named FROM objects"))
-    free = thing_names(is_named)
-    stored = {name: next(free) for name in new}
-    for name in names:
-        if name not in stored:
-            stored[name] = next(free) if is_named.get(name, True) else name
-    return stored
+def _numbered(
+    connection: Connection, new: Sequence[str], compared: Collection[ObjectInfo]
+) -> dict[str, str]:
+    """Settled inside the transaction, so that discoveries at the same time take turns."""
+    listed = connection.execute(
+        """SELECT object FROM views JOIN shots ON shots.id = shot
+        JOIN lessons ON lessons.id = lesson JOIN objects ON objects.id = object WHERE role = 'is'"""
+    ).fetchall()
+    if new and {number for (number,) in listed} - {one.id for one in compared}:
+        raise ChangedError("Another object was learned meanwhile, so nothing was saved.")
+    taken = [name for (name,) in connection.execute("SELECT name FROM objects")]
+    return dict(zip(new, thing_names(taken), strict=False))
 
 
 @contextmanager
