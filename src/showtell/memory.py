@@ -538,10 +538,14 @@ class Memory(Closable):
 
     def rename(
         self, old: str, new: str, *, merge: bool = False, revisions: Collection[str] = ()
-    ) -> None:
-        """Onto a known name this raises `NameTakenError`, unless `merge` makes the two one."""
-        edits.rename(self._database, old, new, merge=merge, revisions=revisions)
+    ) -> str:
+        """Onto a known name this raises `NameTakenError`, unless `merge` makes the two one.
+
+        Returns the name that it has then: merged with an unnamed thing, it keeps its own.
+        """
+        name = edits.rename(self._database, old, new, merge=merge, revisions=revisions)
         self._detectors.invalidate()
+        return name
 
     def forget(
         self,

@@ -158,6 +158,19 @@ def test_rename_onto_a_known_name_merges_only_when_asked(memory, tmp_path):
     assert list(tmp_path.rglob("*.jpg")) == []
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "kept"),
+    [("mug", "thing-1", "mug"), ("thing-1", "mug", "mug"), ("thing-2", "thing-1", "thing-1")],
+)
+def test_merge_keeps_the_name_that_a_person_gave_and_names_nothing(memory, path, old, new, kept):
+    memory.teach("mug", picture(RED))
+    save(path, [shot("thing-1", BLUE), shot("thing-2", GREEN)], named=False)
+    before = {one.name: one for one in memory.objects()}
+    assert memory.rename(old, new, merge=True) == kept
+    [merged] = [one for one in memory.objects() if one.views == 2]
+    assert (merged.name, merged.named, merged.id) == (kept, kept == "mug", before[kept].id)
+
+
 def test_name_held_only_by_an_ignored_region_is_free(memory, path):
     mug = shot("mug")
     save(path, [Shot(mug.frame, (*mug.views, View(RIGHT, None, Role.IGNORE, "cup")))])

@@ -70,8 +70,9 @@ def rename(
             memory.rename(old, new)
         except showtell.NameTakenError:
             confirm(f'"{new}" is already known. Merge "{old}" into it, for good?', yes)
-            memory.rename(old, new, merge=True)
-            say(f'Merged "{old}" into "{new}", which now has {_holdings(memory.lessons(new))}.')
+            kept = memory.rename(old, new, merge=True)
+            holdings = _holdings(memory.lessons(kept))
+            say(f'Merged "{old}" and "{new}". "{kept}" now has {holdings}.')
         else:
             say(f'Renamed "{old}" to "{new}".')
 

@@ -31,7 +31,8 @@ _SWEEP = (
 
 def rename(
     database: Database, old: str, new: str, *, merge: bool, revisions: Collection[str] = ()
-) -> None:
+) -> str:
+    """Returns the name that it has then: in a merge, a person's name outlives a mere number."""
     new = checked_name(new)
     with database.reading() as connection:  # A refusal must not create the file.
         catalogue.check_revisions(connection, revisions)
@@ -49,13 +50,18 @@ def rename(
                 f'There is already an object called "{new}". Nothing was changed. '
                 f'Choose another name, or ask to merge "{old}" into it.'
             )
-        kept = holder or renamed
+        is_named = dict(connection.execute("SELECT id, named FROM objects"))
+        kept, gone, name = holder or renamed, renamed, new
+        if listed and is_named[renamed] and not is_named[holder]:
+            kept, gone, name = renamed, holder, checked_name(old)
         if holder:
-            connection.execute("UPDATE views SET object = ? WHERE object = ?", (holder, renamed))
-            bounds.merge(connection, renamed, holder)
-            connection.execute("DELETE FROM objects WHERE id = ?", (renamed,))
-        connection.execute("UPDATE objects SET name = ?, named = 1 WHERE id = ?", (new, kept))
-    erase_sheets(database, renamed)  # Their titles show the old name.
+            connection.execute("UPDATE views SET object = ? WHERE object = ?", (kept, gone))
+            bounds.merge(connection, gone, kept)
+            connection.execute("DELETE FROM objects WHERE id = ?", (gone,))
+        if not listed:
+            connection.execute("UPDATE objects SET name = ?, named = 1 WHERE id = ?", (new, kept))
+    erase_sheets(database, gone)  # Their titles show the old name.
+    return name
 
 
 def forget(
