@@ -2,13 +2,12 @@ import hashlib
 import random
 from dataclasses import replace
 
-import huggingface_hub
 import numpy as np
 import platformdirs
 import pytest
 
 from showtell import ModelError
-from showtell.models import weights
+from showtell.models import hub, weights
 from showtell.models.weights import DINOV2
 
 
@@ -24,8 +23,8 @@ def test_damaged_download_is_refused_and_then_fetched_again(tmp_path, monkeypatc
         return str(file) if file.exists() else None
 
     checkpoint = replace(DINOV2, sha256=hashlib.sha256(b"weights").hexdigest())
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", cached)
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    monkeypatch.setattr(hub, "try_to_load_from_cache", cached)
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda _: tmp_path / "cache")
     with pytest.raises(ModelError, match="damaged"):
         weights.converted(checkpoint, None, True)

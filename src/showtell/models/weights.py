@@ -105,22 +105,13 @@ def converted(checkpoint: Checkpoint, folder: Path | None, int8: bool) -> Arrays
 
 def weights_from_hub(checkpoint: Checkpoint) -> Path:
     """The hub cache's copy, downloaded (with a progress bar) only if absent or damaged."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from showtell.models import hub
 
-    place, revision = (checkpoint.repository, FILE_NAME), checkpoint.revision
-    cached = try_to_load_from_cache(*place, revision=revision)
-    if isinstance(cached, str) and _is_intact(checkpoint, Path(cached)):
-        return Path(cached)
-    title = checkpoint.title
+    place, title = (checkpoint.repository, checkpoint.revision, FILE_NAME), checkpoint.title
+    if (cached := hub.cached(*place)) and _is_intact(checkpoint, cached):
+        return cached
     log.info("Fetching the %s model (%d MB). This happens once.", title, checkpoint.megabytes)
-    try:
-        again = isinstance(cached, str)
-        return Path(hf_hub_download(*place, revision=revision, force_download=again, token=False))
-    except Exception as error:  # the hub's client raises its HTTP library's errors as well
-        raise ModelError(
-            f"Could not fetch the {title} model ({type(error).__name__}). "
-            f"Connect to the internet and try again, or do it by hand: {checkpoint.how_to_get}"
-        ) from error
+    return hub.fetch(*place, title=title, by_hand=checkpoint.how_to_get, again=bool(cached))
 
 
 def _weights_in(checkpoint: Checkpoint, folder: Path) -> Path | None:

@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
 from showtell.core.arrays import Array
 from showtell.core.errors import ModelError
+from showtell.models import hub
 
 # Tiny is half the size, and hears "blue muck" and "staple".
 REPOSITORY = "openai/whisper-base"
@@ -96,14 +96,9 @@ class Whisper:
 
 
 def _from_hub() -> Path:
-    if not try_to_load_from_cache(REPOSITORY, _WEIGHTS, revision=REVISION):
+    if not hub.cached(REPOSITORY, REVISION, _WEIGHTS):
         log.info("Fetching the Whisper model (290 MB). This happens once.")
-    try:
-        for name in (*_SETTINGS, _WEIGHTS):
-            path = hf_hub_download(REPOSITORY, name, revision=REVISION, token=False)
-    except Exception as error:  # The hub's client raises its HTTP library's errors as well.
-        raise ModelError(
-            f"Could not fetch the Whisper model ({type(error).__name__}). Connect to the internet "
-            f"and try again, or name a folder that holds {REPOSITORY} in SHOWTELL_WHISPER."
-        ) from error
-    return Path(path).parent
+    by_hand = f"Name a folder that holds {REPOSITORY} in SHOWTELL_WHISPER."
+    for name in (*_SETTINGS, _WEIGHTS):
+        path = hub.fetch(REPOSITORY, REVISION, name, title="Whisper", by_hand=by_hand)
+    return path.parent
