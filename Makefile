@@ -1,4 +1,5 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 
 # The version of every package, for any Python and platform. `LOCK=` takes the newest instead.
@@ -32,7 +33,7 @@ FLOOR_speed    := video.speedup=6 video.box_f1=0.95 stills.speedup=0.42 stills.f
 # Servers that .ci/run has installed for the tests.
 export PATH := $(PATH):$(CURDIR)/.tools/mediamtx/bin
 
-.PHONY: help demo quick test lowest lint format lock stress trials trial-2012 trial-2017 trial-labelling trial-depth \
+.PHONY: help demo quick test lowest newest lint format lock stress trials trial-2012 trial-2017 trial-labelling trial-depth \
 	review speed-history \
 	bench paper-2012 paper-2017 parts robustness scale speed speed-2012 speed-discover speed-page
 
@@ -41,6 +42,7 @@ help:
 	@echo "make quick           the tests that are quick and need no PyTorch or speech model"
 	@echo "make test            make lint, then every test"
 	@echo "make lowest          the tests that lean most on libraries, with the oldest that are allowed"
+	@echo "make newest          the wheel, unlocked, on NEWEST_PYTHON: the demo and the source tests"
 	@echo "make lint            ruff, mypy and the import layers"
 	@echo "make format          let ruff fix what it can"
 	@echo "make lock            fit constraints.txt to pyproject.toml; UPGRADE=1 takes new releases"
@@ -82,6 +84,19 @@ lowest: | .venv/pip-ready
 	OMP_NUM_THREADS=1 build/lowest/bin/pytest -m "not slow and not torch" tests/sources \
 		tests/drawing tests/vision tests/cli/test_usage.py tests/finding/test_result.py \
 		tests/models/test_download.py tests/models/test_session.py tests/web/test_api.py
+
+# What a new user gets, which the lock would hide. A deprecation is the next release's failure.
+newest: | .venv/pip-ready
+	$(INSTALL) uv
+	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) build/newest
+	$(BIN)/uv build --quiet --wheel --python build/newest --out-dir build/newest/dist
+	$(BIN)/uv pip install --quiet --python build/newest --only-binary :all: build/newest/dist/*.whl
+	PYTHONWARNINGS=error::DeprecationWarning build/newest/bin/showtell demo --save build/newest/demo.jpg
+	$(BIN)/uv pip install --quiet --python build/newest \
+		"$$(echo build/newest/dist/*.whl)[ros]" hypothesis pytest pytest-timeout
+	OMP_NUM_THREADS=1 build/newest/bin/pytest -W error::DeprecationWarning -W error::UserWarning \
+		-W error::pytest.PytestUnhandledThreadExceptionWarning \
+		-m "not torch" tests/sources tests/finding/test_drawing_saver.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -41,7 +41,7 @@ def decoded(path):
 def write_clip(path, pictures):
     with av.open(str(path), "w") as video:
         stream = video.add_stream("libx264", RATE, {"preset": "veryfast"})
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         for picture in pictures:
             video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         video.mux(stream.encode())

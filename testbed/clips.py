@@ -32,8 +32,8 @@ def noise(count, width=96, height=64):
 def write_video(path, pictures, *, codec="libx264", rate=10, times=None, prepare=None, **opening):
     with av.open(str(path), "w", **opening) as container:
         stream = container.add_stream(codec, rate)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:

@@ -129,8 +129,8 @@ def write_y4m(path, scenes, rate):
     """What Chromium can play, over and over, as its camera."""
     with av.open(str(path), "w") as video:
         stream = video.add_stream("rawvideo", rate)
-        stream.height, stream.width = scenes[0].pixels.shape[:2]
-        stream.pix_fmt = "yuv420p"
+        stream.codec_context.height, stream.codec_context.width = scenes[0].pixels.shape[:2]
+        stream.codec_context.pix_fmt = "yuv420p"
         for scene in scenes:
             video.mux(stream.encode(av.VideoFrame.from_ndarray(scene.pixels, format="rgb24")))
     return path

@@ -25,7 +25,12 @@ def number_of(frame):
 
 
 def key_frame_each_second(video):
-    video.options = {"g": str(RATE), "tune": "zerolatency", "qp": "1", "sc_threshold": "0"}
+    video.codec_context.options = {
+        "g": str(RATE),
+        "tune": "zerolatency",
+        "qp": "1",
+        "sc_threshold": "0",
+    }
 
 
 def write_segments(folder, count):

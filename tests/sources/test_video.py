@@ -39,8 +39,8 @@ def test_anamorphic_pixels_are_squared_before_turning(tmp_path):
 def test_white_in_an_hdr_clip_does_not_come_out_grey(tmp_path, curve, white):
     with av.open(str(tmp_path / "a.mp4"), "w") as container:
         stream = container.add_stream("libx264", 10)
-        stream.width, stream.height, stream.pix_fmt = 64, 64, "yuv420p10le"
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = 64, 64, "yuv420p10le"
         codec.color_trc, codec.color_primaries, codec.colorspace = curve, 9, 9
         frame = av.VideoFrame(64, 64, "yuv420p10le")
         for plane, level in zip(frame.planes, (white, 512, 512), strict=True):
@@ -191,8 +191,8 @@ def comb_of(pixels):
 )
 def test_interlaced_video_loses_its_combs_but_no_frame_or_time(tmp_path, name, codec):
     def prepare(stream):
-        stream.options = {"flags": "+ildct+ilme"}
-        stream.bit_rate = 10**7
+        stream.codec_context.options = {"flags": "+ildct+ilme"}
+        stream.codec_context.bit_rate = 10**7
 
     pictures = [combed(12 * step) for step in range(6)]
     path = write_video(tmp_path / name, pictures, codec=codec, rate=25, prepare=prepare)
@@ -203,7 +203,7 @@ def test_interlaced_video_loses_its_combs_but_no_frame_or_time(tmp_path, name, c
 
 def test_interlaced_video_keeps_its_colours_and_its_turn(tmp_path):
     def prepare(stream):
-        stream.options = {"flags": "+ildct+ilme"}
+        stream.codec_context.options = {"flags": "+ildct+ilme"}
         stream.set_display_rotation(90)
 
     [frame] = frames_of(write_video(tmp_path / "a.mov", [np.rot90(card(), -1)], prepare=prepare))

@@ -44,7 +44,9 @@ save(path, [Shot(Frame.of(pixels), (View(LEFT, name="static"),)) for pixels in n
 
 PAGE_COUNT_OFFSET = 28
 
-TRY_TO_WRITE = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('BEGIN IMMEDIATE')"
+TRY_TO_WRITE = (
+    "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
+)
 
 
 def start(script, *arguments):

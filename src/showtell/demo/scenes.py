@@ -87,7 +87,7 @@ def write_clip(path: Path, scenes: Iterable[Scene]) -> Path:
         # One thread, because x264's output depends on their number.
         options = {"crf": "18", "preset": "veryfast", "threads": "1"}
         stream = video.add_stream("libx264", FRAMES_PER_SECOND, options)
-        stream.height, stream.width = first.pixels.shape[:2]
+        stream.codec_context.height, stream.codec_context.width = first.pixels.shape[:2]
         for scene in chain([first], rest):
             video.mux(stream.encode(av.VideoFrame.from_ndarray(scene.pixels, format="rgb24")))
         video.mux(stream.encode())

@@ -42,11 +42,10 @@ class VideoWriter:
         options = _MATROSKA if path.suffix.lower() == ".mkv" else _MP4
         self._container = av.open(str(path.absolute()), "w", container_options=dict(options))
         self._stream = self._container.add_stream("libx264", ASSUMED_RATE, options=_ENCODER)
-        # 4:2:0 needs even sides.
-        self._stream.width, self._stream.height = width + width % 2, height + height % 2
-        self._stream.pix_fmt = "yuv420p"
-        self._stream.thread_count = thread_limit()
         codec = self._stream.codec_context
+        # 4:2:0 needs even sides.
+        codec.width, codec.height = width + width % 2, height + height % 2
+        codec.pix_fmt, codec.thread_count = "yuv420p", thread_limit()
         self._stream.time_base = codec.time_base = Fraction(1, _TICKS_PER_SECOND)
         # Untagged, players guess the colours from the size.
         codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG

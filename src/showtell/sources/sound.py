@@ -12,7 +12,7 @@ import numpy as np
 from showtell.core.arrays import Array
 from showtell.core.errors import InputError
 from showtell.sources.kinds import require_file
-from showtell.sources.video import ONLY_THIS_FILE
+from showtell.sources.video import ONLY_THIS_FILE, open_input
 
 _OR_SOUND_ALONE = ONLY_THIS_FILE | {
     "format_whitelist": ONLY_THIS_FILE["format_whitelist"] + ",aac,aiff,flac,mp3,wav"
@@ -26,9 +26,7 @@ def read_sound(path: str | os.PathLike[str], rate: int, seconds: float) -> Array
     pieces: list[Array] = [np.zeros(0, np.float32)]
     count = 0
     try:
-        container = av.open(
-            str(Path(path).resolve()), container_options=_OR_SOUND_ALONE, metadata_errors="replace"
-        )
+        container = open_input(str(Path(path).resolve()), container_options=_OR_SOUND_ALONE)
     except av.FFmpegError:
         raise InputError(
             f"Could not listen to {os.fspath(path)}: it is damaged, or not a video or sound file."

@@ -30,7 +30,7 @@ from showtell.sources.http import FAILURES, PlaylistPart, after_redirects, fetch
 from showtell.sources.interlacing import deinterlaced
 from showtell.sources.live import Capture, LiveSource
 from showtell.sources.source import Source
-from showtell.sources.video import Uprighter, Video, video_stream
+from showtell.sources.video import Uprighter, Video, open_input, video_stream
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +123,7 @@ class Stream(LiveSource):
     def _decode(self, container: InputContainer) -> Iterator[Capture]:
         """Ends when the connection stalls or drops."""
         stream = video_stream(container, self.label)
-        stream.thread_count = thread_limit()
+        stream.codec_context.thread_count = thread_limit()
         uprighter = Uprighter(stream, self.label)
         frames = deinterlaced(self._frames(container, stream))
         if container.format.name == "hls" or _fragment_seconds(container) > _SHORTEST_PACED_SECONDS:
@@ -197,7 +197,7 @@ class RemoteVideo(Video):
                     file.write(chunk)
                     self._job.report("Downloading", file.tell() // _CHUNK_BYTES, None)
             file.seek(0)
-            return av.open(file, "r", "mp4", metadata_errors="replace")
+            return open_input(file, format="mp4")
         except (*FAILURES, av.FFmpegError) as error:
             # Not the error's own text, which may quote the address.
             reason = getattr(error, "strerror", None) or type(error).__name__
@@ -228,15 +228,12 @@ def _fragment_seconds(container: InputContainer) -> float:
 
 def _open(address: str, trust: Trust) -> InputContainer:
     def open_it(address: str, stall: float, options: dict[str, str], **more: Any) -> InputContainer:
-        container: InputContainer = av.open(
+        return open_input(
             address,
-            "r",
             container_options=_OPTIONS | trust.ffmpeg_options() | options,
             timeout=(CONNECT_SECONDS, stall),
-            metadata_errors="replace",
             **more,
         )
-        return container
 
     if address.startswith("rtsp"):
         return open_it(address, STALL_SECONDS, {})

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 import math
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -103,6 +104,11 @@ ONLY_THIS_FILE = {
     "mov,mpeg,mpegts,mpegvideo,mpjpeg,mxf,nut,obu,ogg,yuv4mpegpipe",
 }
 
+# Unless told, PyAV 18 refuses a file whose title is not UTF-8. Later ones do not, and cannot be.
+_ANY_METADATA: dict[str, Any] = (
+    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+)
+
 _TRANSPORT_PACKET_BYTES = (188, 192, 204)
 
 _DURATION_SLACK = 0.5
@@ -124,7 +130,8 @@ class Video(Source):
         except InputError:
             container.close()
             raise
-        self._stream.thread_type, self._stream.thread_count = "AUTO", thread_limit()
+        codec = self._stream.codec_context
+        codec.thread_type, codec.thread_count = "AUTO", thread_limit()
         self.count = self._stream.frames or None
         self.duration = container.duration / av.time_base if container.duration else None
         self._is_damaged = _ends_inside_a_packet(container)
@@ -244,13 +251,19 @@ def _is_partial(packet: av.Packet[Any]) -> bool:
     return packet.is_corrupt and packet.stream.container.format.name != "mpegts"
 
 
+def open_input(file: str | IO[bytes], **options: Any) -> InputContainer:
+    """`av.open` for reading, alike in every PyAV."""
+    # Some options are spare by design: an http address may redirect to https.
+    warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
+    container: InputContainer = av.open(file, "r", **options, **_ANY_METADATA)
+    return container
+
+
 def open_container(path: str) -> InputContainer:
     require_file(path)
     try:
         # Absolute, or FFmpeg takes the 12 of 12:30:01.mp4 for a protocol.
-        return av.open(
-            str(Path(path).resolve()), container_options=ONLY_THIS_FILE, metadata_errors="replace"
-        )
+        return open_input(str(Path(path).resolve()), container_options=ONLY_THIS_FILE)
     except PermissionError as error:
         raise InputError(f"Could not read {path}: {error.strerror}.") from None
     except av.FFmpegError:

@@ -275,7 +275,9 @@ class Database:
 
     def _connect(self, patience: float | None) -> sqlite3.Connection:
         timeout = PATIENCE if patience is None else patience
-        connection = sqlite3.connect(self._uri("mode=rw"), timeout, isolation_level=None, uri=True)
+        connection = sqlite3.connect(
+            self._uri("mode=rw"), timeout=timeout, isolation_level=None, uri=True
+        )
         try:
             connection.executescript(_PRAGMAS)
         except BaseException:
