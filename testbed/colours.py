@@ -9,6 +9,7 @@ from showtell import Box, Detection, LessonError
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.footage import Footage
 from showtell.engines import registry
+from showtell.engines.protocol import Engine
 
 RED, GREEN, BLUE = (220, 30, 30), (30, 200, 30), (30, 30, 220)
 LEFT, RIGHT = Box(8, 8, 28, 40), Box(36, 8, 56, 40)
@@ -84,7 +85,7 @@ def mean_colour(frame, box):
     return frame.pixels[region(frame.to_pixels(box))].mean(axis=(0, 1))
 
 
-class ColourEngine:
+class ColourEngine(Engine):
     """Keeps a note of what it is given. Its model shows any change in the order of encodings."""
 
     version = "1"

@@ -20,7 +20,6 @@ from showtell.discovery.outcomes import Discovered, Thing
 from showtell.discovery.pipeline import Findings, Known, discover_in
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.fitter import Fitter
-from showtell.engines.protocol import Trainable
 from showtell.engines.saliency_proposer import SaliencyProposer
 from showtell.finding.result import Result
 from showtell.sources.kinds import SourceLike, gathered
@@ -33,7 +32,6 @@ from showtell.store.database import Database
 from showtell.store.lessons import save_lesson
 from showtell.store.snapshot import take_snapshot
 from showtell.teaching.sheets import make_overview
-from showtell.teaching.teach import follow_up
 
 log = logging.getLogger(__name__)
 
@@ -157,9 +155,6 @@ class _Session:
             ).names
             self._detectors.invalidate()
             known.fitter.keep()
-            # The memory may next be opened without PyTorch.
-            if isinstance(self._parts.engine, Trainable):
-                follow_up(self._detectors, self._job)
             self._new += [names[name] for name in findings.new]
         return replace(findings, find=lambda place: renamed(findings.find(place), names))
 

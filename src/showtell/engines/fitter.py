@@ -3,25 +3,21 @@
 from __future__ import annotations
 
 import io
-import logging
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import overload
 
 from showtell.core.arrays import Arrays
-from showtell.core.errors import ModelError
 from showtell.core.evidence import Shot
-from showtell.core.job import Job
-from showtell.engines.protocol import Detector, Encoding, Engine, Trainable
+from showtell.core.job import SILENT, Job
+from showtell.engines.protocol import Detector, Encoding, Engine, KeptNetwork
 from showtell.store.cache import Cache
 from showtell.store.database import Database
-from showtell.store.images import content_hash
 from showtell.store.lessons import ShotPacker
-from showtell.store.networks import KeptNetwork, keep_network, kept_network
-from showtell.store.records import decode_shot
+from showtell.store.networks import keep_network, kept_network
+from showtell.store.records import ErasedError, decode_shot
 from showtell.store.snapshot import AnnotatedFrame, Samples, Snapshot, take_snapshot
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -49,8 +45,8 @@ class Fitter:
         """For those objects, or all. Raises `ErasedError` if a view is forgotten meanwhile."""
         snapshot = self.snapshot if names is None else self.snapshot.only(names)
         cache = self._cache()
-        network = self._network(cache)
-        keyed = self._samples(snapshot, network)
+        engine = self.engine.trained(_TrainingSet(self), self.job)
+        keyed = _keyed_samples(engine, snapshot)
         keys = [key for key, _ in keyed]
         cached = zip(keys, cache.models(keys), strict=True)
         models = {key: model for key, model in cached if model is not None}
@@ -58,11 +54,11 @@ class Fitter:
             self._encode(cache, [frame for _, samples in missing for frame in samples.frames])
             for key, samples in self.job.steps("Learning the objects", missing):
                 if key not in self._held.models:
-                    self._held.models[key] = self._fit(cache, samples, network)
+                    self._held.models[key] = engine.fit(self._encodings(cache, samples), self.job)
                 models[key] = self._held.models[key]
                 if snapshot.revision is not None:
                     cache.keep_model(snapshot.revision, samples.name, key, models[key])
-        return self.engine.detector([models[key] for key in keys], snapshot.names)
+        return engine.detector([models[key] for key in keys], snapshot.names)
 
     def extended(self, shots: Iterable[Shot]) -> Fitter:
         """For the memory as it would be with those shots saved. Nothing is."""
@@ -72,59 +68,28 @@ class Fitter:
         return replace(self, snapshot=self.snapshot.extended(records))
 
     def keep(self) -> None:
-        """Once such shots are saved, cache what was made of them, to spare the next search."""
+        """Once such shots are saved, keep what was made of them, to spare the next search."""
         snapshot, cache, held = take_snapshot(self.database), self._cache(), self._held
         assert snapshot.revision is not None
         for frame in cache.unencoded(snapshot.frames):
             if frame.fingerprint in held.encodings:
                 cache.keep_encoding(frame, held.encodings[frame.fingerprint])
+        if not snapshot.names:
+            return
+        evidence = _TrainingSet(replace(self, snapshot=snapshot))
         if network := held.networks.get(snapshot.whole.fingerprint):
-            keep_network(self.database, self.name, self.engine.version, snapshot, network)
-        for key, samples in self._samples(snapshot, network):
-            if key in held.models:
-                cache.keep_model(snapshot.revision, samples.name, key, held.models[key])
+            evidence.keep(network)
+        with suppress(ErasedError):
+            # Any training is done now, for the memory may next be opened where it cannot be.
+            for key, samples in _keyed_samples(self.engine.trained(evidence, self.job), snapshot):
+                if key in held.models:
+                    cache.keep_model(snapshot.revision, samples.name, key, held.models[key])
 
     def _cache(self) -> Cache:
         return Cache(self.database, self.name, self.engine.version)
 
-    def _samples(self, snapshot: Snapshot, network: Arrays | None) -> list[tuple[str, Samples]]:
-        """Those of each model, with its key."""
-        weights = (network[part].tobytes() for part in sorted(network)) if network else ()
-        salt = content_hash(b"".join(weights))
-        samples = snapshot.by_object() if self.engine.per_object else [snapshot.whole]
-        return [(f"{salt[:8]} {one.fingerprint}", one) for one in samples]
-
-    def _fit(self, cache: Cache, samples: Samples, network: Arrays | None) -> Arrays:
-        encodings = _Encodings(samples.frames, lambda frame: self._arrays(cache, frame))
-        if network and isinstance(self.engine, Trainable):
-            return self.engine.fit_with(network, encodings)
-        return self.engine.fit(encodings, self.job)
-
-    def _network(self, cache: Cache) -> Arrays | None:
-        """The best to be had for the whole snapshot; None for an engine that trains none."""
-        engine, snapshot = self.engine, self.snapshot
-        if not isinstance(engine, Trainable):
-            return None
-        if network := self._held.networks.get(snapshot.whole.fingerprint):
-            return network
-        kept = _usable_network(self.database, self.name, engine)
-        if kept and kept.is_current(engine.version, snapshot):
-            return kept.arrays
-        try:
-            engine.check_can_train()
-        except ModelError as error:
-            if not kept:
-                raise
-            log.warning("Using a network trained before the last change, so expect less. %s", error)
-            return kept.arrays
-        self._encode(cache, snapshot.frames)
-        encodings = _Encodings(snapshot.frames, lambda frame: self._arrays(cache, frame))
-        network = self._held.networks[snapshot.whole.fingerprint] = engine.train(
-            encodings, self.job
-        )
-        if snapshot.revision is not None:
-            keep_network(self.database, self.name, engine.version, snapshot, network)
-        return network
+    def _encodings(self, cache: Cache, samples: Samples) -> Sequence[Encoding]:
+        return _Encodings(samples.frames, lambda frame: self._arrays(cache, frame))
 
     def _encode(self, cache: Cache, frames: Iterable[AnnotatedFrame]) -> None:
         """Those not encoded yet, a core each."""
@@ -149,6 +114,37 @@ class Fitter:
     def _keep_encoding(self, cache: Cache, frame: AnnotatedFrame, arrays: Arrays) -> None:
         if not cache.keep_encoding(frame, arrays):
             self._held.encodings[frame.fingerprint] = arrays
+
+
+def _keyed_samples(engine: Engine, snapshot: Snapshot) -> list[tuple[str, Samples]]:
+    """Those of each model, with its key."""
+    samples = snapshot.by_object() if engine.per_object else [snapshot.whole]
+    return [(f"{engine.version} {one.fingerprint}", one) for one in samples]
+
+
+@dataclass(frozen=True)
+class _TrainingSet:
+    """A fitter's whole snapshot. Nothing is read or encoded until an engine asks."""
+
+    fitter: Fitter
+
+    def encodings(self) -> Sequence[Encoding]:
+        fitter, cache = self.fitter, self.fitter._cache()
+        fitter._encode(cache, fitter.snapshot.frames)
+        return fitter._encodings(cache, fitter.snapshot.whole)
+
+    def kept(self) -> KeptNetwork | None:
+        fitter, snapshot = self.fitter, self.fitter.snapshot
+        if held := fitter._held.networks.get(snapshot.whole.fingerprint):
+            return KeptNetwork(held, is_current=True)
+        stored = kept_network(fitter.database, fitter.name, fitter.engine.version, snapshot)
+        return KeptNetwork(*stored) if stored else None
+
+    def keep(self, network: Arrays) -> None:
+        fitter, snapshot = self.fitter, self.fitter.snapshot
+        fitter._held.networks[snapshot.whole.fingerprint] = network
+        if snapshot.revision is not None:
+            keep_network(fitter.database, fitter.name, fitter.engine.version, snapshot, network)
 
 
 class _Encodings(Sequence[Encoding]):
@@ -178,11 +174,6 @@ class _Encodings(Sequence[Encoding]):
 
 
 def check_can_learn(database: Database, name: str, engine: Engine) -> None:
-    """Raise `ModelError` before the work, if the engine has no network and cannot train one."""
-    if isinstance(engine, Trainable) and not _usable_network(database, name, engine):
-        engine.check_can_train()
-
-
-def _usable_network(database: Database, name: str, engine: Trainable) -> KeptNetwork | None:
-    kept = kept_network(database, name)
-    return kept if kept and engine.can_run(kept.arrays) else None
+    """Raise `ModelError` before the work, if the engine could not use a new lesson."""
+    nothing = Snapshot(None, name, (), (), ())
+    engine.check_can_learn(_TrainingSet(Fitter(database, name, engine, nothing, SILENT)))

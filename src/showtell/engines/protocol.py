@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import inspect
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,45 +76,56 @@ class Focusing(Protocol):
         """As `Detector.find`."""
 
 
+class KeptNetwork(NamedTuple):
+    """`is_current` if this version of the engine trained it, on this very evidence."""
+
+    arrays: Arrays
+    is_current: bool
+
+
+class TrainingSet(Protocol):
+    """All of a memory's evidence, and a place for a network that outlasts the caches."""
+
+    def encodings(self) -> Sequence[Encoding]: ...
+
+    def kept(self) -> KeptNetwork | None: ...
+
+    def keep(self, network: Arrays) -> None: ...
+
+
 class Engine(Protocol):
-    """Learns in two stages, whose results are plain arrays and depend only on their input."""
+    """Learns in two stages, whose results are plain arrays and depend only on their input.
 
-    @property
-    def version(self) -> str:
-        """Keys the caches: see `version_of`."""
+    Subclass it. The defaults suit an engine that trains no network of its own.
 
-    @property
-    def per_object(self) -> bool:
-        """Whether each object gets a model of its own, so that a lesson refits only its own."""
+    Attributes:
+        version: keys the caches: see `version_of`.
+        per_object: whether each object gets a model of its own, so a lesson refits only its own.
+        learns_quickly: whether a person can wait for it to learn between two questions.
+    """
 
+    version: str
+    per_object: bool
+    learns_quickly: bool = True
+
+    @abstractmethod
     def encode(self, shot: Shot) -> Arrays:
         """The costly stage: describe one shot, without regard to the views' names."""
 
+    @abstractmethod
     def fit(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
         """A model of the objects numbered in the encodings, in an order not that of teaching."""
 
+    @abstractmethod
     def detector(self, models: Sequence[Arrays], names: Sequence[str]) -> Detector:
         """Make ready to answer, from a model for each name or one for all. There is a name."""
 
+    def trained(self, evidence: TrainingSet, job: Job) -> Engine:
+        """The engine that is to `fit` models of that evidence. Its `version` keys them."""
+        return self
 
-@runtime_checkable
-class Trainable(Engine, Protocol):
-    """An engine whose `fit` is `train` and then `fit_with`. The memory keeps the network.
-
-    Only `train` may need more than the default install.
-    """
-
-    def check_can_train(self) -> None:
-        """Raise a `ModelError` that says what to install, if `train` cannot run here."""
-
-    def train(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
-        """A network, from nothing but these encodings."""
-
-    def can_run(self, network: Arrays) -> bool:
-        """Whether a kept network, perhaps of another version, has the right shape."""
-
-    def fit_with(self, network: Arrays, encodings: Sequence[Encoding]) -> Arrays:
-        """The model, from a network that may have been trained on other encodings."""
+    def check_can_learn(self, evidence: TrainingSet) -> None:
+        """Raise a `ModelError` that says what to install, if a new lesson could not be used."""
 
 
 def version_of(settings: object, *stages: ModuleType | Path) -> str:

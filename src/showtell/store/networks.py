@@ -11,7 +11,7 @@ import logging
 from collections.abc import Collection
 from datetime import UTC, datetime
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from showtell.core.errors import StoreError
 from showtell.store import catalogue
@@ -27,16 +27,10 @@ _PATIENCE = 5.0
 """Seconds to wait for the write lock: about what training again would cost."""
 
 
-class KeptNetwork(NamedTuple):
-    arrays: Arrays
-    learned: str
-
-    def is_current(self, version: str, snapshot: Snapshot) -> bool:
-        return self.learned == f"{version} {snapshot.whole.fingerprint}"
-
-
-def kept_network(database: Database, engine: str) -> KeptNetwork | None:
-    """None if there is none, or it is damaged."""
+def kept_network(
+    database: Database, engine: str, version: str, snapshot: Snapshot
+) -> tuple[Arrays, bool] | None:
+    """With whether that version trained it on that evidence. None if it is missing or damaged."""
     import numpy as np
 
     with database.reading() as connection:
@@ -49,7 +43,8 @@ def kept_network(database: Database, engine: str) -> KeptNetwork | None:
         with np.load(io.BytesIO(row[1]), allow_pickle=False) as archive:
             if archive.zip.testzip():  # NumPy may stop reading before a checksum is compared.
                 raise ValueError("wrong checksum")
-            return KeptNetwork(dict(archive), row[0].rpartition(" ")[0])
+            learned = row[0].rpartition(" ")[0]
+            return dict(archive), learned == f"{version} {snapshot.whole.fingerprint}"
     except Exception as error:  # zipfile and NumPy have many ways to refuse bad bytes.
         log.debug("The trained network is damaged: %s", error)
         return None

@@ -23,7 +23,7 @@ from showtell.core.scratch import scratch_folder
 from showtell.core.threads import overlapped
 from showtell.drawing.boxes import jpeg_of
 from showtell.engines.detector_cache import DetectorCache
-from showtell.engines.protocol import Detector, Embedder, Trainable
+from showtell.engines.protocol import Detector, Embedder
 from showtell.sources.kinds import SourceLike
 from showtell.sources.pictures import read_picture
 from showtell.sources.survey import Survey
@@ -195,8 +195,8 @@ class Review(Closable):
         That drops those which are settled, and betters the outlines of the rest. Iterating does
         it before each question. It may run on another thread while a person thinks.
         """
-        if isinstance(self._detectors.parts(self._detectors.engine).engine, Trainable):
-            return  # It would train a network after each answer.
+        if not self._detectors.parts(self._detectors.engine).engine.learns_quickly:
+            return
         job, looks = Job(progress, cancel), 0
         while True:
             with self._lock:

@@ -11,12 +11,12 @@ from showtell.engines.patches import augmentation, encoder, features, object_mod
 from showtell.engines.patches.detector import PatchDetector
 from showtell.engines.patches.priors import load_priors
 from showtell.engines.patches.settings import PatchSettings
-from showtell.engines.protocol import Encoding, version_of
+from showtell.engines.protocol import Encoding, Engine, version_of
 from showtell.models.backbone import Backbone
 from showtell.vision import clustering, colour, segmentation
 
 
-class PatchesEngine:
+class PatchesEngine(Engine):
     per_object = True
 
     def __init__(self, backbone: Backbone, settings: PatchSettings) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from showtell.core.arrays import Arrays
 from showtell.core.evidence import Shot
 from showtell.core.job import Job
-from showtell.engines.protocol import Encoding, version_of
+from showtell.engines.protocol import Encoding, Engine, version_of
 from showtell.engines.words.detector import Voter, WordDetector
 from showtell.engines.words.encoder import encode_shot
 from showtell.engines.words.examples import ExampleSet
@@ -20,7 +20,7 @@ from showtell.engines.words.settings import Sampling, WordSettings
 from showtell.vision import colour, regions, resize
 
 
-class WordEngine:
+class WordEngine(Engine):
     per_object = False
 
     def __init__(self, voter: type[Voter], settings: WordSettings) -> None:
