@@ -126,6 +126,7 @@ class Engine(Protocol):
 
     def check_can_learn(self, evidence: TrainingSet) -> None:
         """Raise a `ModelError` that says what to install, if a new lesson could not be used."""
+        return
 
 
 def version_of(settings: object, *stages: ModuleType | Path) -> str:
