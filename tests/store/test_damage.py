@@ -3,16 +3,17 @@
 import random
 import re
 import shutil
+from datetime import datetime
 from pathlib import Path
 
 import pytest
 
 import showtell
-from showtell import Memory, ShowtellError, StoreError
+from showtell import InputError, Memory, ShowtellError, StoreError, UnknownObjectError
 from showtell.store import edits, images
 from showtell.store.database import Database
 from testbed.colours import BLUE, RED, picture
-from testbed.memories import delete_caches, sql, stored_shots
+from testbed.memories import delete_caches, log, sighting, sql, stored_shots
 
 PAGE = 4096
 ROUNDS = 100
@@ -154,3 +155,50 @@ def test_forget_that_is_cut_short_leaves_no_sheet_and_the_next_change_finishes_i
     memory.rename("ball", "orb")
     memory.rename("orb", "globe")
     assert len(rewrites) == 1
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "UPDATE events SET details = '{'",
+        "UPDATE events SET at = 9e999",
+        "REPLACE INTO settings VALUES ('history days', 'many')",
+    ],
+)
+def test_wrong_value_in_the_history_is_reported_as_damage(answer, memory, path, edit):
+    log(memory, sighting("mug"))
+    sql(path, edit)
+    with pytest.raises(StoreError, match="damaged"):
+        list(memory.history())
+
+
+def test_ends_of_the_calendar_and_huge_numbers_are_no_damage(answer, memory):
+    log(memory, sighting("mug"))
+    memory.keep_history(1e308)
+    events = list(memory.history())
+    assert events and list(memory.history(since=datetime.min, limit=10**30)) == events
+    assert list(memory.history(since=datetime.max)) == []
+    assert len(memory.where(limit=10**30)) == 1
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda memory: memory.history(since="yesterday"),
+        lambda memory: memory.history(limit=1.5),
+        lambda memory: memory.where(limit="1"),
+        lambda memory: memory.keep_history("long"),
+        lambda memory: memory.stay_picture([1]),
+        lambda memory: memory.stay_picture(10**30),
+        lambda memory: memory.questions(only=7),
+    ],
+)
+def test_wrong_argument_is_not_blamed_on_the_memory(answer, memory, call):
+    log(memory, sighting("mug"))
+    with pytest.raises((InputError, UnknownObjectError)):
+        call(memory)
+
+
+def test_callers_own_error_is_not_blamed_on_the_memory(answer, path):
+    with pytest.raises(ValueError, match="mine"), Database(path).reading():
+        raise ValueError("mine")

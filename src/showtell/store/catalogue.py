@@ -12,7 +12,8 @@ from showtell.core.box import Box
 from showtell.core.errors import ChangedError, UnknownObjectError
 from showtell.core.evidence import Role
 from showtell.store.database import Database
-from showtell.store.names import checked_name
+from showtell.store.failures import reading_rows
+from showtell.store.names import checked_name, spelled_out
 from showtell.store.overruling import overruled_views
 
 _NAMES_SUGGESTED = 10
@@ -67,6 +68,7 @@ def list_objects(database: Database) -> list[ObjectInfo]:
         return _objects(connection)
 
 
+@reading_rows()
 def _objects(connection: Connection) -> list[ObjectInfo]:
     rows = connection.execute(
         f"""SELECT name, sum(role = 'is') AS shown, count(DISTINCT lesson), named, objects.id,
@@ -103,12 +105,14 @@ def list_lessons(database: Database, name: str) -> list[LessonInfo]:
             WHERE object = ? AND NOT {_BYSTANDER} GROUP BY lessons.id ORDER BY lessons.id""",
             (object_id(connection, name),),
         )
-        return [
-            LessonInfo(lesson, kind, source, datetime.fromisoformat(created), views)
-            for lesson, kind, source, created, views in rows
-        ]
+        with reading_rows():
+            return [
+                LessonInfo(lesson, kind, source, datetime.fromisoformat(created), views)
+                for lesson, kind, source, created, views in rows
+            ]
 
 
+@reading_rows()
 def correction(connection: Connection, lesson: int | None) -> LessonInfo:
     """That correction, or the latest. Raises `UnknownObjectError`."""
     rows = connection.execute(
@@ -133,10 +137,14 @@ def object_id(connection: Connection, name: str) -> int:
     row = connection.execute(
         f"SELECT id FROM objects WHERE name = ? AND {listed}", (name,)
     ).fetchone()
-    if row is None:
-        known = connection.execute(f"SELECT name FROM objects WHERE {listed} ORDER BY id")
-        raise unknown_object(name, [other for (other,) in known])
-    return int(row[0])
+    if row:
+        return int(row[0])
+    known = dict(connection.execute(f"SELECT name, id FROM objects WHERE {listed} ORDER BY id"))
+    with reading_rows():
+        # An older memory's name may hold a NUL, which can be typed only as it is printed.
+        if number := {spelled_out(other): known[other] for other in known}.get(name):
+            return int(number)
+    raise unknown_object(name, list(known))
 
 
 def unknown_object(name: str, known: list[str]) -> UnknownObjectError:
@@ -193,11 +201,12 @@ def list_views(database: Database, name: str, lesson: int | None = None) -> list
             WHERE object = ? AND role != 'ignore' ORDER BY views.id""",
             (object_id(connection, name),),
         )
-        return [
-            ViewInfo(view, its_lesson, Role(role), source, frame, Box(*box), view in overruled)
-            for view, its_lesson, role, source, frame, *box in rows
-            if view in chosen
-        ]
+        with reading_rows():
+            return [
+                ViewInfo(view, its_lesson, Role(role), source, frame, Box(*box), view in overruled)
+                for view, its_lesson, role, source, frame, *box in rows
+                if view in chosen
+            ]
 
 
 def find_view(database: Database, name: str, view: int, lesson: int | None = None) -> ViewInfo:
@@ -221,6 +230,7 @@ def first_views(connection: Connection, object_id: int) -> list[int]:
     return [view for lesson, view in rows if lesson == rows[0][0]]
 
 
+@reading_rows()
 def marked_regions(connection: Connection) -> dict[str, list[tuple[Box, Role]]]:
     """For each stored picture's hash, where something is said to be an object, or not to be."""
     regions: dict[str, list[tuple[Box, Role]]] = {}
@@ -239,6 +249,7 @@ def views_exist(connection: Connection, views: tuple[int, ...]) -> bool:
     )
 
 
+@reading_rows()
 def revision(connection: Connection) -> int:
     """A number that every change to the evidence, the names or the engine raises."""
     (value,) = connection.execute("SELECT value FROM settings WHERE name = 'revision'").fetchone()

@@ -20,7 +20,7 @@ from urllib.parse import quote
 
 import platformdirs
 
-from showtell.core.errors import StoreError
+from showtell.core.errors import InputError, StoreError
 from showtell.core.scratch import erase_abandoned, scratch_folder
 from showtell.store import failures
 from showtell.store.history.bounds import trim
@@ -81,10 +81,7 @@ class Database:
                     connection.execute("BEGIN")
                     if self._has_tables(connection):
                         self._refuse_code(connection)
-                        try:
-                            yield connection
-                        except (TypeError, ValueError) as error:  # Any column can hold anything.
-                            raise self.damaged("a row holds a wrong value") from error
+                        yield connection
                         return
             with closing(sqlite3.connect(":memory:")) as connection:
                 _create_tables(connection)
@@ -110,7 +107,7 @@ class Database:
                 (time.time_ns() // 1000,),
             )
         # Apart, so that a damaged history stops no lesson.
-        with suppress(StoreError, ValueError), self.writing(0) as connection:
+        with suppress(StoreError), self.writing(0) as connection:
             trim(connection)
         if unscrubbed:
             self._scrub(*unscrubbed)
@@ -133,10 +130,7 @@ class Database:
             if not has_history(connection):
                 for statement in TO_FORMAT_2:
                     connection.execute(statement)
-            try:
-                yield connection
-            except (TypeError, ValueError) as error:
-                raise self.damaged("a row holds a wrong value") from error
+            yield connection
             unscrubbed = erases and _owed_scrub(connection, erases)
         if unscrubbed:
             self._scrub(*unscrubbed)
@@ -199,6 +193,8 @@ class Database:
             ) from error
         except sqlite3.DatabaseError as error:
             raise failures.explained(self.path, error, action) from error
+        except failures.WrongValueError as error:
+            raise self.damaged("a row holds a wrong value") from error
         except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes.
             raise self.damaged("its list of tables is garbled") from error
 
@@ -329,5 +325,7 @@ def memory_path(given: str | os.PathLike[str] | None) -> Path:
     chosen = given if given is not None else os.environ.get("SHOWTELL_MEMORY") or None
     if chosen is None:
         return platformdirs.user_data_path("showtell", appauthor=False) / "memory.db"
+    if "\0" in os.fsdecode(chosen):
+        raise InputError(f"The memory's path {os.fsdecode(chosen)!r} holds a NUL, which none can.")
     # Path.expanduser would raise for a file that is merely called "~draft.db".
     return Path(os.path.expanduser(chosen)).absolute()  # noqa: PTH111

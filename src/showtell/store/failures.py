@@ -1,6 +1,8 @@
 """What can go wrong with a memory file, in plain words."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from showtell.core.errors import StoreError
@@ -14,8 +16,23 @@ class DamagedError(StoreError):
     """The file is a memory, but not as it was written."""
 
 
+class WrongValueError(Exception):
+    """From `reading_rows`. The database, which knows its path, reports it as damage."""
+
+
+@contextmanager
+def reading_rows() -> Iterator[None]:
+    """Any column can hold anything. Put this round the use of stored values, and no caller's."""
+    try:
+        yield
+    except (TypeError, ValueError, OverflowError) as error:
+        raise WrongValueError from error
+
+
 def explained(path: Path, error: sqlite3.DatabaseError, action: str) -> StoreError:
     failure = f"Could not {action} the memory {path}"
+    if isinstance(error, sqlite3.ProgrammingError):  # The caller's value, and not the file's.
+        return StoreError(f"{failure}: {error}. Nothing was changed.")
     match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF:
         case sqlite3.SQLITE_NOTADB:
             return foreign(path)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from showtell.core.box import Box
 from showtell.core.evidence import Role
+from showtell.store.failures import reading_rows
 
 if TYPE_CHECKING:
     from showtell.store.same_picture import StoredPictures
@@ -29,6 +30,7 @@ class _Claim(NamedTuple):
     image: str
 
 
+@reading_rows()
 def overruled_views(connection: Connection) -> set[int]:
     """The views that a correction has replaced: a newer correction, if they are one's own."""
     by_size = defaultdict(list)

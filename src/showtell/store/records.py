@@ -16,6 +16,7 @@ from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame
 from showtell.store import images
 from showtell.store.database import Database
+from showtell.store.failures import reading_rows
 
 
 class FrameRecord(NamedTuple):
@@ -58,6 +59,7 @@ class StoredShot(NamedTuple):
     record: ShotRecord
 
 
+@reading_rows()
 def read_shots(connection: Connection, only: Collection[int] | None = None) -> list[StoredShot]:
     """Every shot in the order of saving; or only the views with these ids, in their shots."""
     wanted = None if only is None else set(only)
@@ -94,7 +96,7 @@ def read_shots(connection: Connection, only: Collection[int] | None = None) -> l
 
 
 def _check(shot: ShotRecord) -> None:
-    """Raises `TypeError` or `ValueError`, which reading the database reports as damage."""
+    """Raises `TypeError` or `ValueError`, which `reading_rows` takes for damage."""
     frames = shot.frame, *shot.following
     texts = [shot.frame.source, *(frame.image for frame in frames)]
     texts += [text for view in shot.views for text in (view.name, view.mask or "")]

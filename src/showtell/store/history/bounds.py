@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from sqlite3 import Connection
 
+from showtell.store.failures import reading_rows
 from showtell.store.schema import has_history
 
 DEFAULT_HISTORY_DAYS = 30.0
@@ -19,6 +20,7 @@ NEWEST_STAYS = """SELECT coalesce((
 _TABLES = "events", "stays"
 
 
+@reading_rows()
 def days_kept(connection: Connection) -> float:
     row = connection.execute("SELECT value FROM settings WHERE name = 'history days'").fetchone()
     return float(row[0]) if row else DEFAULT_HISTORY_DAYS
@@ -26,7 +28,7 @@ def days_kept(connection: Connection) -> float:
 
 def oldest_kept(connection: Connection) -> float:
     """Age counts from logging, or old photos would be gone as soon as they were logged."""
-    return time.time() - days_kept(connection) * 24 * 3600
+    return max(0.0, time.time() - days_kept(connection) * 24 * 3600)
 
 
 def trim(connection: Connection) -> None:

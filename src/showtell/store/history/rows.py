@@ -9,6 +9,7 @@ from typing import Any
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.events import Event, Stay
+from showtell.store.failures import reading_rows
 
 EVENT_COLUMNS = "name, kind, at, frame, stay, details"
 STAY_COLUMNS = "name, stays.id, status, at, frame, first_at, first_time, details"
@@ -32,12 +33,13 @@ def details_of(entry: Event | Stay) -> str:
     return json.dumps(known, separators=(",", ":"), default=float)
 
 
+@reading_rows()
 def event_of(row: tuple[Any, ...]) -> Event:
     name, kind, at, frame, stay, text = row
     details: Any = dict(json.loads(text))
     return Event(
         kind,
-        frame=frame,
+        frame=int(frame),
         detection=None if name is None else _detection(name, details),
         last_seen=details.get("last_seen"),
         error=details.get("error"),
@@ -47,11 +49,12 @@ def event_of(row: tuple[Any, ...]) -> Event:
     )
 
 
+@reading_rows()
 def stay_of(row: tuple[Any, ...]) -> Stay:
     name, number, status, at, frame, first_at, first_time, text = row
     details = dict(json.loads(text))
     return Stay(
-        frame=frame,
+        frame=int(frame),
         detection=_detection(name, details),
         at=_date(at),
         first_time=float(first_time),

@@ -16,7 +16,7 @@ from showtell.core.errors import StoreError, UnknownObjectError
 from showtell.core.events import Event, Stay
 from showtell.store.catalogue import object_id
 from showtell.store.database import Database
-from showtell.store.failures import BusyError
+from showtell.store.failures import BusyError, reading_rows
 from showtell.store.history import bounds
 from showtell.store.history.rows import STAY_COLUMNS, details_of, stay_of
 from showtell.store.schema import has_history
@@ -196,9 +196,9 @@ def _save(connection: Connection, note: Note, stay: Stay, owner: int, old: Stay 
         query = "SELECT x0, y0, x1, y1 FROM stay_pictures WHERE stay = ?"
         kept = connection.execute(query, (number,)).fetchone()
         is_recent = old and old.at.timestamp() // _PICTURE_SECONDS == at // _PICTURE_SECONDS
-        if not (
-            stay.status == "in view" and is_recent and kept and box.iou(Box(*kept)) > _SAME_PICTURE
-        ):
+        with reading_rows():
+            is_same = kept and box.iou(Box(*kept)) > _SAME_PICTURE
+        if not (stay.status == "in view" and is_recent and is_same):
             connection.execute(
                 "REPLACE INTO stay_pictures VALUES (?, ?, ?, ?, ?, ?)",
                 (number, *map(float, box), jpeg),
