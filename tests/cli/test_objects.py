@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from testbed.memories import sql
+
 pytestmark = pytest.mark.slow
 
 
@@ -65,10 +67,13 @@ def test_merged_object_can_lose_one_lesson(taught):
 def test_name_is_never_obeyed_as_markup_or_escape_codes(taught):
     name = "[/bold] :smile: \x1b[2J\n茶"
     shown = r"[/bold] :smile: \x1b[2J\n茶"
-    assert shown in taught("rename", "blue mug", name).out
-    assert name in taught.views()
+    assert shown in taught("rename", "blue mug", name, status=1).err
+    # An older memory may hold it.
+    sql(taught.memory, "UPDATE objects SET name = ? WHERE name = 'blue mug'", name)
     assert shown in taught("list").out
     assert r"[/bold] :smile: \x1b[2J" in taught("forget", name, status=1).err
+    taught("rename", shown, "mug")
+    assert "mug" in taught.views()
 
 
 def test_terminal_that_cannot_encode_a_name_gets_it_spelled_out(taught):

@@ -16,7 +16,7 @@ from showtell.core.evidence import Role, Shot, View
 from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, mask_of, picture, region
 from testbed.memories import save, shot, stored_shots
 
-NAMES = ["blue mug", "no", "007", "../clé 杯\n=1: #'\""]
+NAMES = ["blue mug", "no", "007", "../clé 杯 =1: #'\""]
 RING = mask_of(LEFT) & ~mask_of(Box(14, 14, 20, 30))
 
 

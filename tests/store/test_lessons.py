@@ -77,9 +77,9 @@ def test_frame_in_several_lessons_is_stored_once(path):
 
 
 @quick
-@given(st.text(min_size=1).filter(str.strip))
+@given(st.text(st.characters(exclude_categories=["Cc", "Cs"]), min_size=1).filter(str.strip))
 @example("'; DROP TABLE objects; --")
-@example("../../杯 ☕\0\n[red]")
+@example("../../杯 ☕\u200d[red]")
 @example("007")
 @example("café 한글")
 def test_any_unicode_name_works_in_either_spelling(tmp_path_factory, name):

@@ -15,7 +15,7 @@ COUNTDOWN_SECONDS = 3
 def teach(
     name: Annotated[
         str,
-        typer.Argument(metavar="NAME", help="What to call it: any text. Left out with --listen."),
+        typer.Argument(metavar="NAME", help="What to call it. Left out with --listen."),
     ],
     sources: Annotated[
         list[str] | None,

@@ -18,7 +18,7 @@ from showtell.datasets.writer import Label, Sample, new_data_set
 from showtell.store.catalogue import list_objects, unknown_object
 from showtell.store.database import Database
 from showtell.store.images import as_copy_of
-from showtell.store.names import checked_name
+from showtell.store.names import listed_names
 from showtell.store.records import ShotRecord, decode_shot, read_images
 from showtell.store.snapshot import by_picture, take_snapshot
 
@@ -29,8 +29,7 @@ def chosen_names(database: Database, only: str | Iterable[str] | None, unnamed: 
     """The objects to export, oldest first. To give a discovery's name is to ask for it."""
     objects = list_objects(database)
     names = [each.name for each in objects]
-    if only is not None:
-        wanted = [checked_name(name) for name in ([only] if isinstance(only, str) else only)]
+    if (wanted := listed_names(only)) is not None:
         for name in wanted:
             if name not in names:
                 raise unknown_object(name, names)

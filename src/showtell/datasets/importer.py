@@ -19,7 +19,7 @@ from showtell.engines.detector_cache import DetectorCache
 from showtell.sources.footage import sample_footage
 from showtell.store.database import Database
 from showtell.store.intake import Arrival, Intake, open_intake
-from showtell.store.names import THING_NAME, checked_name, storable
+from showtell.store.names import THING_NAME, new_name, storable
 from showtell.store.records import ShotRecord
 from showtell.teaching.lesson import cut_out
 from showtell.teaching.teach import follow_up, ready_engine
@@ -88,7 +88,7 @@ class _Gathering:
     def _picked(self, albums: Albums) -> Iterator[ShotRecord]:
         for name, photos in albums.items():
             try:
-                shots = self._shots_of(checked_name(name), photos)
+                shots = self._shots_of(new_name(name), photos)
             except (InputError, LessonError) as error:
                 self.refused.append(self.as_given(f'"{name}" was left out: {error}'))
                 continue
@@ -112,5 +112,7 @@ class _Gathering:
         ]
 
     def _record(self, shot: Shot, file: Path | None = None) -> ShotRecord:
+        for view in shot.views:
+            new_name(view.name)
         frame = replace(shot.frame, source=self.as_given(shot.frame.source))
         return self._intake.record(replace(shot, frame=frame), file)

@@ -27,7 +27,7 @@ from showtell.store import images
 from showtell.store.database import Database
 from showtell.store.history import queries
 from showtell.store.history.writer import Absence, HistoryWriter, Note
-from showtell.store.names import checked_name, storable
+from showtell.store.names import listed_names, new_name, storable
 from showtell.vision.resize import shrink
 
 # os.path's tests answer False where Path's raise, as for an address that is too long for a name.
@@ -56,12 +56,11 @@ class Logbook(Closable):
         only: str | Iterable[str] | None,
     ) -> None:
         Presence(linger)  # Refuses a wrong time now, not at the first frame.
-        names = [only] if isinstance(only, str) else only
         self._options = LogOptions(
-            None if place is None else checked_name(place),
-            {checked_name(name): checked_zone(box) for name, box in zones.items()},
+            None if place is None else new_name(place),
+            {new_name(name): checked_zone(box) for name, box in zones.items()},
             linger,
-            None if names is None else [checked_name(name) for name in names],
+            listed_names(only),
         )
         database.check_writable()
         self._writer = HistoryWriter(database)

@@ -13,7 +13,7 @@ from showtell.engines.detector_cache import DetectorCache
 from showtell.finding.near_misses import near_misses
 from showtell.finding.result import Result
 from showtell.store.catalogue import list_objects, unknown_object
-from showtell.store.names import checked_name
+from showtell.store.names import listed_names
 
 if TYPE_CHECKING:
     from showtell.engines.protocol import Detector, Focus
@@ -47,8 +47,7 @@ class Search:
         listener: Callable[[Detector, Frame, list[Detection]], None] | None = None,
     ) -> None:
         check_threshold(threshold)
-        if only is not None:
-            only = [checked_name(name) for name in ([only] if isinstance(only, str) else only)]
+        only = listed_names(only)
         known = detectors.current(job).names
         for name in only or ():
             # An object whose every view is overruled is still listed, though never found.

@@ -11,7 +11,7 @@ from showtell.store import catalogue
 from showtell.store.catalogue import find_view
 from showtell.store.database import Database
 from showtell.store.history import bounds
-from showtell.store.names import checked_name
+from showtell.store.names import checked_name, new_name
 from showtell.store.naming import undo_naming
 from showtell.store.networks import erase_networks_that_saw
 from showtell.store.sheets import erase_overview, erase_sheets
@@ -33,7 +33,7 @@ def rename(
     database: Database, old: str, new: str, *, merge: bool, revisions: Collection[str] = ()
 ) -> str:
     """Returns the name that it has then: in a merge, a person's name outlives a mere number."""
-    new = checked_name(new)
+    new = new_name(new)
     with database.reading() as connection:  # A refusal must not create the file.
         catalogue.check_revisions(connection, revisions)
         catalogue.object_id(connection, old)

@@ -24,7 +24,7 @@ from showtell.core.frame import Frame
 from showtell.store import images
 from showtell.store.catalogue import ObjectInfo, check_revisions
 from showtell.store.database import Database
-from showtell.store.names import checked_name, storable, thing_names
+from showtell.store.names import checked_name, new_name, storable, thing_names
 from showtell.store.naming import name_thing, note_naming
 from showtell.store.records import FrameRecord, ShotRecord, ViewRecord
 from showtell.vision.resize import resize_mask, shrink
@@ -92,7 +92,7 @@ def save_lesson(
                 check_revisions(connection, [one.revision for one in compared if one.name in names])
                 stored = _numbered(connection, new, compared)
                 stored |= {name: name for name in names if name not in new}
-            if naming and not name_thing(connection, *naming):
+            if naming and not name_thing(connection, naming[0], new_name(naming[1])):
                 naming = None
             if naming and naming[0] in stored:
                 stored[naming[0]] = naming[1]
@@ -236,6 +236,8 @@ def _frame_id(connection: Connection, frame: FrameRecord) -> int:
 
 
 def object_row(connection: Connection, name: str, named: bool) -> int:
+    if not connection.execute("SELECT 1 FROM objects WHERE name = ?", (name,)).fetchone():
+        new_name(name)
     connection.execute(
         """INSERT INTO objects VALUES (NULL, ?, ?)
         ON CONFLICT (name) DO UPDATE SET named = max(named, excluded.named)""",

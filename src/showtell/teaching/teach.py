@@ -22,7 +22,7 @@ from showtell.sources.footage import sample_footage
 from showtell.sources.kinds import PictureLike, SourceLike
 from showtell.sources.pictures import read_picture
 from showtell.store.lessons import save_lesson
-from showtell.store.names import checked_name
+from showtell.store.names import new_name
 from showtell.teaching.lesson import Lesson, cut_out, outline_in
 from showtell.teaching.naming import thing_named
 from showtell.teaching.outcomes import Taught
@@ -69,7 +69,7 @@ def outline(detectors: DetectorCache, picture: PictureLike, hint: Hint | None) -
 
 
 def teach(detectors: DetectorCache, name: str, prepared: Callable[[], Lesson], job: Job) -> Taught:
-    name = checked_name(name)
+    name = new_name(name)
     ready_engine(detectors)
     try:
         lesson = prepared()
@@ -79,7 +79,7 @@ def teach(detectors: DetectorCache, name: str, prepared: Callable[[], Lesson], j
 
 
 def save(detectors: DetectorCache, name: str, lesson: Lesson, job: Job) -> Taught:
-    name = checked_name(name)
+    name = new_name(name)
     if not lesson.shots:
         raise LessonError("Nothing is cut out yet. Give a point on the thing, or a box round it.")
     engine = ready_engine(detectors)
