@@ -13,8 +13,9 @@ from showtell.discovery.pipeline import Known, discover_in
 from showtell.engines import registry
 from showtell.engines.fitter import Fitter
 from showtell.engines.proposer import Proposal
-from showtell.sources.sampler import HeldMoment, PackedFrame, SampledClip
+from showtell.sources.sampler import HeldMoment, SampledClip
 from showtell.store.database import Database
+from showtell.store.images import PackedFrame
 from showtell.store.snapshot import take_snapshot
 
 pytestmark = pytest.mark.slow

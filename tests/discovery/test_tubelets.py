@@ -12,7 +12,8 @@ from showtell.discovery.hypotheses import Hypothesis
 from showtell.discovery.identities import Identity, merge
 from showtell.discovery.tubelets import box_at, link
 from showtell.engines.proposer import Proposal
-from showtell.sources.sampler import HeldMoment, PackedFrame, SampledClip
+from showtell.sources.sampler import HeldMoment, SampledClip
+from showtell.store.images import PackedFrame
 
 TIMES = [place / 3 for place in range(12)]
 CLIP = SampledClip([HeldMoment(PackedFrame(b"", (640, 480), "", 0, time)) for time in TIMES], 10)

@@ -17,13 +17,13 @@ from showtell.sources.sampler import (
     MOMENT_SIDE,
     ClipSampler,
     HeldMoment,
-    PackedFrame,
     Plan,
     SampledClip,
     check_duration,
     spread,
 )
 from showtell.sources.source import Source
+from showtell.store.images import PackedFrame
 from showtell.vision.resize import shrink
 
 RUN = 90  # frames that are sampled or skipped together: enough to be sure of a thing

@@ -14,7 +14,7 @@ from showtell.core.footage import NEIGHBOURS, Moment
 from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.sources.source import Source
-from showtell.store import images
+from showtell.store.images import NEIGHBOUR_QUALITY, PackedFrame
 from showtell.vision.resize import resize, shrink
 
 MOMENT_SIDE = 960
@@ -26,25 +26,6 @@ MOST_BYTES = 150_000_000
 
 SEARCH_STRIDE = 10
 """Every so-manyth frame of a clip is searched again, and reported."""
-
-
-@dataclass(frozen=True)
-class PackedFrame:
-    """A frame as JPEG, so that hundreds take little room."""
-
-    jpeg: bytes
-    size: tuple[int, int]
-    source: str
-    index: int
-    time: float
-
-    @classmethod
-    def of(cls, frame: Frame, quality: int = images.FRAME_QUALITY) -> PackedFrame:
-        jpeg = images.encode_pixels(frame.pixels, quality)
-        return cls(jpeg, frame.size, frame.source, frame.index, frame.time)
-
-    def unpacked(self) -> Frame:
-        return Frame(images.decode_pixels(self.jpeg), self.size, self.source, self.index, self.time)
 
 
 @dataclass(frozen=True)
@@ -210,7 +191,7 @@ class _Offer:
     @cached_property
     def small(self) -> Frame | PackedFrame:
         small = shrink(self.large, NEIGHBOUR_SIDE)
-        return PackedFrame.of(small, images.NEIGHBOUR_QUALITY) if self.packed else small
+        return PackedFrame.of(small, NEIGHBOUR_QUALITY) if self.packed else small
 
 
 def check_duration(source: Source, longest: float, limit: str, job: Job) -> None:

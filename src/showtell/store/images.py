@@ -5,12 +5,16 @@ from __future__ import annotations
 import hashlib
 import io
 import re
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from showtell.core.arrays import Mask, Pixels
+from showtell.core.frame import Frame
+from showtell.vision.resize import shrink
 
 LONGEST_SIDE = 1920
 """Keeps full HD whole, and a phone's photo under about a megabyte."""
@@ -22,6 +26,30 @@ NEIGHBOUR_QUALITY = 85
 _START_OF_SCAN = b"\xff\xda"
 _COMMENT = b"\xff\xfe"
 _COPY_NOTE = re.compile(rb"showtell: ([0-9a-f]{64}) is a copy of ([0-9a-f]{64})")
+
+
+@dataclass(frozen=True, eq=False)
+class PackedFrame:
+    """A frame in RAM as the very JPEG that the memory would store, so hundreds take little room."""
+
+    jpeg: bytes = field(repr=False)
+    size: tuple[int, int]
+    source: str
+    index: int
+    time: float
+
+    @classmethod
+    def of(cls, frame: Frame, quality: int = FRAME_QUALITY) -> PackedFrame:
+        jpeg = encode_pixels(shrink(frame, LONGEST_SIDE).pixels, quality)
+        return cls(jpeg, frame.size, frame.source, frame.index, frame.time)
+
+    @cached_property
+    def hash(self) -> str:
+        """What the memory would know it by."""
+        return content_hash(self.jpeg)
+
+    def unpacked(self) -> Frame:
+        return Frame(decode_pixels(self.jpeg), self.size, self.source, self.index, self.time)
 
 
 def content_hash(data: bytes) -> str:

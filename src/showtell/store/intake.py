@@ -26,7 +26,7 @@ from showtell.store.lessons import (
     object_row,
     scratch_file,
 )
-from showtell.store.names import checked_name, thing_names
+from showtell.store.names import checked_name, spelled_out, thing_names
 from showtell.store.records import (
     FrameRecord,
     ShotRecord,
@@ -35,7 +35,6 @@ from showtell.store.records import (
     read_images,
     read_shots,
 )
-from showtell.vision.resize import shrink
 
 log = logging.getLogger(__name__)
 
@@ -84,9 +83,7 @@ class Intake:
 
     def has_view(self, frame: Frame, name: str) -> bool:
         """Whether the memory already has that object in this very picture."""
-        pixels = shrink(frame, images.LONGEST_SIDE).pixels
-        image = images.content_hash(images.encode_pixels(pixels, images.FRAME_QUALITY))
-        return (image, name) in self._shown
+        return (images.PackedFrame.of(frame).hash, name) in self._shown
 
     def record(self, shot: Shot, file: Path | None) -> ShotRecord:
         """Hold a shot's pictures. A `file` that a memory exported is kept byte for byte.
@@ -223,7 +220,8 @@ def _stored_names(
 ) -> dict[str, str]:
     """Their thing-1 is not ours: it gets a free number, or the name that it got the last time."""
     taken = {name for (name,) in connection.execute("SELECT name FROM objects")}
-    names = {view.name: view.name for shot in shots for view in shot.views}
+    arriving = (view.name for shot in shots for view in shot.views)
+    names = {name: name if name in taken else spelled_out(name) for name in arriving}
     free = thing_names(chain(taken, names))
     for name in names:
         if name in unnamed:

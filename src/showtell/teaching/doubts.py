@@ -13,7 +13,8 @@ import numpy as np
 from showtell.core.arrays import Array
 from showtell.core.box import Box
 from showtell.core.detection import Detection
-from showtell.teaching.questions import HeldFrame, Question
+from showtell.store.images import PackedFrame
+from showtell.teaching.questions import Question
 from showtell.vision.thumbnail import correlation
 
 FAINTEST, SURE = 0.02, 0.85
@@ -109,7 +110,7 @@ class Doubts:
         self.open: list[OpenQuestion] = []
         self._settled: list[Sighting] = []
 
-    def renew(self, picture: HeldFrame, doubts: Iterable[OpenQuestion]) -> None:
+    def renew(self, picture: PackedFrame, doubts: Iterable[OpenQuestion]) -> None:
         """Put these in the place of all that an earlier search of the picture gave."""
         self.keep(lambda one: one.sight.picture != picture.hash)
         for doubt in doubts:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from PIL import Image
@@ -16,35 +15,12 @@ from showtell.core.frame import Frame
 from showtell.drawing.boxes import colour_of
 from showtell.drawing.contact_sheet import tile
 from showtell.engines.detector_cache import DetectorCache
-from showtell.store import catalogue, images
+from showtell.store import catalogue
+from showtell.store.images import PackedFrame
 from showtell.store.lessons import save_lesson
 from showtell.teaching.corrections import Remark, view_of
 from showtell.teaching.outcomes import Corrected
 from showtell.teaching.teach import ready_engine
-from showtell.vision.resize import shrink
-
-
-@dataclass(frozen=True, eq=False)
-class HeldFrame:
-    """A frame in RAM as the very JPEG that the memory would store, and so know it by."""
-
-    jpeg: bytes = field(repr=False)
-    size: tuple[int, int]
-    source: str
-    index: int
-    time: float
-
-    @classmethod
-    def of(cls, frame: Frame) -> HeldFrame:
-        jpeg = images.encode_pixels(shrink(frame, images.LONGEST_SIDE).pixels, images.FRAME_QUALITY)
-        return cls(jpeg, frame.size, frame.source, frame.index, frame.time)
-
-    @cached_property
-    def hash(self) -> str:
-        return images.content_hash(self.jpeg)
-
-    def decoded(self) -> Frame:
-        return Frame(images.decode_pixels(self.jpeg), self.size, self.source, self.index, self.time)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +41,18 @@ class Question:
     time: float
     detection: Detection = field(repr=False)
     object: int = field(repr=False)
-    held: HeldFrame = field(repr=False)
+    held: PackedFrame = field(repr=False)
     memory: Path = field(repr=False)
 
     @classmethod
-    def about(cls, found: Detection, owner: int, held: HeldFrame, memory: Path) -> Question:
+    def about(cls, found: Detection, owner: int, held: PackedFrame, memory: Path) -> Question:
         place = held.source, held.index, held.time
         return cls(found.name, found.score, found.box, *place, found, owner, held, memory)
 
     @property
     def picture(self) -> Frame:
         """The whole picture, decoded anew each time."""
-        return self.held.decoded()
+        return self.held.unpacked()
 
     def crop(self, side: int = 400) -> Image.Image:
         """A square round the thing, dimmed outside what an answer would be about."""

@@ -28,6 +28,8 @@ from showtell.sources.kinds import SourceLike
 from showtell.sources.pictures import read_picture
 from showtell.sources.survey import Survey
 from showtell.store import catalogue
+from showtell.store.images import PackedFrame
+from showtell.store.names import listed_names
 from showtell.teaching.doubts import (
     FAINTEST,
     LONG_SHOT,
@@ -39,7 +41,7 @@ from showtell.teaching.doubts import (
 )
 from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_SECONDS, Recount
 from showtell.teaching.question_sheets import draw_questions
-from showtell.teaching.questions import HeldFrame, Question
+from showtell.teaching.questions import Question
 from showtell.vision.thumbnail import Thumbnail
 
 log = logging.getLogger(__name__)
@@ -67,16 +69,15 @@ class Review(Closable):
             raise InputError(f"The limit must be 1 or more questions an object, not {limit}.")
         self._detectors, self._database, self._limit = detectors, detectors.database, limit
         self._only = None
-        if only is not None:
+        if (names := listed_names(only)) is not None:
             with self._database.reading() as connection:
-                names = [only] if isinstance(only, str) else only
                 self._only = {catalogue.object_id(connection, name) for name in names}
         self.pictures = 0
         self.unreadable: list[Unreadable] = []
         self._lock = threading.RLock()
         self._doubts = Doubts()
         self._asked: list[Sighting] = []
-        self._found: list[tuple[str | HeldFrame, set[int]]] = []
+        self._found: list[tuple[str | PackedFrame, set[int]]] = []
         self._frames, self._stride = 0, 1
         self._scratch = ExitStack()
         self._folder: Path | None = None
@@ -157,14 +158,14 @@ class Review(Closable):
             held = None
             if not is_file:
                 if self._frames % self._stride == 0:
-                    held = HeldFrame.of(frame)
+                    held = PackedFrame.of(frame)
                 self._frames += 1
             if is_file or held:
                 self._found.append((held or frame.source, self._ids(guesses)))
                 self._thin()
             self.pictures += 1
         if any(one.score >= FAINTEST for one in guesses):
-            self._pool(detector, frame, held or HeldFrame.of(frame), guesses)
+            self._pool(detector, frame, held or PackedFrame.of(frame), guesses)
 
     @property
     def waiting(self) -> int:
@@ -211,7 +212,7 @@ class Review(Closable):
                 return
             Job(cancel=cancel).report("Finding", 0, None)
             held = ranked[0].question.held
-            guesses = detector.find(frame := held.decoded())
+            guesses = detector.find(frame := held.unpacked())
             with self._lock:
                 self._catch_up()
                 if self._revision == revision:  # Else an answer has come meanwhile.
@@ -236,10 +237,10 @@ class Review(Closable):
         if not taught or not (detector := self._detectors.current(job).detector):
             return []
 
-        def again(earlier: tuple[str | HeldFrame, set[int]]) -> set[int] | None:
+        def again(earlier: tuple[str | PackedFrame, set[int]]) -> set[int] | None:
             kept = earlier[0]
             with suppress(InputError):  # A photo that has gone since is in neither count.
-                frame = read_picture(kept) if isinstance(kept, str) else kept.decoded()
+                frame = read_picture(kept) if isinstance(kept, str) else kept.unpacked()
                 return self._ids(detector.find(frame))
             return None
 
@@ -294,13 +295,13 @@ class Review(Closable):
         return {number for number, one in self._objects.items() if one.name in found}
 
     def _thin(self) -> None:
-        frames = [one for one in self._found if isinstance(one[0], HeldFrame)]
+        frames = [one for one in self._found if isinstance(one[0], PackedFrame)]
         if len(frames) > _MOST_RECOUNTED:
             self._found = [one for one in self._found if isinstance(one[0], str)] + frames[::2]
             self._stride *= 2
 
     def _pool(
-        self, detector: Detector, frame: Frame, held: HeldFrame, guesses: Sequence[Detection]
+        self, detector: Detector, frame: Frame, held: PackedFrame, guesses: Sequence[Detection]
     ) -> None:
         small, doubts, answered = Thumbnail(frame), [], []
         embedder = detector if isinstance(detector, Embedder) else None
