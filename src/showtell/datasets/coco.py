@@ -32,7 +32,7 @@ from showtell.datasets.listings import (
     with_pictures,
 )
 from showtell.datasets.masks import Outline, round_corners
-from showtell.sources.kinds import require_file
+from showtell.sources.files import is_shown_in, require_file
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ def read_coco_truth(path: Path) -> Labels:
 def json_files(folder: Path) -> list[Path]:
     """Those in the folder itself, or else those one level down."""
     for pattern in ("*.[jJ][sS][oO][nN]", "*/*.[jJ][sS][oO][nN]"):
-        if files := sorted(path for path in folder.glob(pattern) if not path.name.startswith(".")):
+        if files := sorted(path for path in folder.glob(pattern) if is_shown_in(folder, path)):
             return files
     return []
 

@@ -15,7 +15,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from showtell.core.errors import InputError
-from showtell.sources.files import is_picture_name
+from showtell.sources.files import is_picture_name, is_shown
 
 MOST_BYTES = 1_000_000_000
 """A label file is parsed whole, which takes several times its size in memory."""
@@ -172,11 +172,6 @@ def files_under(folder: Path) -> Iterator[Path]:
     for parent, inner_folders, names in os.walk(folder):
         inner_folders[:] = sorted(filter(is_shown, inner_folders))
         yield from (Path(parent, name) for name in sorted(filter(is_shown, names)))
-
-
-def is_shown(name: str) -> bool:
-    """Not hidden, nor macOS's litter in a zip, nor the contact sheets of a memory kept here."""
-    return not (name.startswith(".") or name == "__MACOSX" or name.endswith(".sheets"))
 
 
 def is_inside(path: Path, real_folder: Path) -> bool:

@@ -13,7 +13,8 @@ from showtell.core.errors import InputError
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame, Unreadable
 from showtell.datasets.masks import Outline
-from showtell.sources.pictures import SIDEWAYS, open_picture, orientation_of, read_picture
+from showtell.sources.picture_files import open_picture
+from showtell.sources.pictures import SIDEWAYS, orientation_of, read_picture
 from showtell.store.images import LONGEST_SIDE
 from showtell.vision.regions import box_round
 

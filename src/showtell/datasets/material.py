@@ -18,15 +18,19 @@ from showtell.datasets.label_files import (
     explained,
     files_under,
     is_inside,
-    is_shown,
     label_bytes,
 )
 from showtell.datasets.labels import Labels, fitted_labels, warn_of
 from showtell.datasets.photos import Albums, CutOuts, read_photos
 from showtell.datasets.xml_labels import read_xml
 from showtell.datasets.yolo import is_names_file, names_file, read_yolo
-from showtell.sources.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, is_picture_name
-from showtell.sources.kinds import require_file
+from showtell.sources.files import (
+    PICTURE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    is_picture_name,
+    is_shown,
+    require_file,
+)
 from showtell.store.database import Database
 
 Material: TypeAlias = Labels | Albums | CutOuts | Database
@@ -167,5 +171,5 @@ def _unwrapped(folder: Path) -> Path:
     if len(entries) != 1 or not entries[0].is_dir():
         return folder
     inner = [entry for entry in entries[0].iterdir() if is_shown(entry.name)]
-    is_album = all(is_picture_name(entry.name) or entry.name == "Thumbs.db" for entry in inner)
+    is_album = all(is_picture_name(entry.name) for entry in inner)
     return folder if is_album and entries[0].name != folder.name else entries[0]

@@ -20,7 +20,6 @@ from showtell.datasets.label_files import (
     explained,
     files_under,
     is_inside,
-    is_shown,
     label_text,
     numbers,
     quoted,
@@ -29,8 +28,7 @@ from showtell.datasets.label_files import (
 from showtell.datasets.labels import MOST_BOXES, LabelledPicture, Labels, fitted_labels, warn_of
 from showtell.datasets.masks import Outline, round_corners
 from showtell.datasets.yolo_rows import Row, centred_box, shape_lengths
-from showtell.sources.files import is_picture_name
-from showtell.sources.kinds import require_file
+from showtell.sources.files import is_picture_name, is_shown_in, require_file
 
 MOST_NAMES_BYTES = 1_000_000
 """Holds 30,000 names. YAML is slow to parse."""
@@ -70,8 +68,9 @@ def names_file(folder: Path) -> Path | None:
         *folder.glob("[lL]abels/*"),
         *folder.glob("[lL]abels/*/classes.txt"),
     ]
+    entries = [path for path in entries if is_shown_in(folder, path)]
     for pattern in _NAMES_FILES:
-        files = [p for p in entries if is_shown(p.name) and re.fullmatch(pattern, p.name.lower())]
+        files = [p for p in entries if re.fullmatch(pattern, p.name.lower())]
         if len(files) > 1:
             first, second, *_ = sorted(files)
             raise InputError(f"The names could be in {first} or {second}. Give the one meant.")

@@ -22,7 +22,7 @@ from showtell.finding.presence import Presence, checked_zone
 from showtell.finding.result import Result
 from showtell.sources.dates import file_date
 from showtell.sources.kinds import source_kind
-from showtell.sources.pictures import DAMAGE
+from showtell.sources.picture_files import DAMAGE
 from showtell.store import images
 from showtell.store.database import Database
 from showtell.store.history import queries
@@ -142,9 +142,10 @@ class SourceLog:
         self._began, self._is_photo = datetime.now(UTC), False
         self._key = storable(f"{source}\n{options.place or ''}")
         if os.path.exists(source):
-            self._began, self._clock = file_date(source)
+            kind = source_kind(source)
+            self._began, self._clock = file_date(source, kind)
             self._key = storable(os.path.realpath(source))
-            self._is_photo = source_kind(source) == "picture"
+            self._is_photo = kind == "picture"
         self._presence = Presence(options.linger, moves=True)
         self._stays: dict[str, OpenStay] = {}
         self._frame, self._beat_at = -1, monotonic()

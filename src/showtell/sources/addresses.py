@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -47,7 +48,13 @@ def masked(text: str) -> str:
     return start + (f"{HIDDEN}@" if at else "") + path + mark + settings
 
 
-def may_hold_a_login(text: str) -> bool:
+def path_label(text: str) -> str:
+    """What was given as a path, masked if it is an address after all."""
+    is_missing = not os.path.exists(text)  # noqa: PTH110 (Path's test raises for a long name)
+    return masked(text) if split_address(text) or (_may_hold_a_login(text) and is_missing) else text
+
+
+def _may_hold_a_login(text: str) -> bool:
     """Whether a path that names no file looks like a mistyped address."""
     return bool(re.search(r"^(rtsps?|https?):|..:.*@|\?.*=", text, re.IGNORECASE))
 

@@ -11,7 +11,8 @@ from PIL import ImageSequence
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
 from showtell.sources.limits import check_frame_size
-from showtell.sources.pictures import frame_of_image, open_picture
+from showtell.sources.picture_files import open_picture
+from showtell.sources.pictures import frame_of_image
 from showtell.sources.source import Source
 
 log = logging.getLogger(__name__)

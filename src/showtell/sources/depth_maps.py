@@ -13,7 +13,7 @@ from PIL import Image
 from showtell.core.arrays import Array
 from showtell.core.errors import InputError
 from showtell.core.frame import DepthMap, Frame, Intrinsics
-from showtell.sources.pictures import open_picture
+from showtell.sources.picture_files import open_picture
 
 DepthLike: TypeAlias = str | os.PathLike[str] | Array | Image.Image
 """16-bit millimetres or floating-point metres, registered to the colour picture."""

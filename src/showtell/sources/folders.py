@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from showtell.core.errors import InputError
-from showtell.sources.files import VIDEO_SUFFIXES, bag_files, entries_of, is_picture_name
+from showtell.sources.files import (
+    RAW_ADVICE,
+    VIDEO_SUFFIXES,
+    bag_files,
+    entries_of,
+    has_raw_files,
+    is_picture_name,
+)
 from showtell.sources.kinds import Bag, SourceLike, source_kind
 
 # os.path's tests answer False where Path's raise, as in a folder that may not be entered.
@@ -40,6 +47,8 @@ def source_parts(source: Given, *, recursive: bool = False) -> list[Given | str 
         return parts
     if not recursive and any(map(os.path.isdir, entries_of(folder))):
         advice = "To search the folders inside it, add --recursive."
+    elif has_raw_files(entries_of(folder)):
+        advice = RAW_ADVICE
     else:
         advice = "Their names end in .jpg, .png, .heic, .mp4, .mov, .mkv or the like."
     raise InputError(f"The folder {folder} holds no pictures or videos. {advice}")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import stat
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from dataclasses import dataclass
 from itertools import chain
@@ -15,8 +14,14 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard, Union, cas
 
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
-from showtell.sources.addresses import masked, may_hold_a_login, split_address
-from showtell.sources.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, bag_files, pictures_in
+from showtell.sources.addresses import path_label, split_address
+from showtell.sources.files import (
+    PICTURE_SUFFIXES,
+    RAW_SUFFIXES,
+    VIDEO_SUFFIXES,
+    bag_files,
+    pictures_in,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -110,9 +115,7 @@ def source_label(source: SourceLike) -> str:
     if (number := camera_number(source)) is not None:
         return f"camera {number}"
     if isinstance(source, str | os.PathLike):
-        text = os.fspath(source)
-        is_address = split_address(text) or (may_hold_a_login(text) and not os.path.exists(text))
-        return masked(text) if is_address else text
+        return path_label(os.fspath(source))
     if isinstance(source, Frame) and source.source:
         return source.source
     if paths := listed_paths(source):
@@ -181,24 +184,6 @@ def listed_paths(source: object) -> list[str]:
     return sorted(paths) if isinstance(source, set | frozenset) else paths
 
 
-def require_file(path: str | os.PathLike[str]) -> None:
-    """Refuse all but an ordinary file with something in it. A pipe could block for ever."""
-    try:
-        status = Path(path).stat()
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        problem = "there is no such file or folder"
-    except OSError as error:
-        problem = str(error.strerror)
-    else:
-        if not os.fspath(path):
-            raise InputError("The source's name is empty. Give a path, a number or an address.")
-        if stat.S_ISREG(status.st_mode) and status.st_size:
-            return
-        problem = "it is empty" if stat.S_ISREG(status.st_mode) else "it is not an ordinary file"
-    # Raised out here, so that the error keeps no link to one that holds a mistyped address.
-    raise InputError(f"Could not read {source_label(path)}: {problem}.")
-
-
 def _kind_of_path(path: str) -> Kind:
     if bag_files(path):
         return "video"
@@ -207,9 +192,9 @@ def _kind_of_path(path: str) -> Kind:
     suffix = Path(path).suffix.lower()
     if suffix in VIDEO_SUFFIXES:
         return "video"
-    if suffix in PICTURE_SUFFIXES and suffix not in _MAY_BE_ANIMATED:
+    if suffix in PICTURE_SUFFIXES | RAW_SUFFIXES and suffix not in _MAY_BE_ANIMATED:
         return "picture"
-    from showtell.sources.pictures import open_picture
+    from showtell.sources.picture_files import open_picture
 
     try:
         with open_picture(path) as image:

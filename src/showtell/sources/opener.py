@@ -10,14 +10,13 @@ from typing import cast
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import SILENT, Cancel, Job
-from showtell.sources.files import PICTURE_SUFFIXES, bag_files, pictures_in
+from showtell.sources.files import PICTURE_SUFFIXES, bag_files, pictures_in, require_file
 from showtell.sources.kinds import (
     Bag,
     PictureLike,
     SourceLike,
     camera_number,
     listed_paths,
-    require_file,
     source_kind,
     source_label,
 )

@@ -2,34 +2,31 @@
 
 from __future__ import annotations
 
+import io
 import os
-import re
-import struct
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image
+from PIL.JpegImagePlugin import JpegImageFile
 
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
-from showtell.core.threads import thread_limit
 from showtell.sources.addresses import masked, split_address
-from showtell.sources.files import VIDEO_SUFFIXES
-from showtell.sources.hdr import note_curve
-from showtell.sources.kinds import PictureLike, require_file
-from showtell.sources.limits import MOST_PICTURE_PIXELS
+from showtell.sources.jpeg import decode_whole
+from showtell.sources.kinds import PictureLike
+from showtell.sources.picture_files import (
+    DAMAGE,
+    check_size,
+    explaining_failure,
+    open_picture,
+    quiet_pillow,
+)
 from showtell.sources.pixels import pixels_of_array, pixels_of_image, with_low_bits
 
 LONGEST_SIDE = 4096
 """Keeps a 12-megapixel photo whole and any frame under 50 MB. No engine looks closer."""
-
-# Left to itself, Pillow would hand a PostScript file called a.jpg to Ghostscript.
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF", "JPEG2000", "PPM")
 
 TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -42,10 +39,6 @@ TO_UPRIGHT = {
 }
 SIDEWAYS = (5, 6, 7, 8)
 """The EXIF orientations that swap width and height."""
-
-# What Pillow's decoders raise on a damaged file.
-DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, struct.error)
-_warning_filters = threading.Lock()
 
 
 def read_picture(picture: PictureLike, *, longest_side: int = LONGEST_SIDE) -> Frame:
@@ -66,11 +59,11 @@ def read_picture(picture: PictureLike, *, longest_side: int = LONGEST_SIDE) -> F
         frame = picture
     elif isinstance(picture, np.ndarray):
         if picture.ndim in (2, 3):
-            _check_size(picture.shape[0] * picture.shape[1], "the array")
+            check_size(picture.shape[0] * picture.shape[1], "the array")
         frame = Frame.of(pixels_of_array(picture))
     elif isinstance(picture, Image.Image):
-        with _explained("the Pillow image"):
-            _check_size(picture.width * picture.height, "the Pillow image")
+        with explaining_failure("the Pillow image"):
+            check_size(picture.width * picture.height, "the Pillow image")
             _require_open(picture)
             frame = frame_of_image(picture, picture.size, "", longest_side)
     elif isinstance(picture, str | os.PathLike):
@@ -87,21 +80,6 @@ def read_picture(picture: PictureLike, *, longest_side: int = LONGEST_SIDE) -> F
     return shrink(frame, longest_side)
 
 
-@contextmanager
-def open_picture(path: str | Path) -> Iterator[Image.Image]:
-    """The file with only its header read. Failures inside the block become `InputError` too."""
-    require_file(path)
-    formats = _prepare_pillow()
-    with _explained(str(path)):
-        # Pillow's warnings, of size and of odd metadata, would go straight to the terminal.
-        with _warning_filters, warnings.catch_warnings(action="ignore"):
-            image = Image.open(path, formats=formats)
-        with image:
-            _check_size(image.width * image.height, str(path))
-            note_curve(image, path)
-            yield image
-
-
 def orientation_of(image: Image.Image) -> int:
     """The EXIF orientation that is still to be applied: 1 for none, up to 8."""
     if image.format == "TIFF":  # Pillow turns these itself.
@@ -109,15 +87,11 @@ def orientation_of(image: Image.Image) -> int:
     if image.format == "PNG":  # Its EXIF may follow the pixels, whose damage must not pass.
         image.load()
     try:
-        orientation = exif_of(image).get(ExifTags.Base.Orientation)
+        with quiet_pillow():
+            orientation = image.getexif().get(ExifTags.Base.Orientation)
     except DAMAGE:  # Broken metadata is no reason to refuse good pixels.
         return 1
     return int(orientation) if orientation in TO_UPRIGHT else 1
-
-
-def exif_of(image: Image.Image) -> Image.Exif:
-    with _warning_filters, warnings.catch_warnings(action="ignore"):
-        return image.getexif()
 
 
 def frame_of_image(
@@ -137,12 +111,21 @@ def _read_file(path: str, longest_side: int) -> Frame:
     if split_address(path):
         raise InputError(f"{masked(path)} is an address, not a picture file. Use watch() for it.")
     with open_picture(path) as image:
-        width, height = image.size
-        if image.format in ("JPEG", "MPO") and (excess := max(image.size) / longest_side) > 1:
-            # JPEG can decode straight to a half, a quarter or an eighth.
-            image.draft(None, (max(1, int(width / excess)), max(1, int(height / excess))))
-        whole = with_low_bits(image, Path(path).read_bytes)
-        return frame_of_image(whole, (width, height), path, longest_side)
+        if isinstance(image, JpegImageFile):
+            whole = decode_whole(Path(path).read_bytes(), partial(_decode_jpeg, longest_side))
+        else:
+            whole = with_low_bits(image, Path(path).read_bytes)
+        return frame_of_image(whole, image.size, path, longest_side)
+
+
+def _decode_jpeg(longest_side: int, data: bytes) -> Image.Image:
+    with quiet_pillow():
+        image = JpegImageFile(io.BytesIO(data))
+    if (excess := max(image.size) / longest_side) > 1:
+        # JPEG can decode straight to a half, a quarter or an eighth.
+        image.draft(None, (max(1, int(image.width / excess)), max(1, int(image.height / excess))))
+    image.load()
+    return image
 
 
 def _require_open(image: Image.Image) -> None:
@@ -154,57 +137,4 @@ def _require_open(image: Image.Image) -> None:
         raise InputError(
             "Could not read the Pillow image: it is closed. "
             "Use it inside its `with` block, or give the file's path."
-        ) from None
-
-
-@cache
-def _prepare_pillow() -> list[str]:
-    """Teach Pillow HEIC and our size limit, and return those of our formats that it has."""
-    from pillow_heif import options, register_heif_opener
-
-    Image.init()
-    register_heif_opener(decode_threads=thread_limit() or options.DECODE_THREADS)
-    if Image.MAX_IMAGE_PIXELS is not None:
-        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PICTURE_PIXELS)
-    return [name for name in _FORMATS if name in Image.OPEN]
-
-
-def _check_size(pixel_count: int, label: str) -> None:
-    if not pixel_count:
-        raise InputError(f"Could not read {label}: it has no pixels.")
-    if pixel_count > MOST_PICTURE_PIXELS:
-        raise _too_large(pixel_count, label)
-
-
-def _too_large(pixel_count: int, label: str) -> InputError:
-    return InputError(
-        f"Could not read {label}: it has {pixel_count / 1e6:,.1f} megapixels, and the limit is "
-        f"{MOST_PICTURE_PIXELS / 1e6:.0f}. Scale it down or cut it into parts."
-    )
-
-
-@contextmanager
-def _explained(label: str) -> Iterator[None]:
-    try:
-        yield
-    except Image.DecompressionBombError as error:
-        # Pillow refuses before it hands over the size; its message starts with the figure.
-        raise _too_large(int(re.findall(r"\d+", str(error))[0]), label) from None
-    except MemoryError:
-        raise InputError(
-            f"Could not read {label}: there is not enough memory free for it. Scale it down."
-        ) from None
-    except UnidentifiedImageError:
-        if Path(label).suffix.lower() in VIDEO_SUFFIXES:
-            raise InputError(f"{label} is a video, not a picture.") from None
-        raise InputError(
-            f"Could not read {label}: it is damaged, or not a picture. "
-            "JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP and GIF all work."
-        ) from None
-    except DAMAGE as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise InputError(f"Could not read {label}: {error.strerror}.") from None
-        raise InputError(
-            f"Could not read {label}: it is cut off or damaged ({str(error).strip()}). "
-            "Copy or export it again."
         ) from None

@@ -14,7 +14,7 @@ from PIL import Image
 from showtell.core.arrays import Array, Pixels
 from showtell.core.errors import InputError
 from showtell.sources.limits import LONGEST_VIDEO_SIDE
-from showtell.sources.pictures import DAMAGE
+from showtell.sources.picture_files import DAMAGE
 from showtell.sources.pixels import pixels_of_array, pixels_of_image, with_low_bits
 
 # OpenCV's two-letter names are read from the second row, so its BayerRG is not ROS's rggb.

@@ -11,7 +11,7 @@ import numpy as np
 
 from showtell.core.arrays import Array
 from showtell.core.errors import InputError
-from showtell.sources.kinds import require_file
+from showtell.sources.files import require_file
 from showtell.sources.video import ONLY_THIS_FILE, open_input
 
 _OR_SOUND_ALONE = ONLY_THIS_FILE | {

@@ -11,7 +11,8 @@ from showtell.core.errors import InputError
 from showtell.core.evidence import View
 from showtell.core.frame import Frame
 from showtell.sources.kinds import PictureLike, source_label
-from showtell.sources.pictures import open_picture, read_picture
+from showtell.sources.picture_files import open_picture
+from showtell.sources.pictures import read_picture
 from showtell.vision.regions import box_round
 from showtell.vision.resize import resize_mask
 

@@ -24,9 +24,9 @@ from showtell.core.errors import InputError
 from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.core.threads import thread_limit
+from showtell.sources.files import require_file
 from showtell.sources.hdr import BT709, HDR_CURVES
 from showtell.sources.interlacing import deinterlaced
-from showtell.sources.kinds import require_file
 from showtell.sources.limits import check_frame_size
 from showtell.sources.source import ASSUMED_RATE, Source
 

@@ -1,0 +1,43 @@
+"""The JSON file that Google Takeout puts beside each photo and video."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+_LONGEST_STEM = 46
+"""The JSON file's name is cut to this, before a copy's number and ``.json`` are added."""
+_NEW_NAMING = ".supplemental-metadata"
+"""Follows the photo's name since 2024, as far as there is room."""
+_EDITED = re.compile(
+    "-(edited|bearbeitet|bewerkt|editado|edytowane|ha editado|modificato|modifié|編集済み)$"
+)
+"""An edited copy, named in the account's language, shares its original's file."""
+
+
+def takeout_date(path: Path) -> datetime | None:
+    """When Google Photos says that it was taken."""
+    for name in _json_names(path):
+        if os.path.isfile(file := path.parent / name):  # noqa: PTH113 (the name may be too long)
+            seconds = int(json.loads(file.read_bytes())["photoTakenTime"]["timestamp"])
+            return datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)
+    return None
+
+
+def _json_names(path: Path) -> Iterator[str]:
+    """The likeliest first. That of ``a(1).jpg`` is ``a.jpg(1).json``, unless it had that name."""
+    readings = [(path.stem, "")]
+    if copy := re.fullmatch(r"(.+)(\([0-9]+\))", path.stem):
+        readings.insert(0, (copy[1], copy[2]))
+    for stem, number in readings:
+        original = _EDITED.sub("", unicodedata.normalize("NFC", stem))
+        for title in dict.fromkeys([stem + path.suffix, original + path.suffix]):
+            starts = [title + _NEW_NAMING[:length] for length in range(len(_NEW_NAMING), -1, -1)]
+            for start in dict.fromkeys([*starts, title[:_LONGEST_STEM]]):
+                yield f"{start}{number}.json"
+    yield f"{path.stem}.json"  # It was uploaded with no suffix.
