@@ -318,6 +318,7 @@ class Memory(Closable):
         only: str | Iterable[str] | None = None,
         depth: DepthLike | None = None,
         intrinsics: IntrinsicsLike | None = None,
+        depth_unit: float | None = None,
     ) -> list[Detection]:
         """The known objects in one picture, best first.
 
@@ -328,13 +329,14 @@ class Memory(Closable):
             depth: a file or array of the picture's size, in 16-bit millimetres or floating-point
                 metres. Each detection then has a `position` and a `size`.
             intrinsics: with `depth`, ``fx, fy, cx, cy`` in pixels, or the 3x3 camera matrix.
+            depth_unit: the metres in one step of `depth`, if it has another unit.
         """
         from showtell.finding.depth import located
         from showtell.sources.depth_maps import with_depth
         from showtell.sources.pictures import read_picture
 
         search = Search(self._detectors, threshold, only)
-        frame = with_depth(read_picture(picture), depth, intrinsics)
+        frame = with_depth(read_picture(picture), depth, intrinsics, depth_unit)
         return located(search.result(frame)).detections
 
     def watch(

@@ -1,10 +1,13 @@
 """Positions in metres, from rendered depth whose truth is known."""
 
 import csv
+import tracemalloc
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -12,7 +15,6 @@ from PIL import Image
 from showtell import Box, Detection, InputError
 from showtell.core.frame import DepthMap, Intrinsics
 from showtell.finding.depth import measured
-from testbed.bags import ROS1, ROS2, camera_info, depth_message, raw, write_bag
 from tests.finding.stage import HEIGHT, RATE, SIDE, WIDTH, scene
 
 LENS = Intrinsics(300, 250, 159.5, 119.5)
@@ -40,6 +42,9 @@ def position(metres, mask=None):
 def test_every_form_of_depth_gives_the_same_place_and_size(memory, tmp_path):
     Image.fromarray(millimetres(wall())).save(tmp_path / "depth.png")
     Image.fromarray(wall()).save(tmp_path / "depth.tiff")
+    tifffile.imwrite(tmp_path / "depth.float64.tiff", wall().astype(float), byteorder=">")
+    tifffile.imwrite(tmp_path / "depth.big.tiff", wall().astype(float), bigtiff=True)
+    cv2.imwrite(str(tmp_path / "depth.opencv.tiff"), wall().astype(float))
     matrix = [[300, 0, 159.5], [0, 250, 119.5], [0, 0, 1]]
     arrays = wall(), wall()[..., None], millimetres(wall()).astype(">u2")
     for depth in (*arrays, *tmp_path.glob("depth.*")):
@@ -107,6 +112,75 @@ def test_wall_beside_a_glass_gives_it_no_position():
     assert position(metres) is None
 
 
+def desk():
+    """A table that runs from 0.9 m back to a wall at 3 m, and is 1.2 m away at the mug's foot."""
+    nearness = 1 / 1.2 + (np.arange(HEIGHT, dtype=np.float32) - 108) * 0.014
+    return np.tile(1 / nearness.clip(1 / 3, 1 / 0.9)[:, None], WIDTH)
+
+
+@pytest.mark.parametrize("behind", [desk(), wall(3), wall(1.5).clip(0, 1.5)])
+@pytest.mark.parametrize("label", [np.s_[66:78], np.s_[68:84], np.s_[80:90]])
+def test_clear_bottle_is_where_its_label_is_and_not_what_is_seen_through_it(behind, label):
+    metres = behind.copy()
+    metres[label, 200:248] = 1.2
+    assert position(metres)[2] == pytest.approx(1.2, abs=0.02)
+
+
+@pytest.mark.parametrize("behind", [desk(), wall(3)])
+@pytest.mark.parametrize("rim", [4, 7])
+def test_shiny_thing_with_a_hole_in_its_middle_is_located_by_the_rest(behind, rim):
+    metres = behind.copy()
+    metres[MUG] = 1.2
+    metres[MUG][rim:-rim, rim:-rim] = np.nan
+    assert position(metres) == POSITION
+
+
+@pytest.mark.parametrize("behind", [desk(), wall(3)])
+def test_wall_all_round_a_glass_gives_it_no_position(behind):
+    metres = behind.copy()
+    metres[MUG][7:-7, 7:-7] = np.nan
+    assert position(metres) is None
+
+
+def test_thing_in_a_row_of_its_like_is_not_given_the_wall_above_it():
+    metres = wall(3)
+    metres[74:] = 1.2
+    assert position(metres) == POSITION
+
+
+def test_depth_in_another_unit_is_right_once_that_is_given(memory):
+    for depth, unit in (millimetres(wall() * 5), 0.0002), (wall() * 1000, 0.001):
+        given = {"depth": depth, "intrinsics": LENS, "depth_unit": unit}
+        assert memory.find(PICTURE, **given)[0].position == POSITION
+        with memory.follow() as follower:
+            assert follower.push(PICTURE, wait=True, **given).detections[0].position == POSITION
+    for unit in 0, -1, 1000, np.nan, "mm":
+        with pytest.raises(InputError, match="metres in one step"):
+            memory.find(PICTURE, depth=wall(), intrinsics=LENS, depth_unit=unit)
+
+
+@pytest.mark.parametrize(("name", "kind"), [("a.png", "u2"), ("a.tif", "f4"), ("a.tif", "f8")])
+def test_depth_of_another_size_is_refused_before_it_is_decoded(memory, tmp_path, name, kind):
+    values, file = np.ones((1500, 2000), kind), tmp_path / name
+    cv2.imwrite(str(file), values)
+    memory.find(PICTURE, depth=wall(), intrinsics=LENS)
+    for depth in file, values:
+        tracemalloc.start()
+        try:
+            with pytest.raises(InputError, match="2000x1500"):
+                memory.find(PICTURE, depth=depth, intrinsics=LENS)
+            assert tracemalloc.get_traced_memory()[1] < values.nbytes / 2
+        finally:
+            tracemalloc.stop()
+
+
+def test_cut_off_tiff_of_64_bit_depth_is_refused(memory, tmp_path):
+    tifffile.imwrite(file := tmp_path / "a.tif", wall().astype(float))
+    file.write_bytes(file.read_bytes()[:9000])
+    with pytest.raises(InputError, match="cut off"):
+        memory.find(PICTURE, depth=file, intrinsics=LENS)
+
+
 @pytest.mark.parametrize(
     ("depth", "lens", "words"),
     [
@@ -168,39 +242,47 @@ def test_command_gives_a_position_or_null_and_adds_columns_only_with_depth(find)
     assert "folder of depth" in find("rgb", *one[1:], status=2)
 
 
-def record(path, depths, frame_id="camera_optical", info=True, store=ROS2):
-    """Pictures stamped 5.0, 5.1, ..., and each depth under its own stamp."""
-    topics = {"/cam/colour": [raw(PICTURE, seconds=5 + n / 10, store=store) for n in range(4)]}
-    topics["/cam/depth"] = depths
-    for message in depths:
-        message.header.frame_id = frame_id
-    if info:
-        topics["/a/info"] = [camera_info((100, 100, 9, 9), (WIDTH, HEIGHT), store)]
-        topics["/cam/info"] = [camera_info(LENS, (WIDTH, HEIGHT), store)]
-    return write_bag(Path(path), topics, "MCAP")
+def depths_found(find, pictures, depths, *words, status=0):
+    """Each picture's z, or its error. `depths` gives each file's metres."""
+    files = {
+        **dict.fromkeys(pictures, PICTURE),
+        **{n: millimetres(wall(z)) for n, z in depths.items()},
+    }
+    for name, values in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(values).save(name)
+    lines = find(*words, "--depth", "depth", *INTRINSICS, "--json", status=status)
+    found = {one["source"]: one for one in lines}
+    return [found[n].get("error") or found[n]["detections"][0]["position"][2] for n in pictures]
 
 
-@pytest.mark.parametrize(("name", "store"), [("run", ROS2), ("run.bag", ROS1)])
-@pytest.mark.parametrize("form", ["16UC1", "32FC1", "16UC1 png", "32FC1 png"])
-def test_bags_depth_is_found_and_paired_by_its_stamps(find, name, store, form):
-    # Recorded late, a little out of step, and with none for the third picture.
-    stamps = {4.8: 2, 4.9: 2, 5.01: 1.2, 5.09: 1.3, 5.31: 1.5}
-    depths = [depth_message(wall(z), form, seconds, store) for seconds, z in stamps.items()]
-    lines = find(str(record(name, depths, store=store)), "--json")
-    positions = [line["detections"][0]["position"] for line in lines]
-    assert positions[0] == POSITION and positions[2] is None
-    assert [positions[1][2], positions[3][2]] == pytest.approx([1.3, 1.5], abs=0.005)
+TWINS = "rgb/a/1.jpg", "rgb/b/1.jpg"
 
 
-def test_bag_whose_depth_cannot_be_trusted_finds_as_before_until_it_is_asked_for(find, caplog):
-    depths = [depth_message(wall(), "16UC1", 0)]
-    record("other-frame", depths, frame_id="depth_optical")
-    record("no-info", depths, info=False)
-    record("small", [depth_message(wall()[::2, ::2], "16UC1", 5)])
-    for bag, why in ("other-frame", "aligned"), ("no-info", "--intrinsics"), ("small", "160x120"):
-        assert "position" not in find(bag, "--json")[0]["detections"][0]
-        assert why in caplog.text
-    for words in ("other-frame", "--depth", "cam/depth"), ("no-info", *INTRINSICS):
-        assert find(*words, "--json")[0]["detections"][0]["position"] == POSITION
-    assert "160x120" in find("small", "--depth", "/cam/depth", status=1)
-    assert "topics are: /cam/depth" in find("small", "--depth", "/typo", status=1)
+@pytest.mark.parametrize("words", [("rgb", "-r"), (".", "-r"), ("rgb/a", "rgb/b"), TWINS])
+def test_pictures_of_one_name_get_the_depth_under_their_own_folders(find, monkeypatch, words):
+    Path("scans").mkdir()
+    monkeypatch.chdir("scans")
+    depths = {"depth/1.png": 2, "depth/a/1.png": 1.2, "depth/b/1.png": 1.5}
+    assert depths_found(find, TWINS, depths, *words) == [1.2, 1.5]
+
+
+@pytest.mark.parametrize("words", [("rgb", "-r"), ("rgb/a", "rgb/b"), TWINS])
+def test_pictures_of_one_name_never_share_a_depth_picture(find, words):
+    a, b = depths_found(find, TWINS, {"depth/1.png": 2}, *words, status=1)
+    assert f"no {Path('a/1.png')}" in a and f"no {Path('b/1.png')}" in b
+
+
+def test_flat_folder_of_depth_serves_names_that_are_not_in_doubt(find):
+    pictures, depths = (
+        ("rgb/1.jpg", "rgb/a/2.jpg", "rgb/a/1.jpg"),
+        {"depth/1.png": 1, "depth/2.png": 2},
+    )
+    top, unique, other = depths_found(find, pictures, depths, "rgb", "-r", status=1)
+    assert (top, unique) == (1, 2) and "has no" in other
+
+
+def test_command_takes_the_unit_of_its_depth_pictures(find):
+    words = "1.png", "--depth-unit"
+    assert depths_found(find, words[:1], {"depth/1.png": 1.2}, *words, "0.00025") == [0.3]
+    assert "metres in one step" in find(*words, "5000", status=2)

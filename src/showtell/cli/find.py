@@ -12,7 +12,7 @@ from typer.core import TyperCommand
 
 import showtell
 from showtell.cli import datasets, integrations, options
-from showtell.cli.depth import Depth, Lens, with_depth
+from showtell.cli.depth import Depth, DepthUnit, Lens, with_depth
 from showtell.cli.narration import CsvNarrator
 from showtell.cli.query import Part, Query, open_saver, parts_of
 from showtell.cli.signals import told_to_end
@@ -49,6 +49,7 @@ def find(
     as_csv: options.Csv = False,
     depth: Depth = None,
     intrinsics: Lens = None,
+    depth_unit: DepthUnit = None,
     export: datasets.Folder = None,
     format: datasets.Format = None,
     interval: datasets.Interval = None,
@@ -114,7 +115,7 @@ def find(
         raise typer.BadParameter("--place goes with --log, and --zone with --log or --mqtt.")
     boxes = integrations.parse_zones(zones or [])
     sources = [options.source(text, topic) for text in given or [options.CAMERA]]
-    sources, depth_pictures = with_depth(sources, depth, intrinsics)
+    sources, depth_pictures = with_depth(sources, depth, intrinsics, depth_unit)
     if ray is not None:
         _check_spreadable(sources, save)
     parts = [part for source in sources for part in parts_of(source, recursive)]
@@ -129,8 +130,8 @@ def find(
         masks,
         linger if events else None,
         as_csv,
-        bool(depth or intrinsics),
-        depth_pictures,
+        bool(depth or intrinsics or depth_unit),
+        depth_pictures and depth_pictures.among(parts),
         key_frame_rate,
     )
     with ExitStack() as stack:

@@ -16,6 +16,7 @@ from showtell.sources.depth_maps import DepthLike, IntrinsicsLike, with_depth
 
 _SAMPLES, _MARGIN = 40, 10
 """Depth is sampled on a grid: so many cells across the box, and so many more on each side."""
+_SIDE = _SAMPLES + 2 * _MARGIN
 _EDGE = 0.25
 """The outer share of a mask's thickness, where masks and depth both go wrong."""
 _RIM = 2
@@ -27,9 +28,14 @@ _NOISE = 0.02
 """A depth camera's error, as a share of the distance."""
 
 
-def locate(result: Result, depth: DepthLike, intrinsics: IntrinsicsLike) -> Result:
+def locate(
+    result: Result,
+    depth: DepthLike,
+    intrinsics: IntrinsicsLike | None = None,
+    depth_unit: float | None = None,
+) -> Result:
     """The result with positions, for depth that comes after its picture has been searched."""
-    picture = result.picture and with_depth(result.picture, depth, intrinsics)
+    picture = result.picture and with_depth(result.picture, depth, intrinsics, depth_unit)
     return located(replace(result, picture=picture))
 
 
@@ -50,11 +56,20 @@ def measured(found: Detection, depth: DepthMap) -> Detection:
     if found.coasting or not box.area:
         return found
     across, down = box.width / lens.fx, box.height / lens.fy
-    inside, rim, around = _samples(found, depth.metres)
-    layer = _layer(inside, around, reach=min(across, down) / 2)
-    if layer is None:
-        return found
-    body = _joined(np.r_[inside, rim], layer, reach=max(across, down) / 2)
+    grid, is_seen = _samples(box, depth.metres)
+    whole, inside, on_rim, around = (is_seen & part for part in _parts(found))
+    passes, stands_out = _against_surroundings(grid)
+    own, reach = np.where(passes, np.nan, grid), min(across, down) / 2
+    raised = np.where(stands_out, own, np.nan)
+    if (layer := _layer(raised[inside], grid[around], reach)) is not None:
+        grid = own  # Its clear parts show what is behind it.
+    elif (layer := _level_layer(grid[inside], grid[around], reach)) is None:
+        # A highlight blinds the camera to the middle of a shiny thing, but not to the rest.
+        grid, inside = own, whole
+        if (layer := _layer(raised[whole], grid[around], reach)) is None:
+            return found
+    rim = grid[on_rim]
+    body = _joined(np.r_[grid[inside], rim], layer, reach=max(across, down) / 2)
     outline = rim[(body[0] <= rim) & (rim <= body[-1])]
     z = float(np.median(outline if outline.size >= _LEAST_SHARE * rim.size > 0 else body))
     thickness = 2 * max(0.0, z - float(np.quantile(body, _STRAYS)))
@@ -64,22 +79,48 @@ def measured(found: Detection, depth: DepthMap) -> Detection:
     return replace(found, position=position, size=(across * z, down * z, thickness))
 
 
-def _samples(found: Detection, metres: Array) -> tuple[Array, Array, Array]:
-    """The depths well inside the mask, on its rim, and round the box. Holes are NaN."""
-    side, box = _SAMPLES + 2 * _MARGIN, found.box
-    steps = (np.arange(side) + 0.5 - _MARGIN) / _SAMPLES
+def _samples(box: Box, metres: Array) -> tuple[Array, Array]:
+    """The depths on the grid, with NaN for holes, and which of its cells are in the picture."""
+    steps = (np.arange(_SIDE) + 0.5 - _MARGIN) / _SAMPLES
     columns = np.floor(box.x0 + steps * box.width).astype(int)
     rows = np.floor(box.y0 + steps * box.height).astype(int)
     height, width = metres.shape
     grid = metres[np.ix_(rows.clip(0, height - 1), columns.clip(0, width - 1))]
     is_seen = np.outer((rows >= 0) & (rows < height), (columns >= 0) & (columns < width))
+    return np.where(is_seen, grid, np.nan), is_seen
 
+
+def _parts(found: Detection) -> tuple[Array, Array, Array, Array]:
+    """The cells in the mask, well inside it, on its rim, and round the box."""
     on_grid = Box(_MARGIN, _MARGIN, _MARGIN + _SAMPLES, _MARGIN + _SAMPLES)
-    mask = replace(found, box=on_grid).mask_in((side, side))
+    mask = replace(found, box=on_grid).mask_in((_SIDE, _SIDE))
     inwards = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
-    inside, rim = inwards > _EDGE * inwards.max(), mask & (inwards <= _RIM)
-    around = ~Detection("", 0, on_grid).mask_in((side, side))
-    return grid[is_seen & inside], grid[is_seen & rim], grid[is_seen & around]
+    around = ~Detection("", 0, on_grid).mask_in((_SIDE, _SIDE))
+    return mask, inwards > _EDGE * inwards.max(), mask & (inwards <= _RIM), around
+
+
+def _against_surroundings(grid: Array) -> tuple[Array, Array]:
+    """The cells of a surface that passes right across the box, and those in front of both sides.
+
+    The first are a table seen through a bottle, or an arm held across it.
+    """
+    (passes, stands_out), (passes_down, stands_out_down) = _along_rows(grid), _along_rows(grid.T)
+    return passes | passes_down.T, stands_out | stands_out_down.T
+
+
+def _along_rows(grid: Array) -> tuple[Array, Array]:
+    nearness = 1 / grid  # On a plane, this changes evenly along a row.
+    left, right = _medians(nearness[:, :_MARGIN]), _medians(nearness[:, -_MARGIN:])
+    left, right = np.where(np.isnan(left), right, left), np.where(np.isnan(right), left, right)
+    way = (np.arange(_SIDE) + 0.5 - _MARGIN / 2) / (_SIDE - _MARGIN)
+    passes = np.abs(nearness - (left + way * (right - left))) <= _NOISE * nearness
+    return passes, nearness > (1 + _NOISE) * np.maximum(left, right)
+
+
+def _medians(rows: Array) -> Array:
+    """A column of them. NumPy's `nanmedian` is far slower, and warns of a row of holes."""
+    known = np.count_nonzero(~np.isnan(rows), axis=1, keepdims=True)
+    return np.take_along_axis(np.sort(rows, axis=1), known // 2, axis=1)
 
 
 def _layer(inside: Array, around: Array, reach: float) -> float | None:
@@ -93,22 +134,28 @@ def _layer(inside: Array, around: Array, reach: float) -> float | None:
     known = inside[~np.isnan(inside)]
     if not known.size:
         return None
-
-    def lead(own: Array, others: Array) -> float:
-        return float(own.mean() - others.sum() / max(1, others.size))
-
     leads = {
-        z: lead(_is_near(inside, z, reach), _is_near(around, z, reach))
+        z: _lead(_is_near(inside, z, reach), _is_near(around, z, reach))
         for z in np.quantile(known, np.linspace(0.05, 0.95, 10), method="nearest").tolist()
         if _is_near(inside, z, reach).mean() >= _LEAST_SHARE
     }
     if not leads:
         return None
     best = max(leads, key=leads.__getitem__)
-    # Glass leaves a hole of its own shape, and what is measured is only the wall beside it.
-    if leads[best] <= 0 and lead(np.isnan(inside), np.isnan(around)) > 0.5:
-        return None
     return float(np.quantile(known[_is_near(known, best, reach)], 0.5, method="nearest"))
+
+
+def _level_layer(inside: Array, around: Array, reach: float) -> float | None:
+    """That of a thing which does not stand out, such as a picture on a wall."""
+    if (z := _layer(inside, around, reach)) is None:
+        return None
+    # Glass leaves a hole of its own shape, and what is measured is only the wall beside it.
+    is_wall = _lead(_is_near(inside, z, reach), _is_near(around, z, reach)) <= 0
+    return None if is_wall and _lead(np.isnan(inside), np.isnan(around)) > 0.5 else z
+
+
+def _lead(inside: Array, around: Array) -> float:
+    return float(inside.mean() - around.sum() / max(1, around.size))
 
 
 def _joined(depths: Array, z: float, reach: float) -> Array:

@@ -65,6 +65,7 @@ class Follower(Closable):
         search: bool = False,
         depth: DepthLike | None = None,
         intrinsics: IntrinsicsLike | None = None,
+        depth_unit: float | None = None,
     ) -> Result:
         """The tracked detections in the next frame, within a few milliseconds.
 
@@ -78,7 +79,7 @@ class Follower(Closable):
             wait: if this is a key frame, wait for the engine. With `time` given and this always
                 set, the same frames always give the same answers.
             search: search all of this very frame, wait for that, and take the engine's word alone.
-            depth, intrinsics: as for `Memory.find`.
+            depth, intrinsics, depth_unit: as for `Memory.find`.
         """
         if self._started_at is None:
             self._started_at = monotonic()
@@ -86,7 +87,7 @@ class Follower(Closable):
             time = monotonic() - self._started_at
         if not math.isfinite(time):
             raise InputError(f"A frame's time must be a number of seconds, not {time}.")
-        frame = with_depth(read_picture(picture), depth, intrinsics)
+        frame = with_depth(read_picture(picture), depth, intrinsics, depth_unit)
         frame = replace(frame, index=self._pushed, time=time)
         self._pushed += 1
         return located(self.advance(frame, wait=wait, search=search))

@@ -43,14 +43,16 @@ class Bag(PathLike[str]):
     """One topic of a ROS bag, as a source. If only one holds pictures, the path alone will do.
 
     Attributes:
-        depth: the topic of its depth; else one in the camera's own frame, if there is one.
+        depth: the topic of its depth; else one that can be aligned to it, if there is one.
         intrinsics: ``fx, fy, cx, cy``, in place of the bag's CameraInfo.
+        depth_unit: the metres in one step of depth, in place of what the bag implies.
     """
 
     path: str | PathLike[str]
     topic: str | None = None
     depth: str | None = None
     intrinsics: Sequence[float] | None = None
+    depth_unit: float | None = None
 
     def __fspath__(self) -> str:
         return fspath(self.path)
