@@ -33,7 +33,7 @@ FLOOR_speed    := video.speedup=6 video.box_f1=0.95 stills.speedup=0.42 stills.f
 # Servers that .ci/run has installed for the tests.
 export PATH := $(PATH):$(CURDIR)/.tools/mediamtx/bin
 
-.PHONY: help demo quick test lowest newest lint format lock stress trials trial-2012 trial-2017 trial-labelling trial-depth \
+.PHONY: help demo quick test lowest newest ros lint format lock stress trials trial-2012 trial-2017 trial-labelling trial-depth \
 	review speed-history \
 	bench paper-2012 paper-2017 parts robustness scale speed speed-2012 speed-discover speed-page
 
@@ -43,6 +43,7 @@ help:
 	@echo "make test            make lint, then every test"
 	@echo "make lowest          the tests that lean most on libraries, with the oldest that are allowed"
 	@echo "make newest          the wheel, unlocked, on NEWEST_PYTHON: the demo and the source tests"
+	@echo "make ros             the ROS node among real ROS 2 nodes; needs micromamba and g++"
 	@echo "make lint            ruff, mypy and the import layers"
 	@echo "make format          let ruff fix what it can"
 	@echo "make lock            fit constraints.txt to pyproject.toml; UPGRADE=1 takes new releases"
@@ -97,6 +98,21 @@ newest: | .venv/pip-ready
 	OMP_NUM_THREADS=1 build/newest/bin/pytest -W error::DeprecationWarning -W error::UserWarning \
 		-W error::pytest.PytestUnhandledThreadExceptionWarning \
 		-m "not torch" tests/sources tests/finding/test_drawing_saver.py
+
+# DDS multicasts, so the tests get a network of their own, with only loopback.
+ros: build/ros/installed
+	AMENT_PREFIX_PATH=$(CURDIR)/build/ros ROS_DOMAIN_ID=77 OMP_NUM_THREADS=1 \
+		unshare --map-root-user --net sh -c \
+		'ip link set lo up && build/ros/bin/python -m pytest tests/integrations/ros/with_rclpy.py'
+
+# ROS's wheels are for Python 3.12.
+build/ros/installed: pyproject.toml testbed/ros-requirements.txt testbed/ros_interfaces.py
+	rm -rf build/ros
+	micromamba create --yes --quiet --prefix $(CURDIR)/build/ros --channel conda-forge python=3.12 pip
+	build/ros/bin/pip install --quiet $(LOCK:%=--constraint %) --editable ".[ros]" \
+		hypothesis pytest pytest-timeout --requirement testbed/ros-requirements.txt
+	build/ros/bin/python -m testbed.ros_interfaces
+	@touch $@
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

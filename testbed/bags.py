@@ -3,13 +3,17 @@
 import io
 import struct
 from dataclasses import replace
+from itertools import groupby, zip_longest
 
 import numpy as np
 from PIL import Image
 from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 ROS1, ROS2 = get_typestore(Stores.ROS1_NOETIC), get_typestore(Stores.ROS2_JAZZY)
+ROS1.register(
+    get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage")
+)
 
 
 def header(seconds=0.0, store=ROS2):
@@ -54,31 +58,71 @@ def write_bag(path, topics, storage="SQLITE3", compression=None):
             kind = messages[0].__msgtype__
             connection = writer.add_connection(topic, kind, typestore=store)
             for number, message in enumerate(messages):
-                writer.write(
-                    connection, (17_000_000_000 + number) * 10**8, serialize(message, kind)
-                )
+                data = bytes(serialize(message, kind))
+                if hasattr(message, "depth_units"):  # As RealSense's recorder writes it.
+                    data += struct.pack("<f", message.depth_units)
+                writer.write(connection, (17_000_000_000 + number) * 10**8, data)
     return path
 
 
 def depth_message(metres, form, seconds, store=ROS2):
-    """`form` is 16UC1 or 32FC1, and then "png" for compressed_depth_image_transport's."""
+    """`form` is 16UC1 or 32FC1, and then "png" or "rvl" for compressed_depth_image_transport's."""
     millimetres = np.nan_to_num(metres * 1000).round().astype(np.uint16)
-    if "png" not in form:
+    if " " not in form:
         values = millimetres if form == "16UC1" else metres
         return raw(values, form, padding=4, seconds=seconds, store=store)
     scale, offset = 10100, -1009
     values = millimetres if "16UC1" in form else (scale / metres + offset).astype(np.uint16)
+    message = compressed(values, "png", seconds=seconds, store=store)
+    data = struct.pack("<iff", 0, scale, offset) + bytes(
+        message.data if "png" in form else rvl(values)
+    )
     words = form.replace(" ", "; compressedDepth ")
-    message = compressed(values, words, seconds=seconds, store=store)
-    start = np.frombuffer(struct.pack("<iff", 0, scale, offset), np.uint8)
-    return replace(message, data=np.concatenate([start, message.data]))
+    return replace(message, format=words, data=np.frombuffer(data, np.uint8))
 
 
-def camera_info(intrinsics, size, store=ROS2):
+def rvl(values):
+    numbers, last = [], 0
+    runs = [list(run) for _, run in groupby(values.ravel().tolist(), bool)]
+    runs = [[]] * bool(runs[0][0]) + runs
+    for zeros, others in zip_longest(runs[::2], runs[1::2], fillvalue=()):
+        numbers += len(zeros), len(others)
+        for value in others:
+            numbers.append(2 * (value - last) if value >= last else 2 * (last - value) - 1)
+            last = value
+    nibbles = ""
+    for number in numbers:
+        *more, end = (int(digit) for digit in reversed(f"{number:o}"))
+        nibbles += "".join(f"{digit + 8:x}" for digit in more) + str(end)
+    words = [int(nibbles[at : at + 8].ljust(8, "0"), 16) for at in range(0, len(nibbles), 8)]
+    return struct.pack(f"<{2 + len(words)}I", *values.shape[::-1], *words)
+
+
+def camera_info(intrinsics, size, store=ROS2, *, binning=0, roi=(0, 0, 0, 0), seconds=0.0):
+    """`roi` is left, top, width and height."""
     fx, fy, cx, cy = intrinsics
     matrix = np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float)
     matrices = matrix.ravel(), np.eye(3).ravel(), np.pad(matrix, ((0, 0), (0, 1))).ravel()
-    region = store.types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False)
-    return store.types["sensor_msgs/msg/CameraInfo"](
-        header(0, store), *size[::-1], "plumb_bob", np.zeros(5), *matrices, 0, 0, region
+    region = store.types["sensor_msgs/msg/RegionOfInterest"](*roi[:2], roi[3], roi[2], False)
+    lens = "plumb_bob", np.zeros(5), *matrices, binning, binning, region
+    return store.types["sensor_msgs/msg/CameraInfo"](header(seconds, store), *size[::-1], *lens)
+
+
+def in_frame(frame, message):
+    message.header.frame_id = frame
+    return message
+
+
+def transform(shift, quaternion=(0, 0, 0, 1), store=ROS2):
+    vector, turn = (store.types[f"geometry_msgs/msg/{name}"] for name in ("Vector3", "Quaternion"))
+    return store.types["geometry_msgs/msg/Transform"](vector(*shift), turn(*quaternion))
+
+
+def mount(parent, child, shift, quaternion=(0, 0, 0, 1), store=ROS2):
+    """A message for /tf_static."""
+    stamped = store.types["geometry_msgs/msg/TransformStamped"](
+        replace(header(0, store), frame_id=parent),
+        child,
+        transform(shift, quaternion, store),
     )
+    return store.types["tf2_msgs/msg/TFMessage"]([stamped])

@@ -58,7 +58,6 @@ __all__ = [
     "DEPTH_CSV_HEADER",
     "ENGINES",
     "EVENT_CSV_HEADER",
-    "PAIRED_WITHIN",
     "Bag",
     "Box",
     "CancelledError",
@@ -66,6 +65,7 @@ __all__ = [
     "Coach",
     "Corrected",
     "Counts",
+    "DepthPairer",
     "Detection",
     "Discovered",
     "DrawingSaver",
@@ -128,11 +128,11 @@ __all__ = [
 # These bring in picture libraries, which `--help` and `list` should not wait for.
 _IMPORTED_ON_USE = {
     "Coach": "showtell.teaching.coach",
+    "DepthPairer": "showtell.sources.depth_pairing",
     "DrawingSaver": "showtell.finding.drawing_saver",
     "Follower": "showtell.finding.watch",
     "Heard": "showtell.teaching.spoken_names",
     "Logbook": "showtell.finding.history",
-    "PAIRED_WITHIN": "showtell.sources.ros_images",
     "Presence": "showtell.finding.presence",
     "Question": "showtell.teaching.questions",
     "Review": "showtell.teaching.review",
@@ -164,16 +164,11 @@ if TYPE_CHECKING:
     from showtell.finding.presence import Presence
     from showtell.finding.watch import Follower
     from showtell.sources.certificates import tls_context
+    from showtell.sources.depth_pairing import DepthPairer
     from showtell.sources.folders import source_parts
     from showtell.sources.kinds import source_kind, source_label
     from showtell.sources.opener import read_frames
-    from showtell.sources.ros_images import (
-        PAIRED_WITHIN,
-        ros_depth,
-        ros_intrinsics,
-        ros_pixels,
-        ros_time,
-    )
+    from showtell.sources.ros_images import ros_depth, ros_intrinsics, ros_pixels, ros_time
     from showtell.teaching.coach import Coach
     from showtell.teaching.questions import Question
     from showtell.teaching.review import Review

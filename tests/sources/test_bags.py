@@ -8,7 +8,7 @@ import pytest
 import showtell
 from showtell import Bag, InputError
 from showtell.sources.footage import sample_footage
-from testbed.bags import ROS1, ROS2, compressed, raw, write_bag
+from testbed.bags import ROS1, ROS2, compressed, depth_message, raw, write_bag
 from testbed.clips import card, frames_of, is_card, noise, write_video
 
 
@@ -169,7 +169,8 @@ def test_bag_is_a_clip_to_learn_from_and_is_saved_under_its_own_name(tmp_path):
 def test_bag_without_the_extra_says_how_to_install_it(tmp_path, monkeypatch):
     (tmp_path / "a.bag").write_bytes(b"#ROSBAG V2.0\n")
     monkeypatch.setitem(sys.modules, "rosbags", None)
-    monkeypatch.delitem(sys.modules, "showtell.sources.bag", raising=False)
+    for name in "bag", "bag_reader":
+        monkeypatch.delitem(sys.modules, f"showtell.sources.{name}", raising=False)
     with pytest.raises(InputError, match=r"pip install .*\[ros\]"):
         frames_of(tmp_path / "a.bag")
 
@@ -182,3 +183,22 @@ def test_realsense_images_with_their_extra_field_are_read(tmp_path, monkeypatch,
     path = write_bag(tmp_path / "a.bag", {"/Color_0/image/data": [raw(card(), store=ROS1)] * 2})
     assert [is_card(frame.pixels) for frame in frames_of(path)] == [True, True]
     assert not caplog.text
+
+
+def test_rvl_depth_is_decoded_as_its_paper_lays_it_out():
+    message = depth_message(np.ones((2, 3)), "16UC1 rvl", 0)
+    # 1 zero and 2 others, which step by +9 and -1; then 2 zeros and 1 other, which steps by +4.
+    words = np.array([0x12A21218, 0x10000000], "<u4").view(np.uint8)
+    message = replace(message, data=np.concatenate([message.data[:20], words]))
+    assert showtell.ros_depth(message).tolist() == [[0, 9, 8], [0, 0, 12]]
+
+
+@pytest.mark.parametrize("holes", [0, 0.5, 1])
+def test_rvl_depth_comes_back_exactly_or_is_refused_by_name(holes):
+    random = np.random.default_rng(0)
+    values = random.integers(1, 65536, (30, 40)) * (random.random((30, 40)) >= holes)
+    message = depth_message(values / 1000, "16UC1 rvl", 0)
+    assert (showtell.ros_depth(as_received(message)) == values).all()
+    for data in message.data[:-4], message.data[:15], np.r_[message.data[:20], [255] * 400]:
+        with pytest.raises(InputError, match="whole RVL"):
+            showtell.ros_depth(replace(message, data=data.astype(np.uint8)))

@@ -181,7 +181,7 @@ _add(
     integrations.ros,
     "--topic /camera/image_raw",
     "--topic /camera/image_raw/compressed --only keys",
-    "--topic /camera/color/image_raw --depth /camera/aligned_depth_to_color/image_raw",
+    "--topic /camera/camera/color/image_raw --depth /camera/camera/depth/image_rect_raw",
     "--topic image_raw -- --ros-args -r __ns:=/arm",
 )
 _add(

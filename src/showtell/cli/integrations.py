@@ -10,6 +10,7 @@ import typer
 
 import showtell
 from showtell.cli import options
+from showtell.cli.depth import DepthUnit
 from showtell.cli.hints import parse_box
 from showtell.cli.terminal import advise
 
@@ -89,7 +90,7 @@ def ros(
         typer.Option(
             "--depth",
             metavar="TOPIC",
-            help="Depth that is registered to it: publish positions too.",
+            help="The camera's depth, best aligned to it: publish positions too.",
         ),
     ] = None,
     info: Annotated[
@@ -98,6 +99,7 @@ def ros(
             "--info", metavar="TOPIC", help="With --depth: the CameraInfo. Default: beside --topic."
         ),
     ] = None,
+    depth_unit: DepthUnit = None,
     only: options.Only = None,
     threshold: options.Threshold = showtell.DEFAULT_THRESHOLD,
     seconds: Annotated[
@@ -119,16 +121,14 @@ def ros(
     /showtell/detections_3d. To teach it, set its parameter `name` and call /showtell/teach
     (std_srvs/Trigger) while the thing is waved at the camera.
     """
-    if info and not depth:
-        raise typer.BadParameter("--info goes with --depth.")
-    from showtell.integrations.ros.depth import Locator
-    from showtell.integrations.ros.node import Node
-    from showtell.integrations.ros.shell import spin
+    if (info or depth_unit) and not depth:
+        raise typer.BadParameter("--info and --depth-unit go with --depth.")
+    from showtell.integrations.ros.shell import Shell
 
     with (
+        Shell(ros_arguments or [], topic, depth, info, depth_unit) as shell,
         showtell.Memory(memory_path, engine=engine, model=model) as memory,
         memory.follow(threshold=threshold, only=only, key_frame_rate=key_frame_rate) as follower,
     ):
-        advise(f"Listening to {topic}. Press Ctrl-C to stop.")
-        locator = Locator(topic, depth, info) if depth else None
-        spin(Node(memory, follower, topic, seconds, locator), ros_arguments or [])
+        advise(f"Listening to {shell.topic}. Press Ctrl-C to stop.")
+        shell.spin(memory, follower, seconds)

@@ -13,9 +13,12 @@ from PIL import Image
 
 from showtell.core.arrays import Array, Pixels
 from showtell.core.errors import InputError
+from showtell.core.frame import Intrinsics
 from showtell.sources.limits import LONGEST_VIDEO_SIDE
 from showtell.sources.picture_files import DAMAGE
 from showtell.sources.pixels import pixels_of_array, pixels_of_image, with_low_bits
+from showtell.sources.registration import Lens
+from showtell.sources.rvl import decode_rvl
 
 # OpenCV's two-letter names are read from the second row, so its BayerRG is not ROS's rggb.
 _MOSAICS = {
@@ -51,9 +54,8 @@ _ENCODINGS: dict[str, tuple[int, int, int | None]] = {
 _DEPTH_TYPES = {"16UC1": "u2", "32FC1": "f4", "mono16": "u2"}
 _DEPTH_HEADER = struct.Struct("<i2f")
 """compressed_depth_image_transport's: a format, and the two constants of inverse depth."""
-
-PAIRED_WITHIN = 0.05
-"""Seconds between the stamps of a picture and of its depth: half a frame, at ten a second."""
+_RVL_SIZE = struct.Struct("<2I")
+_OPENCV_MODELS = ("plumb_bob", "rational_polynomial", "Brown Conrady")
 
 
 def ros_pixels(message: Any) -> Pixels:
@@ -119,13 +121,13 @@ def ros_depth(message: Any) -> Array:
         raise InputError(f"A message holds {what}, not depth. Use a topic in 16UC1 or 32FC1.")
     data = bytes(message.data)
     start = _DEPTH_HEADER.size if "compressedDepth" in message.format else 0
+    is_rvl = "rvl" in message.format
     try:
-        with Image.open(io.BytesIO(data[start:]), formats=("PNG", "TIFF")) as image:
-            _check_size(*image.size)
-            values = np.asarray(image)
+        values = (_rvl_values if is_rvl else _picture_values)(data[start:])
     except (*DAMAGE, Image.DecompressionBombError):
+        what = "RVL picture" if is_rvl else "PNG"
         raise InputError(
-            f"A message in the format {message.format!r} is not a whole PNG of depth."
+            f"A message in the format {message.format!r} is not a whole {what} of depth."
         ) from None
     if not (start and message.format.startswith("32FC1")):
         return values
@@ -134,12 +136,62 @@ def ros_depth(message: Any) -> Array:
         return np.where(values > 0, scale / (values.astype(np.float32) - offset), np.nan)
 
 
+def _picture_values(data: bytes) -> Array:
+    with Image.open(io.BytesIO(data), formats=("PNG", "TIFF")) as image:
+        _check_size(*image.size)
+        return np.asarray(image)
+
+
+def _rvl_values(data: bytes) -> Array:
+    width, height = _RVL_SIZE.unpack_from(data)
+    _check_size(width, height)
+    return decode_rvl(data[_RVL_SIZE.size :], width * height).reshape(height, width)
+
+
 def ros_intrinsics(info: Any, topic: str = "") -> Array:
-    """A CameraInfo's camera matrix. By ROS's names, a `topic` with ``rect`` in it is rectified."""
-    raw, projection = (getattr(info, key, getattr(info, key.upper(), None)) for key in "kp")
-    rectified = np.reshape(np.asarray(projection, float), (3, 4))[:, :3]
-    is_rectified = re.search(r"(?<![a-z])rect", topic) and rectified[0, 0]
-    return rectified if is_rectified else np.reshape(np.asarray(raw, float), (3, 3))
+    """A CameraInfo's camera matrix, for the picture that its binning and ROI leave.
+
+    By ROS's names, a `topic` with ``rect`` in it is rectified.
+    """
+    is_rectified = _is_rectified(info, topic)
+    matrix = _field(info, "p").reshape(3, 4)[:, :3] if is_rectified else _field(info, "k")
+    matrix = matrix.reshape(3, 3)
+    matrix[:2, 2] -= info.roi.x_offset, info.roi.y_offset
+    matrix[:2] /= [[info.binning_x or 1], [info.binning_y or 1]]
+    return matrix
+
+
+def ros_lens(info: Any, topic: str) -> Lens | None:
+    """None from a camera that was never calibrated, which sends zeros."""
+    intrinsics = Intrinsics(*ros_intrinsics(info, topic).ravel()[[0, 4, 2, 5]].tolist())
+    if not (np.isfinite(intrinsics).all() and min(intrinsics.fx, intrinsics.fy) > 1):
+        return None
+    width = (info.roi.width or info.width) // (info.binning_x or 1)
+    height = (info.roi.height or info.height) // (info.binning_y or 1)
+    distortion = tuple(_field(info, "d").tolist())
+    is_modelled = info.distortion_model in _OPENCV_MODELS and len(distortion) in (4, 5, 8)
+    is_distorted = is_modelled and not _is_rectified(info, topic)
+    return Lens(intrinsics, (width, height), distortion if is_distorted else ())
+
+
+def stereo_offset(info: Any) -> float:
+    """How many metres to the right of its frame a CameraInfo's camera is."""
+    fx, _, _, shift = _field(info, "p")[:4].tolist()
+    return float(-shift / fx) if fx else 0.0
+
+
+def _is_rectified(info: Any, topic: str) -> bool:
+    return bool(re.search(r"(?<![a-z])rect", topic) and _field(info, "p")[0])
+
+
+def _field(info: Any, name: str) -> Array:
+    """A copy. ROS 1 names these in capitals."""
+    return np.array(getattr(info, name if hasattr(info, name) else name.upper()), float)
+
+
+def ros_frame(message: Any) -> str:
+    """The frame in its header. tf2 takes no notice of a leading slash."""
+    return str(message.header.frame_id).lstrip("/")
 
 
 def ros_time(message: Any) -> float:

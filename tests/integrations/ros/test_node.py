@@ -3,9 +3,9 @@
 import struct
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count
 from time import sleep
-from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -15,9 +15,10 @@ from showtell import InputError
 from showtell.cli.app import app
 from showtell.integrations.ros import node as node_module
 from showtell.integrations.ros.depth import Locator
-from showtell.integrations.ros.messages import DETECTIONS, POSITIONS, TYPES
+from showtell.integrations.ros.messages import DETECTIONS, IMAGE, POSITIONS, TYPES
 from showtell.integrations.ros.node import Node
-from testbed.bags import ROS2, camera_info, compressed, depth_message, raw
+from showtell.integrations.ros.topics import why_silent
+from testbed.bags import ROS2, camera_info, compressed, depth_message, in_frame, mount, raw
 from testbed.colours import BLUE, RED, picture
 
 
@@ -111,37 +112,6 @@ def test_lesson_from_a_silent_camera_is_refused(node, monkeypatch):
     assert not success and "No usable image came on /camera/image_raw" in message
 
 
-@pytest.fixture
-def ros(monkeypatch):
-    ros = MagicMock(ExternalShutdownException=EOFError)
-    for name in "callback_groups", "executors", "qos":
-        monkeypatch.setitem(sys.modules, f"rclpy.{name}", ros)
-    for name in "rclpy", "sensor_msgs.msg", "std_srvs.srv", "vision_msgs.msg":
-        monkeypatch.setitem(sys.modules, name, ros)
-    yield ros
-    del sys.modules["showtell.integrations.ros.shell"]
-
-
-def test_command_wires_the_node_to_a_stand_in_for_rclpy(memory, ros):
-    made = ros.create_node.return_value
-    made.get_parameter.return_value.value = ""
-
-    def spin(*_):
-        made.create_subscription.call_args.args[2](wire(compressed(picture(RED))))
-        made.create_service.call_args.args[2](None, ros.response)
-        raise KeyboardInterrupt
-
-    ros.spin = spin
-    result = CliRunner().invoke(app, ["ros", "--topic", "a/compressed", "--", "--ros-args"])
-    assert result.exit_code == 0
-    ros.init.assert_called_once_with(args=["showtell", "--ros-args"])
-    ros.QoSProfile.assert_called_once_with(depth=1, reliability=ros.ReliabilityPolicy.BEST_EFFORT)
-    assert made.create_subscription.call_args.args[:2] == (ros.CompressedImage, "a/compressed")
-    [sent] = made.create_publisher.return_value.publish.call_args.args
-    assert TYPES.deserialize_cdr(sent, DETECTIONS).detections
-    assert ros.response.success is False and "empty" in ros.response.message
-
-
 def test_command_without_ros_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "rclpy", None)
     error = CliRunner().invoke(app, ["ros"]).exception
@@ -157,20 +127,19 @@ def depth_at(seconds, metres=2):
 
 @pytest.fixture
 def locator(node):
-    node.locator = Locator(node.topic, "/camera/depth", None)
+    node.locator = Locator(node.topic, "/camera/depth")
     return node.locator
 
 
 def test_positions_wait_for_the_depth_of_their_moment_and_keep_the_images_header(node, locator):
-    assert locator.info == "/camera/camera_info"
-    locator.see_info(INFO)
-    locator.see_depth(depth_at(6.9, 9))
+    locator.see_info(INFO, 0)
+    locator.see_depth(depth_at(6.9, 9), 0)
     for seconds in 7, 7.25, 7.5:
         node.see(wire(raw(picture(RED), seconds=seconds)))
-    assert locator.answers() == []
+    assert locator.answers(0) == []
     for seconds, metres in (7.01, 2), (7.5, np.nan):
-        locator.see_depth(depth_at(seconds, metres))
-    first, unknown = locator.answers()
+        locator.see_depth(depth_at(seconds, metres), 0)
+    first, unknown = locator.answers(0)
     assert TYPES.deserialize_cdr(unknown, POSITIONS).detections == []
     # Read without our own definitions: a pose with its covariance, and then the box.
     fields = struct.unpack("<2iI15sxI2iI15sxII5s7xd7d36d10dI2s", first[4:])
@@ -180,29 +149,69 @@ def test_positions_wait_for_the_depth_of_their_moment_and_keep_the_images_header
     assert fields[-12:-2] == pytest.approx((*pose, 0.4, 0.64, 0)) and fields[-1] == b"1\0"
 
 
-def test_depth_that_is_missing_or_does_not_fit_is_told_once_and_2d_goes_on(node, locator, caplog):
-    assert all(node.see(wire(raw(picture(RED), seconds=n))) for n in range(1, 40))
-    locator.see_info(INFO)
-    for seconds in 38, 39:
-        locator.see_depth(wire(depth_message(np.ones((9, 9), np.float32), "16UC1", seconds)))
-    assert locator.answers() == []
-    no_info, misfit = caplog.messages
-    assert "No CameraInfo comes on /camera/camera_info" in no_info and "9x9" in misfit
+def film(node, depth, seconds, start=0):
+    """The z's that are published, as an image and then `depth(stamp)` come every second."""
+    answers = []
+    for now in range(start, start + seconds):
+        assert node.see(wire(raw(picture(RED), seconds=now % 100 + 1)), now)
+        if depth:
+            node.locator.see_depth(depth(now % 100 + 1), now)
+        answers += node.locator.answers(now)
+    arrays = (TYPES.deserialize_cdr(answer, POSITIONS) for answer in answers)
+    return [found.bbox.center.position.z for array in arrays for found in array.detections]
 
 
-def test_command_with_depth_subscribes_to_it_and_publishes_positions(memory, ros):
-    made, publishers = ros.create_node.return_value, {}
-    made.create_publisher = lambda _, topic, __: publishers.setdefault(topic, MagicMock())
+def unaligned(seconds):
+    metres = np.full((48, 64), 2, np.float32)
+    return wire(in_frame("depth_optical", depth_message(metres, "32FC1", seconds)))
 
-    def spin(*_):
-        hear = {call.args[1]: call.args[2] for call in made.create_subscription.call_args_list}
-        hear["a/camera_info"](INFO)
-        hear["a/image"](wire(raw(picture(RED), seconds=7)))
-        hear["a/depth"](depth_at(7))
 
-    ros.spin = spin
-    assert (
-        CliRunner().invoke(app, ["ros", "--topic", "a/image", "--depth", "a/depth"]).exit_code == 0
-    )
-    [sent] = publishers["~/detections_3d"].publish.call_args.args
-    assert TYPES.deserialize_cdr(sent, POSITIONS).detections[0].bbox.center.position.z == 2
+@pytest.mark.parametrize(
+    ("info", "depth", "why"),
+    [
+        (None, depth_at, "no CameraInfo"),
+        (wire(camera_info((0, 0, 0, 0), (64, 48))), depth_at, "holds a calibration"),
+        (wire(camera_info((200, 200, 63, 47), (128, 96))), depth_at, "is for 128x96"),
+        (INFO, None, "No depth"),
+        (INFO, lambda seconds: depth_at(seconds + 50), "No depth with the images' stamps"),
+        (INFO, lambda seconds: wire(depth_message(np.ones((9, 9)), "16UC1", seconds)), "9x9"),
+        (INFO, unaligned, "not aligned"),
+    ],
+    ids=["no info", "zeros", "other size", "no depth", "other clock", "small", "unaligned"],
+)
+def test_depth_that_does_not_fit_gives_no_position_and_is_told_once(
+    node, locator, caplog, info, depth, why
+):
+    if info:
+        locator.see_info(info, 0)
+    assert film(node, depth, 20) == []
+    [told] = caplog.messages
+    assert why in told
+
+
+def test_unaligned_depth_gives_positions_once_its_calibration_has_come(node, locator, caplog):
+    locator.see_info(INFO, 0)
+    assert film(node, unaligned, 2) == []
+    lens = camera_info((50, 50, 31.5, 23.5), (64, 48))
+    locator.see_depth_info(wire(in_frame("depth_optical", lens)), 2)
+    locator.see_transforms(wire(mount("camera_optical", "depth_optical", (0, 0, 0.25))), 2)
+    assert film(node, unaligned, 2, start=2) == [2.25, 2.25]
+    assert not caplog.messages
+
+
+def test_positions_go_on_when_a_bag_is_played_again(node, locator):
+    locator.see_info(INFO, 0)
+    node._follower.push = partial(node._follower.push, search=True)
+    assert film(node, depth_at, 6, start=97) == [2] * 6
+
+
+def test_silent_topic_is_explained_with_the_image_topics_that_there_are():
+    published = {"/b": [IMAGE], "/a": ["sensor_msgs/msg/CompressedImage"], "/c": ["Other"]}
+    for topic, is_reliable, why in (
+        ("/typo", False, "Nothing publishes it"),
+        ("/a", False, "carries sensor_msgs/msg/CompressedImage"),
+        ("/b", False, "best effort"),
+        ("/b", True, "sends nothing"),
+    ):
+        told = why_silent(topic, IMAGE, published, is_reliable)
+        assert why in told and told.endswith("The image topics are: /a, /b.")

@@ -1,90 +1,95 @@
-"""Pairing what was found in an image with the depth of that moment, which may come later."""
+"""Holding what was found in an image until the depth of that moment has come."""
 
 from __future__ import annotations
 
 import logging
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import showtell
 from showtell.integrations.ros import messages
+from showtell.integrations.ros.topics import SILENCE_SECONDS, is_compressed
 
 log = logging.getLogger(__name__)
-
-_KEPT = 30
-"""Images and depth pictures that may wait for each other: a second of them."""
 
 
 class Locator:
     """Gives a Detection3DArray for each image that has depth. Call it from one thread at a time.
 
+    Each message comes with the time at which it was received, in seconds.
+
     Args:
-        camera, topic: the images' topic, and that of the depth which is registered to them.
-        info: that of the images' CameraInfo. By image_transport's rule, it lies beside them.
+        camera, topic: the images' topic, and that of their depth.
+        unit: the metres in one step of depth.
     """
 
-    def __init__(self, camera: str, topic: str, info: str | None) -> None:
-        self._camera, self.topic = camera, topic
-        self.compressed = topic.rpartition("/")[2] in ("compressed", "compressedDepth")
-        folder, slash, _ = camera.removesuffix("/compressed").rpartition("/")
-        self.info = info or f"{folder}{slash}camera_info"
-        self._info: Any = None
-        self._depths: deque[Any] = deque(maxlen=_KEPT)
-        self._waiting: deque[tuple[Any, showtell.Result]] = deque(maxlen=_KEPT)
-        self._unanswered = 0
-        self._complaints: set[str] = set()
+    def __init__(self, camera: str, topic: str, unit: float | None = None) -> None:
+        self._topic = topic
+        self._pairer = showtell.DepthPairer(camera, topic, unit=unit)
+        self._waiting: deque[tuple[Any, showtell.Result, float]] = deque()
+        self._failing_since: float | None = None
+        self._problem = self._told = ""
 
-    def see_info(self, data: bytes) -> None:
-        try:
-            self._info = messages.read(data, "CameraInfo")
-        except showtell.InputError as error:
-            self._complain(str(error))
+    def see_depth(self, data: bytes, received: float) -> None:
+        kind = messages.COMPRESSED_IMAGE if is_compressed(self._topic) else messages.IMAGE
+        self._pass_on(data, kind, received, self._pairer.add_depth)
 
-    def see_depth(self, data: bytes) -> None:
-        try:
-            depth = messages.read_image(data, self.compressed)
-        except showtell.InputError as error:
-            return self._complain(str(error))
-        if self._depths and showtell.ros_time(depth) < showtell.ros_time(self._depths[-1]):
-            self._depths.clear()  # A bag is played again.
-        self._depths.append(depth)
+    def see_info(self, data: bytes, received: float) -> None:
+        self._pass_on(data, messages.CAMERA_INFO, received, self._pairer.add_info)
 
-    def add(self, image: Any, result: showtell.Result) -> None:
-        if self._waiting and showtell.ros_time(image) < showtell.ros_time(self._waiting[-1][0]):
-            self._waiting.clear()
-        self._waiting.append((image, result))
-        self._unanswered += 1
-        if self._unanswered > _KEPT:
-            self._complain(
-                f"No depth with the images' stamps comes on {self.topic}."
-                if self._info
-                else f"No CameraInfo comes on {self.info}. Name its topic with --info."
-            )
+    def see_depth_info(self, data: bytes, received: float) -> None:
+        self._pass_on(data, messages.CAMERA_INFO, received, self._pairer.add_depth_info)
 
-    def answers(self) -> list[bytes]:
+    def see_transforms(self, data: bytes, received: float) -> None:
+        def add(message: Any, _: float) -> None:
+            for one in message.transforms:
+                self._pairer.add_transform(one.header.frame_id, one.child_frame_id, one.transform)
+
+        self._pass_on(data, messages.TRANSFORMS, received, add)
+
+    def add(self, image: Any, result: showtell.Result, received: float) -> None:
+        self._waiting.append((image, result, received))
+
+    def answers(self, now: float) -> list[bytes]:
         """For the images whose nearest depth has come by now."""
         answers = []
-        while self._waiting and self._depths and self._info:
-            time = showtell.ros_time(self._waiting[0][0])
-            if showtell.ros_time(self._depths[-1]) < time:
+        while self._waiting:
+            image, result, received = self._waiting[0]
+            is_overdue = now - received > self._pairer.LAG
+            if not (is_overdue or self._pairer.has_caught_up(image, received)):
                 break
-            image, result = self._waiting.popleft()
-            depth = min(reversed(self._depths), key=lambda one: abs(showtell.ros_time(one) - time))
-            if abs(showtell.ros_time(depth) - time) > showtell.PAIRED_WITHIN:
-                continue
-            self._unanswered = 0
+            self._waiting.popleft()
             try:
-                lens = showtell.ros_intrinsics(self._info, self._camera)
-                located = showtell.locate(result, showtell.ros_depth(depth), lens)
+                answers.append(self._answer(image, result, received))
+                self._failing_since, self._problem, self._told = None, "", ""
             except showtell.InputError as error:
-                self._complain(str(error))
-                continue
-            if depth.header.frame_id != image.header.frame_id:
-                self._complain(f"{self.topic} is in another frame. Use depth aligned to colour.")
-            answers.append(messages.write_positions(image.header, located.detections))
+                self._failed(str(error), received)
+        self._pairer.forget(self._waiting[0][2] if self._waiting else now)
         return answers
 
-    def _complain(self, problem: str) -> None:
-        if problem not in self._complaints and len(self._complaints) < _KEPT:
-            self._complaints.add(problem)
-            log.warning("Positions are missing or wrong. %s", problem)
+    def _answer(self, image: Any, result: showtell.Result, received: float) -> bytes:
+        assert result.picture
+        depth = self._pairer.depth_for(image, result.picture.size, received)
+        if depth is None:  # A dropped message must not hide a lasting cause.
+            raise showtell.InputError(
+                self._problem or f"No depth with the images' stamps comes on {self._topic}."
+            )
+        return messages.write_positions(image.header, showtell.locate(result, depth).detections)
+
+    def _failed(self, problem: str, received: float) -> None:
+        """At the start, the calibration may be only a moment behind."""
+        self._problem = problem
+        if self._failing_since is None:
+            self._failing_since = received
+        if received - self._failing_since >= SILENCE_SECONDS and problem != self._told:
+            self._failing_since, self._told = received, problem
+            log.warning("No positions are published. %s", problem)
+
+    def _pass_on(
+        self, data: bytes, kind: str, received: float, add: Callable[[Any, float], None]
+    ) -> None:
+        try:
+            add(messages.read(data, kind), received)
+        except showtell.InputError as error:
+            self._failed(str(error), received)

@@ -17,11 +17,13 @@ with showtell.needs_extra("ros", "The ROS node"):
     from rosbags.serde import SerdeError
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
+CAMERA_INFO, TRANSFORMS = "sensor_msgs/msg/CameraInfo", "tf2_msgs/msg/TFMessage"
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
 POSITIONS = "vision_msgs/msg/Detection3DArray"
 
 # The fields of vision_msgs 4, which rosbags does not ship.
-_VISION_MSGS = {
+VISION_MSGS = {
     "Point2D": "float64 x, float64 y",
     "Pose2D": "Point2D position, float64 theta",
     "BoundingBox2D": "Pose2D center, float64 size_x, float64 size_y",
@@ -38,16 +40,15 @@ _VISION_MSGS = {
 }
 
 TYPES = get_typestore(Stores.ROS2_JAZZY)
-for _name, _fields in _VISION_MSGS.items():
+for _name, _fields in VISION_MSGS.items():
     TYPES.register(get_types_from_msg(_fields.replace(", ", "\n"), f"vision_msgs/msg/{_name}"))
 
 
 def read_image(data: bytes, compressed: bool) -> Any:
-    return read(data, "CompressedImage" if compressed else "Image")
+    return read(data, COMPRESSED_IMAGE if compressed else IMAGE)
 
 
-def read(data: bytes, name: str) -> Any:
-    kind = f"sensor_msgs/msg/{name}"
+def read(data: bytes, kind: str) -> Any:
     try:
         return TYPES.deserialize_cdr(data, kind)
     except SerdeError:

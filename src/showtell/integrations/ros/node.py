@@ -14,11 +14,10 @@ from time import monotonic
 import showtell
 from showtell.integrations.ros import messages
 from showtell.integrations.ros.depth import Locator
+from showtell.integrations.ros.topics import SILENCE_SECONDS, is_compressed
 
 log = logging.getLogger(__name__)
 
-SILENCE_SECONDS = 5.0
-"""A camera that sends nothing for this long during a lesson has stopped."""
 _FRAMES_QUEUED = 30
 
 
@@ -26,8 +25,7 @@ class Node:
     """One thread calls `see`, while another may call `teach`.
 
     Args:
-        topic: the images' topic. By image_transport's rule, one ending in ``/compressed``
-            carries CompressedImage, and any other Image.
+        topic: the images' topic, after any remapping.
         seconds: how long a lesson lasts.
         locator: is given each image's result, if there is depth.
     """
@@ -41,7 +39,7 @@ class Node:
         locator: Locator | None = None,
     ) -> None:
         self.locator = locator
-        self.topic, self.compressed = topic, topic.rpartition("/")[2] == "compressed"
+        self.topic, self.compressed = topic, is_compressed(topic)
         self._memory, self._follower, self._seconds = memory, follower, seconds
         self._lesson: Queue[showtell.Frame] | None = None
         self._closed = threading.Event()
@@ -49,8 +47,12 @@ class Node:
         self._answered = 0
         self._complaint = ""
 
-    def see(self, data: bytes) -> bytes | None:
-        """A Detection2DArray under the image's own header; None if it could not be searched."""
+    def see(self, data: bytes, received: float = 0.0) -> bytes | None:
+        """A Detection2DArray under the image's own header; None if it could not be searched.
+
+        Args:
+            received: when it was heard, on the locator's clock.
+        """
         try:
             image = messages.read_image(data, self.compressed)
             time = self._time(showtell.ros_time(image))
@@ -67,7 +69,7 @@ class Node:
             return None
         self._answered += 1
         if self.locator:
-            self.locator.add(image, result)
+            self.locator.add(image, result, received)
         return messages.write_detections(image.header, result.detections)
 
     def teach(self, name: str) -> tuple[bool, str]:
