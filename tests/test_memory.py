@@ -19,6 +19,7 @@ from showtell import (
     UnknownObjectError,
 )
 from showtell.engines import registry
+from testbed.clips import write_video
 from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, install_engine, picture, write_coco
 from testbed.memories import save, shot
 
@@ -55,6 +56,28 @@ def test_taught_object_is_found_in_a_file_an_array_or_an_image(memory, tmp_path)
     Image.fromarray(scene).save(tmp_path / "scene.png")
     for given in (scene, Image.fromarray(scene), tmp_path / "scene.png"):
         assert [(found.name, found.box) for found in memory.find(given)] == [("mug", RIGHT)]
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        ("rtsp://me:secret@127.0.0.1:1/a", "stream"),
+        ("0", "camera"),
+        (".", "folder"),
+        ("a.mp4", "video"),
+    ],
+)
+def test_what_is_no_picture_gets_advice_that_suits_the_call(
+    memory, tmp_path, monkeypatch, source, kind
+):
+    monkeypatch.chdir(tmp_path)
+    write_video("a.mp4", [picture(RED)])
+    memory.teach("mug", clip(RED))
+    with pytest.raises(InputError, match=rf"is a {kind}, not a picture. Use watch\(\)"):
+        memory.find(source)
+    with pytest.raises(InputError, match=f"is a {kind}, not a picture. Give one picture") as caught:
+        memory.correct(source, is_not="mug", point=(3, 3))
+    assert "secret" not in str(caught.value)
 
 
 def test_teaching_a_known_name_adds_a_lesson(memory, tmp_path):

@@ -336,7 +336,8 @@ class Memory(Closable):
         from showtell.sources.pictures import read_picture
 
         search = Search(self._detectors, threshold, only)
-        frame = with_depth(read_picture(picture), depth, intrinsics, depth_unit)
+        frame = read_picture(picture, advice="Use watch() for it.")
+        frame = with_depth(frame, depth, intrinsics, depth_unit)
         return located(search.result(frame)).detections
 
     def watch(

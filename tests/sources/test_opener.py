@@ -9,7 +9,9 @@ from PIL import Image
 
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
-from showtell.sources.kinds import input_files, source_kind, source_label
+from showtell.sources import kinds
+from showtell.sources.folders import parts_of
+from showtell.sources.kinds import classify, source_kind, source_label
 from showtell.sources.opener import open_source
 from testbed.clips import card, cut, frames_of, is_card, noise, write_photo, write_video
 
@@ -52,7 +54,7 @@ def test_folder_is_read_in_natural_order_whatever_the_case_and_without_clutter(t
         (tmp_path / name).write_bytes(b"clutter")
     expected = [tmp_path / name for name in ("f1.png", "F2.JPG", "f10.png")]
     assert [Path(frame.source) for frame in frames_of(tmp_path)] == expected
-    assert input_files(tmp_path) == expected
+    assert classify(tmp_path).files() == expected
 
 
 def test_one_bad_file_in_a_folder_does_not_stop_the_rest(tmp_path):
@@ -90,7 +92,8 @@ def test_picture_without_a_suffix_is_known_by_its_content(tmp_path):
 
 def test_number_as_text_is_a_camera(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert (source_kind("1"), source_label("1"), input_files("1")) == ("camera", "camera 1", [])
+    assert (source_kind("1"), source_label("1")) == ("camera", "camera 1")
+    assert classify("1").files() == []
 
 
 @pytest.mark.parametrize(
@@ -129,3 +132,23 @@ def test_naming_a_source_loads_no_heavy_library():
         "print(*{'av', 'cv2', 'numpy', 'PIL'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_file_is_asked_what_it_is_only_once_in_a_search(memory, tmp_path, monkeypatch):
+    asked, ask = [], kinds._kind_of_path
+    monkeypatch.setattr(kinds, "_kind_of_path", lambda path: asked.append(path) or ask(path))
+    clip = write_video(tmp_path / "a.mp4", noise(2))
+    assert len(list(memory.watch(clip))) == 2
+    assert asked == [str(clip)]
+
+
+def test_classified_address_does_not_show_its_password():
+    assert "secret" not in repr(classify("rtsp://me:secret@camera.local/live"))
+
+
+def test_folder_of_folders_is_told_of_recursion_only_where_that_is_offered(memory, tmp_path):
+    write_photo(tmp_path / "all" / "inner" / "a.jpg", card())
+    with pytest.raises(InputError, match="add --recursive"):
+        list(memory.watch(tmp_path / "all"))
+    with pytest.raises(InputError, match=r"Give the folders inside it by name, such as .*inner"):
+        parts_of(classify(tmp_path / "all"))

@@ -22,7 +22,7 @@ from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.fitter import Fitter
 from showtell.engines.saliency_proposer import SaliencyProposer
 from showtell.finding.result import Result
-from showtell.sources.kinds import SourceLike, gathered
+from showtell.sources.kinds import Classified, SourceLike, classify, gathered
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.sampler import MOMENT_SIDE, SEARCH_STRIDE, SampledClip
@@ -57,8 +57,8 @@ def discover(
     detectors.database.check_writable()
     session = _Session(detectors, on_result, job)
     stride, stop = session.proposer.stride, until or (lambda: False)
-    source = gathered(source)
-    with _saying_what_is_kept(detectors.database), open_source(source, job) as opened:
+    given = classify(gathered(source))
+    with _saying_what_is_kept(detectors.database), open_source(given, job) as opened:
         if isinstance(opened, LiveSource):
             for sampler in stretches.live_stretches(opened, stride, seconds, stop, job):
                 session.follow(sampler.clip(), opened.label, MOST_SEARCHED_LIVE)
@@ -66,7 +66,7 @@ def discover(
             for sampler in stretches.given_stretches(opened, stride, stop, job):
                 session.follow(sampler.clip(), opened.label, MOST_SEARCHED)
         else:
-            _discover_whole(session, source, opened, stop, job)
+            _discover_whole(session, given, opened, stop, job)
         return session.outcome(opened.label)
 
 
@@ -89,7 +89,7 @@ def _saying_what_is_kept(database: Database) -> Iterator[None]:
 
 
 def _discover_whole(
-    session: _Session, source: SourceLike, opened: Source, stop: Callable[[], bool], job: Job
+    session: _Session, source: Classified, opened: Source, stop: Callable[[], bool], job: Job
 ) -> None:
     if not opened.is_clip:
         clip, is_whole = stretches.read_photos(opened, job), False

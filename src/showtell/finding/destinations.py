@@ -12,7 +12,7 @@ from pathlib import Path
 
 from showtell.core.errors import InputError
 from showtell.sources.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES
-from showtell.sources.kinds import SourceLike, input_files, source_kind, source_label
+from showtell.sources.kinds import Classified, SourceLike, classify
 
 # os.path's tests answer False where Path's raise, as for a name that is too long.
 # ruff: noqa: PTH110, PTH112
@@ -26,7 +26,7 @@ _LONGEST_ADDRESS_NAME = 60
 class Destination:
     """One source's outputs: a video, a picture, or for a folder one picture for each of its own."""
 
-    source: SourceLike
+    given: Classified
     video: Path | None = None
     picture: Path | None = None
     by_input: dict[Path, Path] = field(default_factory=dict)
@@ -38,15 +38,16 @@ class Destination:
 
 def plan_destinations(target: Path, sources: Sequence[SourceLike]) -> list[Destination]:
     """One for each source, in order. Raises `InputError` if the target will not do."""
-    inputs = [input_files(source) for source in sources]
+    given = list(map(classify, sources))
+    inputs = [one.files() for one in given]
     names_a_file = target.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES
     if names_a_file and not os.path.isdir(target):
-        folder, plan = target.parent, [_one_file(target, sources)]
+        folder, plan = target.parent, [_one_file(target, given)]
     else:
         names = _FreeNames(target)
         folder, plan = (
             target,
-            [_in_folder(*pair, names) for pair in zip(sources, inputs, strict=True)],
+            [_in_folder(*pair, names) for pair in zip(given, inputs, strict=True)],
         )
     protect_inputs(chain.from_iterable(inputs), (path for one in plan for path in one.paths))
     require_writable(folder, target)
@@ -62,17 +63,17 @@ def require_writable(folder: Path, target: Path) -> None:
         raise InputError(f"Cannot save to {target}: you may not write in {nearest}.")
 
 
-def _one_file(target: Path, sources: Sequence[SourceLike]) -> Destination:
-    if len(sources) != 1 or source_kind(sources[0]) == "folder":
+def _one_file(target: Path, sources: Sequence[Classified]) -> Destination:
+    if len(sources) != 1 or sources[0].kind == "folder":
         raise InputError(
             f"Cannot save several drawings as the one file {target}. "
             f"Give a folder, such as {target.with_suffix('')}."
         )
-    is_picture = source_kind(sources[0]) == "picture"
+    is_picture = sources[0].kind == "picture"
     suffixes = _SAVED_PICTURES if is_picture else _SAVED_VIDEOS
     if target.suffix.lower() not in suffixes:
         raise InputError(
-            f"Cannot save {source_label(sources[0])} as {target}. The name of a "
+            f"Cannot save {sources[0].label} as {target}. The name of a "
             f"{'picture' if is_picture else 'video'} must end in one of {', '.join(suffixes)}."
         )
     if is_picture:
@@ -80,15 +81,14 @@ def _one_file(target: Path, sources: Sequence[SourceLike]) -> Destination:
     return Destination(sources[0], video=target)
 
 
-def _in_folder(source: SourceLike, files: list[Path], names: _FreeNames) -> Destination:
-    kind = source_kind(source)
-    if kind == "folder":
+def _in_folder(source: Classified, files: list[Path], names: _FreeNames) -> Destination:
+    if source.kind == "folder":
         return Destination(source, by_input={file: names.for_picture(file) for file in files})
-    if kind == "picture":
+    if source.kind == "picture":
         return Destination(source, picture=names.for_picture(*files or [Path("picture.png")]))
     if files:
         return Destination(source, video=names.take(files[0].stem, ".mp4"))
-    words = re.findall("[A-Za-z0-9]+", source_label(source).removeprefix("the "))
+    words = re.findall("[A-Za-z0-9]+", source.label.removeprefix("the "))
     return Destination(source, video=names.take("-".join(words)[:_LONGEST_ADDRESS_NAME], ".mp4"))
 
 

@@ -20,7 +20,7 @@ from showtell.drawing.saliency import draw_stages
 from showtell.drawing.video import VideoWriter
 from showtell.finding.destinations import Destination, plan_destinations
 from showtell.finding.result import Result
-from showtell.sources.kinds import SourceLike, source_label
+from showtell.sources.kinds import SourceLike, classify
 
 _QUALITY = 92
 """Of JPEG and WebP. Pillow's own 75 smears small coloured text."""
@@ -72,12 +72,13 @@ class DrawingSaver(Closable):
     def begin(self, source: SourceLike) -> None:
         """The results that follow are this source's."""
         self.close()
+        given = classify(source)
         for destination in self._waiting:
-            if _is_same(destination.source, source):
+            if _is_same(destination.given.source, given.source):
                 self._waiting.remove(destination)
                 self._current = destination
                 return
-        raise ValueError(f"{source_label(source)} is not among the sources still to be saved.")
+        raise ValueError(f"{given.label} is not among the sources still to be saved.")
 
     def add(self, result: Result) -> None:
         """Draw and write one result. One that has no picture, being an error, is passed over."""

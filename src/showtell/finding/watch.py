@@ -24,8 +24,8 @@ from showtell.finding.search import Answer, Search
 from showtell.finding.tracker import Tracker
 from showtell.sources.depth_maps import DepthLike, IntrinsicsLike, with_depth
 from showtell.sources.files import is_picture_name
-from showtell.sources.folders import source_parts
-from showtell.sources.kinds import PictureLike, SourceLike, source_kind, source_label
+from showtell.sources.folders import parts_of
+from showtell.sources.kinds import Classified, PictureLike, SourceLike, classify
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
@@ -150,7 +150,8 @@ def watch(
     job: Job,
 ) -> Generator[Result, None, None]:
     """A source that cannot be read raises `InputError`, but a file in a folder does not."""
-    for part in source_parts(source, recursive=recursive):
+    whole = classify(source)
+    for part in parts_of(whole, recursive):
         frame, time = 0, 0.0
         try:
             with closing(_watch_one(search, part, every_frame, key_frame_rate, job)) as results:
@@ -158,13 +159,13 @@ def watch(
                     frame, time = result.frame + 1, result.time
                     yield located(result)
         except InputError as error:
-            if part is source:
+            if part is whole:
                 raise
-            yield Result(source_label(part), frame, time, [], error=str(error))
+            yield Result(part.label, frame, time, [], error=str(error))
 
 
 def _watch_one(
-    search: Search, source: SourceLike, every_frame: bool, key_frame_rate: float, job: Job
+    search: Search, source: Classified, every_frame: bool, key_frame_rate: float, job: Job
 ) -> Generator[Result, None, None]:
     with ExitStack() as stack:
         opened = stack.enter_context(open_source(source, job))
@@ -174,7 +175,7 @@ def _watch_one(
         frames: Iterable[Frame | Unreadable] = opened
         if isinstance(opened, LiveSource):
             frames = opened.with_outages()
-        elif source_kind(source) == "video":  # Others run the caller's own code.
+        elif source.kind == "video":  # Others run the caller's own code.
             frames = stack.enter_context(closing(read_ahead(opened)))
         # Key frames are chosen by the clock, and a list without one may be a time-lapse.
         follower = stack.enter_context(

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from showtell.core.errors import InputError
 from showtell.sources.files import (
@@ -17,7 +17,7 @@ from showtell.sources.files import (
     has_raw_files,
     is_picture_name,
 )
-from showtell.sources.kinds import Bag, SourceLike, source_kind
+from showtell.sources.kinds import Bag, Classified, SourceLike, classify
 
 # os.path's tests answer False where Path's raise, as in a folder that may not be entered.
 # ruff: noqa: PTH112
@@ -34,20 +34,33 @@ def source_parts(source: Given, *, recursive: bool = False) -> list[Given | str 
     Raises:
         InputError: the folder cannot be read, or holds nothing to search.
     """
-    if not isinstance(source, str | os.PathLike) or source_kind(source) != "folder":
+    whole = classify(source)
+    parts = parts_of(whole, recursive)
+    if parts[0] is whole:
         return [source]
-    folder, topic = Path(source), getattr(source, "topic", None)
-    parts: list[Given | str | Bag | list[str]] = []
-    for are_pictures, run in groupby(_walk(folder, recursive, set()), _is_picture):
+    return [cast(str | Bag | list[str], part.source) for part in parts]
+
+
+def parts_of(whole: Classified, recursive: bool | None = None) -> list[Classified]:
+    """As `source_parts`. `recursive` is None for a caller that offers no such choice."""
+    if whole.kind != "folder" or (folder := whole.path) is None:
+        return [whole]
+    topic = getattr(whole.source, "topic", None)
+    parts: list[SourceLike] = []
+    for are_pictures, run in groupby(_walk(folder, bool(recursive), set()), _is_picture):
         if are_pictures:
             parts.append([str(path) for path in run])
         else:
             parts += [Bag(path, topic) if topic and bag_files(path) else str(path) for path in run]
     if parts:
-        return parts
-    if not recursive and any(map(os.path.isdir, entries_of(folder))):
+        return list(map(classify, parts))
+    entries = entries_of(folder)
+    inner = next(filter(os.path.isdir, entries), None)
+    if inner and recursive is None:
+        advice = f"Give the folders inside it by name, such as {inner}."
+    elif inner and not recursive:
         advice = "To search the folders inside it, add --recursive."
-    elif has_raw_files(entries_of(folder)):
+    elif has_raw_files(entries):
         advice = RAW_ADVICE
     else:
         advice = "Their names end in .jpg, .png, .heic, .mp4, .mov, .mkv or the like."

@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import cast
 
 from showtell.core.errors import InputError
@@ -16,13 +15,12 @@ from showtell.core.frame import Frame
 from showtell.core.job import SILENT, Job
 from showtell.sources.files import pictures_in
 from showtell.sources.kinds import (
+    Classified,
     PictureLike,
     Recording,
     SourceLike,
+    classify,
     gathered,
-    listed_paths,
-    source_kind,
-    source_label,
 )
 from showtell.sources.limits import LONGEST_LESSON_SECONDS
 from showtell.sources.live import LiveSource
@@ -77,10 +75,10 @@ def sample_footage(
             f"Cannot record for {seconds:g} seconds. "
             f"Give more than 0 and at most {LONGEST_LESSON_SECONDS}."
         )
-    source, photos = _as_photos(source)
-    if photos:
-        return _sample_photos(photos, source_label(source), job)
-    with open_source(source, job) as opened:
+    given = classify(gathered(source))
+    if photos := _photos_of(given):
+        return _sample_photos(photos, given.label, job)
+    with open_source(given, job) as opened:
         if isinstance(opened, LiveSource):
             _count_down(opened, countdown, job)
             sampler = _record(opened.frames_for(seconds), seconds, job, on_moment)
@@ -97,17 +95,15 @@ def sample_footage(
     return Footage(moments[0].frame.source, moments, sampler.seen > 1, sampler.seen)
 
 
-def _as_photos(source: SourceLike) -> tuple[SourceLike, Sequence[PictureLike]]:
-    """The source, still unread, and its photos; none if it is a clip."""
-    source = gathered(source)
-    kind = source_kind(source)
-    if kind == "picture":
-        return source, [cast(PictureLike, source)]
-    if kind == "folder":
-        return source, listed_paths(source) or pictures_in(Path(cast(str, source)))
-    if isinstance(source, list | tuple):
-        return source, [] if is_clip(source) else source
-    return source, []
+def _photos_of(given: Classified) -> Sequence[PictureLike]:
+    """Still unread. None if it is a clip."""
+    if given.kind == "picture":
+        return [cast(PictureLike, given.source)]
+    if given.kind == "folder":
+        return pictures_in(given.path) if given.path else given.paths
+    if isinstance(given.source, list | tuple) and not is_clip(given.source):
+        return given.source
+    return []
 
 
 def _sample_photos(photos: Sequence[PictureLike], label: str, job: Job) -> Footage:

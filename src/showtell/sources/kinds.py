@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from numbers import Integral
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard, Union, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard, Union
 
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
@@ -81,6 +81,68 @@ class Recording:
 _MAY_BE_ANIMATED = (".gif", ".webp", ".png", ".apng")
 
 
+@dataclass(frozen=True, eq=False)
+class Classified:
+    """A source and what it is. A call works that out once, and passes this on.
+
+    Attributes:
+        source: as it was given, but a camera as its number. An address still has its password.
+        label: as from `source_label`.
+        paths: those listed, if it is a collection of nothing else.
+    """
+
+    source: SourceLike = field(repr=False)
+    kind: Kind
+    label: str
+    paths: Sequence[str] = ()
+
+    @property
+    def is_live(self) -> bool:
+        """An address may yet turn out to hold a video that ends."""
+        return self.kind in ("camera", "stream")
+
+    @property
+    def path(self) -> Path | None:
+        """If it is one file or folder."""
+        if self.is_live or not isinstance(self.source, str | os.PathLike):
+            return None
+        return Path(self.source)
+
+    def files(self) -> list[Path]:
+        """Those that it would read; none if it is live or in memory."""
+        if (path := self.path) is None:
+            return list(map(Path, self.paths))
+        try:
+            return pictures_in(path) if self.kind == "folder" else bag_files(path) or [path]
+        except InputError:  # Opening it will say why it has none.
+            return []
+
+
+def classify(source: SourceLike | Classified) -> Classified:
+    """As `source_kind` does. One that is classified already comes back as it is."""
+    if isinstance(source, Classified):
+        return source
+    if (number := _camera_number(source)) is not None:
+        return Classified(number, "camera", source_label(number))
+    if isinstance(source, str | os.PathLike):
+        text = os.fspath(source)
+        is_address = isinstance(source, str) and split_address(text)
+        return Classified(source, "stream" if is_address else _kind_of_path(text), path_label(text))
+    if isinstance(source, Frame):
+        return Classified(source, "picture", source.source or "the picture")
+    if _is_array(source) and getattr(source, "ndim", 0) != 4:
+        return Classified(source, "picture", "the picture")
+    if isinstance(source, bytes | bytearray | Mapping) or not isinstance(source, Iterable):
+        raise InputError(
+            f"Cannot use {type(source).__name__} as a source. Give a path, a camera's number, "
+            "a stream's address, a NumPy array, a Pillow image, or an iterable of pictures."
+        )
+    if paths := _listed_paths(source):
+        more = f" and {len(paths) - 1} more" if paths[1:] else ""
+        return Classified(source, "folder", path_label(paths[0]) + more, paths)
+    return Classified(source, "frames", "the frames")
+
+
 def source_kind(source: SourceLike) -> Kind:
     """What sort of source this is. It need not exist.
 
@@ -91,20 +153,7 @@ def source_kind(source: SourceLike) -> Kind:
         >>> source_kind("IMG_1.MOV"), source_kind(0), source_kind("rtsp://camera.local/live")
         ('video', 'camera', 'stream')
     """
-    if camera_number(source) is not None:
-        return "camera"
-    if isinstance(source, str) and split_address(source):
-        return "stream"
-    if isinstance(source, str | os.PathLike):
-        return _kind_of_path(os.fspath(source))
-    if isinstance(source, Frame) or _is_array(source):
-        return "frames" if getattr(source, "ndim", 0) == 4 else "picture"
-    if isinstance(source, Iterable) and not isinstance(source, bytes | bytearray | Mapping):
-        return "folder" if listed_paths(source) else "frames"
-    raise InputError(
-        f"Cannot use {type(source).__name__} as a source. Give a path, a camera's number, "
-        "a stream's address, a NumPy array, a Pillow image, or an iterable of pictures."
-    )
+    return classify(source).kind
 
 
 def source_label(source: SourceLike) -> str:
@@ -114,32 +163,14 @@ def source_label(source: SourceLike) -> str:
         >>> source_label("rtsp://admin:secret@camera.local/live"), source_label(1)
         ('rtsp://***@camera.local/live', 'camera 1')
     """
-    if (number := camera_number(source)) is not None:
+    if (number := _camera_number(source)) is not None:
         return f"camera {number}"
     if isinstance(source, str | os.PathLike):
         return path_label(os.fspath(source))
-    if isinstance(source, Frame) and source.source:
-        return source.source
-    if paths := listed_paths(source):
-        return source_label(paths[0]) + (f" and {len(paths) - 1} more" if paths[1:] else "")
-    return "the picture" if source_kind(source) == "picture" else "the frames"
+    return classify(source).label
 
 
-def input_files(source: SourceLike) -> list[Path]:
-    """The files that a source would read; none for one that is live or in memory."""
-    if source_kind(source) in ("camera", "stream"):
-        return []
-    if not isinstance(source, str | os.PathLike):
-        return [Path(path) for path in listed_paths(source)]
-    if not os.path.isdir(source):
-        return [Path(source)]
-    try:
-        return bag_files(source) or pictures_in(Path(source))
-    except InputError:  # Opening the source will say why it has none.
-        return []
-
-
-def camera_number(source: object) -> int | None:
+def _camera_number(source: object) -> int | None:
     """From 0, "0" (unless a file has that name) or Linux's /dev/video0 and links to it."""
     if isinstance(source, Integral) and not isinstance(source, bool):
         return int(source)
@@ -161,9 +192,9 @@ def gathered(source: SourceLike) -> SourceLike:
     """A one-shot iterable of paths as a list. One of pictures, which may never end, stays lazy."""
     from natsort import natsorted
 
-    if is_repeatable(source) or source_kind(source) != "frames":
+    if is_repeatable(source) or isinstance(source, Mapping) or not isinstance(source, Iterable):
         return source
-    rest = iter(cast(Iterable[PictureLike], source))
+    rest = iter(source)
     for first in rest:
         if isinstance(first, str | os.PathLike):  # Path.glob, in the disk's own order
             return natsorted([first, *rest], key=lambda path: str(path).casefold())
@@ -176,7 +207,7 @@ def _is_array(source: object) -> bool:
     return hasattr(type(source), "__array_interface__")
 
 
-def listed_paths(source: object) -> list[str]:
+def _listed_paths(source: object) -> list[str]:
     """The paths, if the source is a collection of nothing else. An iterator is left unread."""
     if not is_repeatable(source) or isinstance(source, str) or _is_array(source):
         return []

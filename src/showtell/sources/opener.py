@@ -13,17 +13,15 @@ from showtell.core.job import SILENT, Cancel, Job
 from showtell.sources.files import PICTURE_SUFFIXES, bag_files, pictures_in, require_file
 from showtell.sources.kinds import (
     Bag,
+    Classified,
     PictureLike,
     SourceLike,
-    camera_number,
-    listed_paths,
-    source_kind,
-    source_label,
+    classify,
 )
 from showtell.sources.source import Source
 
 
-def open_source(source: SourceLike, job: Job = SILENT) -> Source:
+def open_source(source: SourceLike | Classified, job: Job = SILENT) -> Source:
     """Open a picture, folder, video, bag, camera, stream or iterable of pictures.
 
     Args:
@@ -32,32 +30,31 @@ def open_source(source: SourceLike, job: Job = SILENT) -> Source:
     Raises:
         InputError: it cannot be opened. Iterating raises this too, as when a camera is unplugged.
     """
-    if isinstance(source, Bag) and not bag_files(source):
+    one = classify(source)
+    if isinstance(one.source, Bag) and not bag_files(one.source):
         raise InputError(
-            f"{source_label(source)} is not a ROS bag, so it has no topics. "
+            f"{one.label} is not a ROS bag, so it has no topics. "
             "A bag is a .bag, .mcap or .db3 file, or a folder with a metadata.yaml."
         )
-    if (number := camera_number(source)) is not None:
+    if one.kind == "camera":
         from showtell.sources.camera import Camera
 
-        return Camera(number, job)
-
-    kind = source_kind(source)
-    if kind == "stream":
+        return Camera(cast(int, one.source), job)
+    if one.kind == "stream":
         from showtell.sources.stream import open_address
 
-        return open_address(str(source), job)
-    if kind == "video":
-        return _open_video(source if isinstance(source, Bag) else Bag(cast(Path, source)))
+        return open_address(str(one.source), job)
+    if one.kind == "video":
+        file = one.source
+        return _open_video(file if isinstance(file, Bag) else Bag(cast(Path, file)))
 
     from showtell.sources.stills import OnePicture, Pictures
 
-    if kind == "picture":
-        return OnePicture(cast(PictureLike, source))
-    if isinstance(source, str | os.PathLike):
-        return Pictures(pictures_in(Path(source)), kind, source_label(source))
-    pictures = listed_paths(source) or cast(Iterable[PictureLike], source)
-    return Pictures(pictures, kind, source_label(source))
+    if one.kind == "picture":
+        return OnePicture(cast(PictureLike, one.source), one.label)
+    if folder := one.path:
+        return Pictures(pictures_in(folder), one.kind, one.label)
+    return Pictures(one.paths or cast(Iterable[PictureLike], one.source), one.kind, one.label)
 
 
 def read_frames(

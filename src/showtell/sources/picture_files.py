@@ -16,7 +16,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from showtell.core.errors import InputError
 from showtell.core.threads import thread_limit
-from showtell.sources.files import RAW_SUFFIXES, VIDEO_SUFFIXES, raw_refusal, require_file
+from showtell.sources.files import RAW_SUFFIXES, raw_refusal, require_file
 from showtell.sources.hdr import note_curve
 from showtell.sources.limits import MOST_PICTURE_PIXELS
 from showtell.sources.tiff import turn_to_full_page
@@ -93,8 +93,6 @@ def explaining_failure(label: str) -> Iterator[None]:
             f"Could not read {label}: there is not enough memory free for it. Scale it down."
         ) from None
     except UnidentifiedImageError:
-        if Path(label).suffix.lower() in VIDEO_SUFFIXES:
-            raise InputError(f"{label} is a video, not a picture.") from None
         raise InputError(
             f"Could not read {label}: it is damaged, or not a picture. "
             "JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP and GIF all work."

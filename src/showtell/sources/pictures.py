@@ -13,9 +13,9 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
-from showtell.sources.addresses import masked, split_address
+from showtell.sources.files import VIDEO_SUFFIXES, bag_files
 from showtell.sources.jpeg import decode_whole
-from showtell.sources.kinds import PictureLike
+from showtell.sources.kinds import Classified, PictureLike, classify
 from showtell.sources.picture_files import (
     DAMAGE,
     check_size,
@@ -41,12 +41,18 @@ SIDEWAYS = (5, 6, 7, 8)
 """The EXIF orientations that swap width and height."""
 
 
-def read_picture(picture: PictureLike, *, longest_side: int = LONGEST_SIDE) -> Frame:
+def read_picture(
+    picture: PictureLike,
+    *,
+    longest_side: int = LONGEST_SIDE,
+    advice: str = "Give one picture from it, as a file.",
+) -> Frame:
     """An upright RGB frame. Of an animation, the first.
 
     Args:
         picture: a path, a Pillow image, or a uint8 or uint16 array: RGB, RGBA or grey.
         longest_side: larger pictures come back with fewer `pixels` than their `size`.
+        advice: what to do instead, if it is a video, a folder, a camera or a stream.
 
     Raises:
         InputError: it is missing, damaged, too large or not a picture.
@@ -67,7 +73,7 @@ def read_picture(picture: PictureLike, *, longest_side: int = LONGEST_SIDE) -> F
             _require_open(picture)
             frame = frame_of_image(picture, picture.size, "", longest_side)
     elif isinstance(picture, str | os.PathLike):
-        frame = _read_file(os.fspath(picture), longest_side)
+        frame = _read_path(picture, longest_side, advice)
     else:
         raise InputError(
             f"Cannot use {type(picture).__name__} as a picture. "
@@ -107,9 +113,24 @@ def frame_of_image(
     return Frame(pixels, (height, width) if orientation in SIDEWAYS else (width, height), source)
 
 
+def _read_path(path: str | os.PathLike[str], longest_side: int, advice: str) -> Frame:
+    try:
+        return _read_file(os.fspath(path), longest_side)
+    except InputError:
+        if not _is_other_source(given := classify(path)):
+            raise
+    name = given.source if given.kind == "camera" else given.label
+    raise InputError(f"{name} is a {given.kind}, not a picture. {advice}")
+
+
+def _is_other_source(given: Classified) -> bool:
+    if given.kind == "video" and (path := given.path):
+        # Whatever is unknown counts as a video, for FFmpeg to try.
+        return path.suffix.lower() in VIDEO_SUFFIXES or bool(bag_files(path))
+    return given.kind != "picture"
+
+
 def _read_file(path: str, longest_side: int) -> Frame:
-    if split_address(path):
-        raise InputError(f"{masked(path)} is an address, not a picture file. Use watch() for it.")
     with open_picture(path) as image:
         if isinstance(image, JpegImageFile):
             whole = decode_whole(Path(path).read_bytes(), partial(_decode_jpeg, longest_side))

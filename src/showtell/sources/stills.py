@@ -47,8 +47,8 @@ def _size_of(picture: object) -> object:
 class OnePicture(Source):
     is_clip = False
 
-    def __init__(self, picture: PictureLike) -> None:
-        self.kind, self.label, self.count = "picture", source_label(picture), 1
+    def __init__(self, picture: PictureLike, label: str) -> None:
+        self.kind, self.label, self.count = "picture", label, 1
         self._frame = replace(read_picture(picture), source=self.label)
 
     def __iter__(self) -> Iterator[Frame]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,8 +11,8 @@ from functools import partial
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import Job
-from showtell.sources.folders import source_parts
-from showtell.sources.kinds import SourceLike, gathered, listed_paths, source_kind, source_label
+from showtell.sources.folders import parts_of
+from showtell.sources.kinds import Classified, SourceLike, classify, gathered
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.pictures import LONGEST_SIDE
@@ -44,8 +45,8 @@ class Survey:
     def __iter__(self) -> Generator[str | Frame | Unreadable, None, None]:
         """A source that cannot be read raises `InputError` if it is the only one."""
         for part in self._parts:
-            if paths := listed_paths(part):
-                yield from (path for path in paths if self._is_due())
+            if part.paths:
+                yield from (path for path in part.paths if self._is_due())
                 continue
             try:
                 with open_source(part, self._job) as opened:
@@ -53,12 +54,12 @@ class Survey:
             except InputError as error:
                 if len(self._parts) == 1:
                     raise
-                yield Unreadable(source_label(part), str(error))
+                yield Unreadable(part.label, str(error))
 
-    def _size(self, part: SourceLike) -> float | None:
-        if paths := listed_paths(part):
-            return len(paths)
-        if source_kind(part) in ("camera", "stream"):
+    def _size(self, part: Classified) -> float | None:
+        if part.paths:
+            return len(part.paths)
+        if part.is_live:
             return None
         try:
             with open_source(part, self._job) as opened:
@@ -95,12 +96,13 @@ class Survey:
         return is_due
 
 
-def _parts(source: SourceLike, recursive: bool) -> Iterator[SourceLike]:
+def _parts(source: SourceLike, recursive: bool) -> Iterator[Classified]:
     """Each clip, and each run of photos as a list of paths."""
-    if paths := listed_paths(source):
-        for path in paths:
+    given = classify(source)
+    if given.paths:
+        for path in given.paths:
             yield from _parts(path, recursive)
-    elif source_kind(source) == "picture" and (paths := listed_paths([source])):
-        yield paths
+    elif given.kind == "picture" and isinstance(source, str | os.PathLike):
+        yield replace(given, paths=[os.fspath(source)])
     else:
-        yield from source_parts(source, recursive=recursive)
+        yield from parts_of(given, recursive)

@@ -31,8 +31,8 @@ from showtell.engines.protocol import Detector
 from showtell.finding.result import Result
 from showtell.finding.search import check_threshold
 from showtell.finding.spreadsheet import csv_line
-from showtell.sources.folders import source_parts
-from showtell.sources.kinds import SourceLike, gathered, source_kind, source_label
+from showtell.sources.folders import parts_of
+from showtell.sources.kinds import Classified, SourceLike, classify, gathered
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
@@ -173,20 +173,21 @@ class _Reading:
 
     def read(self, source: SourceLike) -> None:
         """A source that fails is noted, and the frames that it gave are kept."""
-        with self._noting_failure(source):
-            for part in source_parts(gathered(source)):
+        whole = classify(gathered(source))
+        with self._noting_failure(whole):
+            for part in parts_of(whole):
                 with self._noting_failure(part):
                     self._read(part)
 
     @contextmanager
-    def _noting_failure(self, source: SourceLike) -> Iterator[None]:
+    def _noting_failure(self, source: Classified) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self.unreadable.append(Result(source_label(source), 0, 0.0, [], error=str(error)))
+            self.unreadable.append(Result(source.label, 0, 0.0, [], error=str(error)))
 
-    def _read(self, source: SourceLike) -> None:
-        if source_kind(source) == "camera":
+    def _read(self, source: Classified) -> None:
+        if source.kind == "camera":
             raise _never_ends(source)
         with open_source(source, self._job) as frames:
             if isinstance(frames, LiveSource):
@@ -218,9 +219,9 @@ class _Reading:
         )
 
 
-def _never_ends(source: SourceLike) -> InputError:
+def _never_ends(source: Classified) -> InputError:
     return InputError(
-        f"Cannot label {source_label(source)}: it is live, and labelling needs every frame. "
+        f"Cannot label {source.label}: it is live, and labelling needs every frame. "
         "Record it, and give the video."
     )
 
