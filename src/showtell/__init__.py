@@ -21,11 +21,11 @@ from showtell.core.errors import (
 from showtell.core.events import Event, Stay
 from showtell.core.frame import Frame
 from showtell.core.threads import limit_threads
-from showtell.datasets.outcomes import DEFAULT_INTERVAL, Exported, Imported, Labelled, LabelledFrame
+from showtell.datasets.outcomes import Exported, Imported, Labelled, LabelledFrame
 from showtell.discovery.outcomes import Discovered, Thing
 from showtell.engines.registry import ENGINES
 from showtell.evaluation.figures import Counts, Evaluation
-from showtell.finding.result import DEFAULT_LINGER, Result
+from showtell.finding.result import Result
 from showtell.finding.spreadsheet import (
     CSV_HEADER,
     DEPTH_CSV_HEADER,
@@ -38,22 +38,10 @@ from showtell.models.devices import use_device
 from showtell.sources.kinds import Bag, Recording
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo
 from showtell.teaching.lesson import Lesson
-from showtell.teaching.outcomes import (
-    DEFAULT_PICTURES,
-    DEFAULT_QUESTIONS,
-    DEFAULT_SECONDS,
-    Corrected,
-    Recount,
-    Taught,
-)
+from showtell.teaching.outcomes import Corrected, Recount, Taught
 
 __all__ = [
     "CSV_HEADER",
-    "DEFAULT_INTERVAL",
-    "DEFAULT_LINGER",
-    "DEFAULT_PICTURES",
-    "DEFAULT_QUESTIONS",
-    "DEFAULT_SECONDS",
     "DEFAULT_THRESHOLD",
     "DEPTH_CSV_HEADER",
     "ENGINES",
@@ -65,7 +53,6 @@ __all__ = [
     "Coach",
     "Corrected",
     "Counts",
-    "DepthPairer",
     "Detection",
     "Discovered",
     "DrawingSaver",
@@ -128,7 +115,6 @@ __all__ = [
 # These bring in picture libraries, which `--help` and `list` should not wait for.
 _IMPORTED_ON_USE = {
     "Coach": "showtell.teaching.coach",
-    "DepthPairer": "showtell.sources.depth_pairing",
     "DrawingSaver": "showtell.finding.drawing_saver",
     "Follower": "showtell.finding.watch",
     "Heard": "showtell.teaching.spoken_names",
@@ -164,7 +150,6 @@ if TYPE_CHECKING:
     from showtell.finding.presence import Presence
     from showtell.finding.watch import Follower
     from showtell.sources.certificates import tls_context
-    from showtell.sources.depth_pairing import DepthPairer
     from showtell.sources.folders import source_parts
     from showtell.sources.kinds import source_kind, source_label
     from showtell.sources.opener import read_frames

@@ -96,10 +96,10 @@ def undocumented(page):
     """Public names that it never shows as code. `find --csv` is not the method, nor is a word."""
     code = "\n".join([*re.findall(r"`([^`]+)`", prose(page)), *blocks(page, "python")])
     patterns = {}
-    for name in showtell.__all__:
-        if callable(value := getattr(showtell, name)):
-            bare = rf"{name}\b" if isinstance(value, type) else rf"{name}\("
-            patterns[name] = rf"showtell\.{name}\b|{bare}"
+    for name in set(showtell.__all__) - {"__version__"}:
+        is_function = callable(value := getattr(showtell, name)) and not isinstance(value, type)
+        bare = rf"{name}\(" if is_function else rf"{name}\b"
+        patterns[name] = rf"showtell\.{name}\b|{bare}"
     for name, value in vars(showtell.Memory).items():
         if not name.startswith("_"):
             bare = rf"^{name}$" if isinstance(value, property) else rf"{name}\("
@@ -109,7 +109,7 @@ def undocumented(page):
     }
 
 
-def test_library_page_has_every_public_class_and_function():
+def test_library_page_has_every_public_name():
     assert undocumented(ROOT / "docs" / "library.md") == set()
 
 

@@ -1,4 +1,4 @@
-"""The command line: thin wrappers of the public library."""
+"""The command line: thin wrappers of the library."""
 
 from showtell.cli.app import main
 

@@ -10,6 +10,7 @@ import showtell
 from showtell.cli import options
 from showtell.cli.query import Part, Query
 from showtell.cli.terminal import ProgressBar, advise, complain, counted, say, say_table
+from showtell.datasets.outcomes import DEFAULT_INTERVAL
 
 Format = Annotated[
     Literal["coco", "yolo"] | None,
@@ -99,7 +100,7 @@ Interval = Annotated[
         metavar="SECONDS",
         min=0,
         callback=options.check_finite,
-        help=f"With --export: the least time between frames. Default: {showtell.DEFAULT_INTERVAL}.",
+        help=f"With --export: the least time between frames. Default: {DEFAULT_INTERVAL}.",
     ),
 ]
 
@@ -127,7 +128,7 @@ def label(
             *parts,
             folder=folder,
             format=format or "coco",
-            interval=showtell.DEFAULT_INTERVAL if interval is None else interval,
+            interval=DEFAULT_INTERVAL if interval is None else interval,
             threshold=query.threshold,
             only=query.only,
             unnamed=unnamed,

@@ -17,6 +17,7 @@ from showtell.cli.narration import CsvNarrator
 from showtell.cli.query import Part, Query, open_saver, parts_of
 from showtell.cli.signals import told_to_end
 from showtell.cli.terminal import advise
+from showtell.finding.result import DEFAULT_LINGER
 from showtell.integrations.cluster import LOCAL
 
 
@@ -84,7 +85,7 @@ def find(
     ] = None,
     mqtt: integrations.Mqtt = None,
     zones: integrations.Zones = None,
-    linger: options.Linger = showtell.DEFAULT_LINGER,
+    linger: options.Linger = DEFAULT_LINGER,
     yes: options.Yes = False,
     engine: options.Engine = None,
     memory_path: options.MemoryPath = None,

@@ -22,6 +22,7 @@ from showtell.cli.terminal import (
     say_json,
     stderr,
 )
+from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_QUESTIONS, DEFAULT_SECONDS
 
 _ON_A_SHEET = 20
 _KEYS = "y(es), n(o), is NAME, s(kip), u(ndo) or q(uit)"
@@ -43,7 +44,7 @@ def review(
     ] = False,
     limit: Annotated[
         int, typer.Option(metavar="N", min=1, help="The most questions about each object.")
-    ] = showtell.DEFAULT_QUESTIONS,
+    ] = DEFAULT_QUESTIONS,
     only: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Ask only about this object. May be given again."),
@@ -53,10 +54,10 @@ def review(
         typer.Option(
             metavar="N", min=1, help="Of more pictures, search an even sample this large."
         ),
-    ] = showtell.DEFAULT_PICTURES,
+    ] = DEFAULT_PICTURES,
     seconds: Annotated[
         float, typer.Option(metavar="N", help="How long to watch a camera or stream.")
-    ] = showtell.DEFAULT_SECONDS,
+    ] = DEFAULT_SECONDS,
     recursive: options.Recursive = False,
     topic: options.Topic = None,
     as_json: options.Json = False,

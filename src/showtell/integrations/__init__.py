@@ -1,1 +1,1 @@
-"""Talking to robots and homes, through the public library alone. Each needs its own extra."""
+"""Talking to robots and homes. Each needs its own extra."""

@@ -10,6 +10,7 @@ from typing import Any
 import showtell
 from showtell.integrations.ros import messages
 from showtell.integrations.ros.topics import SILENCE_SECONDS, is_compressed
+from showtell.sources.depth_pairing import DepthPairer
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ class Locator:
 
     def __init__(self, camera: str, topic: str, unit: float | None = None) -> None:
         self._topic = topic
-        self._pairer = showtell.DepthPairer(camera, topic, unit=unit)
+        self._pairer = DepthPairer(camera, topic, unit=unit)
         self._waiting: deque[tuple[Any, showtell.Result, float]] = deque()
         self._failing_since: float | None = None
         self._problem = self._told = ""

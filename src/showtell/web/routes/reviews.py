@@ -6,6 +6,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 import showtell
+from showtell.teaching.outcomes import DEFAULT_QUESTIONS
 from showtell.web import pictures
 from showtell.web.jobs import BackgroundJob
 from showtell.web.messages import (
@@ -27,7 +28,7 @@ _MOST_AT_ONCE = 24
 
 
 class ReviewRequest(Asked):
-    limit: int = Field(showtell.DEFAULT_QUESTIONS, ge=1, le=50, description="For each object.")
+    limit: int = Field(DEFAULT_QUESTIONS, ge=1, le=50, description="For each object.")
     only: list[str] | None = Field(None, description="Ask about just these names.")
 
 
