@@ -116,7 +116,7 @@ def hold(quick, monkeypatch):
             real = getattr(quick.memory, name)
 
             def held(*arguments, **options):
-                self.hooks = options
+                self.arguments, self.hooks = arguments, options
                 answer = real(*arguments, **options) if after else None
                 self.reached.set()
                 self.go.wait(PATIENCE)

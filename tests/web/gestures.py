@@ -28,6 +28,31 @@ def drop(page, **files):
     )
 
 
+def searched(page):
+    drop(page)
+    press(page, "Search it")
+    expect(page.locator("#dropped .box")).to_have_count(2)
+    return page
+
+
+def manage(page, name):
+    page.locator("#gallery button", has_text=name).click()
+    expect(page.locator("#lessons section")).not_to_have_count(0)
+    return page
+
+
+def teach_as(page, name):
+    """From a dropped photo, as far as the Enter after its name."""
+    drop(page)
+    press(page, "Teach from it")
+    page.get_by_label("What is it called?").fill(name)
+    page.keyboard.press("Enter")
+
+
+def lessons(memory):
+    return {one.name: one.lessons for one in memory.objects()}
+
+
 def place_of(locator):
     x, y, width, height = locator.bounding_box().values()
     return Box(x, y, x + width, y + height)

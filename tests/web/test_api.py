@@ -207,6 +207,45 @@ def test_running_jobs_are_limited_and_can_be_cancelled(blank, monkeypatch):
         assert cancelled.acquire(timeout=PATIENCE)
 
 
+def test_any_client_can_list_a_job_which_outlives_its_deleted_upload(quick, hold):
+    drafting, upload = hold("prepare"), quick.upload(jpeg(picture(RED)))
+    started = quick.post("drafts", json={"uploads": [upload]})
+    quick.delete(f"uploads/{upload}").raise_for_status()
+    [job] = quick.get("jobs").json()
+    assert (job["id"], job["kind"], job["state"]) == (started.json()["id"], "draft", "running")
+    drafting.go.set()
+    assert quick.finish(started)["state"] == "done"
+    assert not drafting.arguments[0].exists()
+
+
+def test_request_sent_again_under_its_key_is_acted_on_once(quick, hold):
+    remark = {"upload": quick.upload(jpeg(picture(RED))), "box": LEFT, "is": "mug"}
+
+    def send(key):
+        return quick.post("corrections", json=remark, headers={"Idempotency-Key": key}).json()
+
+    correcting = hold("correct", after=True)
+    with ThreadPoolExecutor(2) as senders:
+        answers = senders.map(send, "aa")
+        assert correcting.reached.wait(PATIENCE)
+        correcting.go.set()
+        assert [*answers, send("a")] == [{"lesson": 3, "box": list(LEFT)}] * 3
+    assert send("b")["lesson"] == 4
+
+
+def test_object_lists_those_that_were_merged_into_it_by_any_process(quick):
+    quick.memory.teach("pen", picture(RED, seed=1))
+    quick.memory.teach("key", picture(RED, seed=2))
+    mug, cap, pen, _ = (one["id"] for one in quick.get("objects").json())
+    quick.memory.rename("mug", "cap", merge=True)
+    assert quick.get("objects").json()[0]["merged"] == [mug]
+    quick.memory.rename("cap", "pen", merge=True)
+    quick.memory.forget("key")
+    assert [(one["id"], one["merged"]) for one in quick.get("objects").json()] == [
+        (pen, [mug, cap])
+    ]
+
+
 def test_unused_uploads_expire(blank, monkeypatch):
     old = blank.upload(jpeg(np.zeros((8, 8, 3), np.uint8)))
     assert blank.get(f"uploads/{old}/still").json()["size"] == [8, 8]

@@ -13,33 +13,16 @@ from testbed.chromium import press
 from testbed.colours import BLUE, GREEN, RED, picture
 from testbed.memories import save, shot
 from testbed.web import PATIENCE, jpeg, until
-from tests.web.gestures import can_be_clicked, drop, place_of, says
+from tests.web.gestures import can_be_clicked, drop, lessons, manage, place_of, says, searched
 
 pytestmark = pytest.mark.slow
 
 NOTHING_SAVED = "Cancelled. Nothing was saved."
 
 
-def searched(page):
-    drop(page)
-    press(page, "Search it")
-    expect(page.locator("#dropped .box")).to_have_count(2)
-    return page
-
-
-def manage(page, name):
-    page.locator("#gallery button", has_text=name).click()
-    expect(page.locator("#lessons section")).not_to_have_count(0)
-    return page
-
-
 def swap_names(memory):
     memory.rename("mug", "cup")
     memory.rename("cap", "mug")
-
-
-def lessons(memory):
-    return {one.name: one.lessons for one in memory.objects()}
 
 
 def test_dialog_follows_its_object_when_another_tab_gives_its_name_away(tab, quick):
@@ -113,6 +96,7 @@ def test_double_clicks_do_one_thing_and_erase_nothing_unasked(tab, quick, path):
     page.locator("#dropped-teach").dblclick()
     page.get_by_label("What is it called?").fill("mug")
     page.locator("#save").dblclick()
+    page.locator("#question-yes").dblclick()
     says(page, 'Added 1 view of "mug"')
     expect(page.locator("dialog[open]")).to_have_count(0)
     assert lessons(quick.memory) == {"mug": 2, "cap": 1, "thing-2": 1, "thing-3": 1}

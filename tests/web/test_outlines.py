@@ -199,7 +199,7 @@ def test_slow_answer_replaces_no_newer_one(tab, hold):
     view.click(ON_RIGHT)
     view.click(ON_LEFT)
     press(page, "Undo the last click")
-    expect(page.get_by_role("button", name="Save this name")).to_be_disabled()
+    view.says("Outlining")
     outlining.go.set()
     view.says("Is a part missing?")
     assert view.outlined().iou(RIGHT) > 0.8
@@ -207,7 +207,9 @@ def test_slow_answer_replaces_no_newer_one(tab, hold):
 
 
 @pytest.mark.slow
-def test_lesson_shows_a_click_at_once_and_saves_only_the_newest_pick(tab, path, monkeypatch):
+def test_lesson_shows_a_click_at_once_and_an_early_enter_saves_only_the_newest_pick(
+    tab, quick, path, monkeypatch
+):
     reached, go, repick = threading.Event(), threading.Event(), Lesson.repick
 
     def held(lesson, **place):
@@ -229,22 +231,44 @@ def test_lesson_shows_a_click_at_once_and_saves_only_the_newest_pick(tab, path, 
     assert reached.wait(PATIENCE)
     view.click(ON_LEFT)
     view.shows(BOTH)
-    expect(page.locator("#save")).to_be_disabled()
+    expect(page.locator("#save")).to_have_text("Cutting it out…")
     go.set()
-    expect(page.locator("#save")).to_be_enabled()
+    expect(page.locator("#save")).to_have_text("Remember it")
+    go.clear()
     view.click(ON_LABEL)
+    page.get_by_label("What is it called?").fill("not of a refused pick")
+    page.keyboard.press("Enter")
+    says(page, "then saving", "#save")
+    go.set()
     view.says("It was lost in the other photos.")
     expect(view.dialog.locator(".dot")).to_have_count(2)
     press(page, "Start over")
     view.shows(LEFT)
-    expect(page.locator("#save")).to_be_enabled()
+    expect(page.locator("#save")).to_have_text("Remember it")
+    go.clear()
     press(page, "Take away")
     view.click(ON_LABEL)
     expect(view.dialog.locator(".dot.away")).to_have_count(1)
     page.get_by_label("What is it called?").fill("ring")
-    press(page, "Remember it")
+    page.keyboard.press("Enter")
+    says(page, "then saving", "#save")
+    go.set()
     says(page, 'Learned "ring"')
+    assert quick.names() == ["mug", "cap", "ring"]
     assert [one.mask.sum() for one in saved(path, "ring")] == [LEFT.area - LABEL.area] * 2
+
+
+@pytest.mark.slow
+def test_enter_while_a_correction_is_being_outlined_saves_that_outline(tab, path, hold):
+    page, outlining = tab(), hold("outline")
+    drop(page, photo=png(labelled()))
+    Picture(page, "#dropped").click(ON_RIGHT)
+    Picture(page, "#correction").says("Outlining")
+    page.get_by_label("It is called").fill("hat")
+    page.keyboard.press("Enter")
+    outlining.go.set()
+    says(page, 'That is "hat"')
+    assert saved(path, "hat")[0].box.iou(RIGHT) > 0.8
 
 
 @pytest.mark.slow
@@ -262,7 +286,7 @@ def test_click_rescues_a_lesson_in_which_nothing_stood_out(tab, path):
     expect(page.locator("#naming")).to_be_hidden()
     view.drag((33, 4), (60, 44))
     page.get_by_label("What is it called?").fill("ball")
-    press(page, "Remember it")
+    page.locator("#save").click()
     says(page, 'Learned "ball"')
     assert saved(path, "ball")[0].box == RIGHT
 
@@ -280,6 +304,6 @@ def test_click_rescues_a_camera_lesson_too(tab, path, monkeypatch):
     says(page, "Nothing moved in the camera's picture", "#lesson-note")
     Picture(page, "#lesson").click(ON_LEFT)
     page.get_by_label("What is it called?").fill("ball")
-    press(page, "Remember it")
+    page.locator("#save").click()
     says(page, 'Learned "ball"')
     assert len(saved(path, "ball")) > 1

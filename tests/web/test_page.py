@@ -115,7 +115,7 @@ def test_without_a_camera_files_are_searched_taught_from_and_discovered_in(
         x, y = np.multiply(can.centre, frame.bounding_box()["width"] / full_width)
         frame.click(position={"x": x, "y": y})
         expect(page.locator("#lesson-viewer")).to_contain_text("Is a part missing?")
-        expect(page.locator("#save")).to_be_enabled()
+        expect(page.locator("#save")).to_have_text("Remember it")
         assert place_in("#lesson-viewer", ".edge").iou(can) > 0.6
         page.get_by_label("What is it called?").fill("can")
         press(page, "Remember it")

@@ -95,7 +95,7 @@ def test_link_given_to_the_browser_works_once_and_does_not_hold_the_token(blank)
 
 def test_no_request_opens_a_path(blank, wave_clip):
     for asked in {"uploads": [str(wave_clip)]}, {"uploads": ["0"]}:
-        assert "no longer kept" in blank.finish(blank.post("searches", json=asked))["detail"]
+        assert "no longer kept" in blank.post("searches", json=asked).json()["detail"]
     assert blank.post("searches", json={"source": str(wave_clip)}).status_code == 422
     assert blank.get(f"{blank.page}%2e%2e/access.py").status_code == 404
 
@@ -178,15 +178,21 @@ def test_page_loads_nothing_from_elsewhere_and_parses_no_text_as_html():
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")
-def test_command_serves_https_behind_its_token_and_stops_cleanly_in_mid_upload(tmp_path):
-    making = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=a"
-    making += " -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(making.split(), cwd=tmp_path, check=True, capture_output=True)
+def test_manuals_recipe_serves_https_behind_its_token_and_stops_cleanly_in_mid_upload(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "web.md").read_text("utf-8")
+    recipe = re.search("openssl req.*?(?=showtell serve)", manual, re.S)[0]
+    making = ["sh", "-ec", recipe.replace("192.168.1.20", "127.0.0.1")]
+    subprocess.run(making, cwd=tmp_path, check=True, capture_output=True)
+    # iOS trusts only an authority, and then only a certificate that says that it is a server's.
+    for file, demand in ("ca.crt", "CA:TRUE"), ("cert.pem", "TLS Web Server Authentication"):
+        showing = ["openssl", "x509", "-text", "-in", file]
+        assert demand in subprocess.check_output(showing, cwd=tmp_path, text=True)
     words = "serve", "--port", 0, "--cert", "cert.pem", "--key", "key.pem"
     with Program(tmp_path).start(*words, env={"SHOWTELL_TOKEN": "a" * 16}) as process:
         try:
             link = process.stdout.readline().strip()
-            trust = ssl.create_default_context(cafile=tmp_path / "cert.pem")
+            trust = ssl.create_default_context(cafile=tmp_path / "ca.crt")
+            trust.verify_flags |= ssl.VERIFY_X509_STRICT
             with httpx2.Client(verify=trust, timeout=PATIENCE, trust_env=False) as client:
                 assert client.get(link.split("?")[0]).status_code == 401
                 assert "<title>showtell" in client.get(link, follow_redirects=True).text

@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import showtell
+from showtell.web.refusals import STYLE_SOURCE, refusal_page
 
 _LOOPBACK_NAMES = frozenset({"localhost", "127.0.0.1", "::1"})
 _TOKEN = re.compile(r"[A-Za-z0-9_-]{16,}")
@@ -23,7 +24,7 @@ _COOKIE_SECONDS = 30 * 24 * 60 * 60
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
-    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    f"style-src 'self' {STYLE_SOURCE}; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -126,15 +127,17 @@ class Guard:
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         if any(map(is_right, (bearer, linked, request.cookies.get(cookie, "")))):
             return None
-        return _refusal(
-            request,
-            401,
-            "Open the link that showtell serve printed when it last started. "
-            "A program sends that link's token as: Authorization: Bearer TOKEN",
-        )
+        reason = "Open the link that showtell serve printed when it last started."
+        if _is_api(request):
+            reason += " A program sends that link's token as: Authorization: Bearer TOKEN"
+        return _refusal(request, 401, reason)
+
+
+def _is_api(request: HTTPConnection) -> bool:
+    return bool(request.scope["path"].startswith("/api/"))
 
 
 def _refusal(request: HTTPConnection, status: int, reason: str) -> Response:
-    if request.scope["path"].startswith("/api/"):
+    if _is_api(request):
         return JSONResponse({"detail": reason}, status)
-    return PlainTextResponse(reason, status)
+    return HTMLResponse(refusal_page(reason, asks_for_token=status == 401), status)

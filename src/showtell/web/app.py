@@ -17,6 +17,7 @@ from starlette.requests import ClientDisconnect
 import showtell
 from showtell.web.access import Access, Guard
 from showtell.web.camera import SharedCamera
+from showtell.web.repeats import Repeats
 from showtell.web.routes import files, history, lessons, live, objects, reviews, search, status
 from showtell.web.state import AppState
 
@@ -66,7 +67,8 @@ def create_app(
         redoc_url=None,
         telemetry={"auto_configure": False},
     )
-    app.add_middleware(Guard, access=access)
+    app.add_middleware(Repeats)
+    app.add_middleware(Guard, access=access)  # The last added is the first passed.
     for routes in status, files, lessons, search, reviews, objects, history, live:
         app.include_router(routes.router, prefix="/api")
     # Windows's registry may call these text/plain, and then browsers refuse the modules.

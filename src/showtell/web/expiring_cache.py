@@ -45,6 +45,11 @@ class ExpiringCache(Generic[Item]):
             self._used[key] = monotonic()
             return self._items[key]
 
+    def items(self) -> list[tuple[str, Item]]:
+        """Oldest first. This is no use of them, and keeps none for longer."""
+        with self._lock:
+            return list(self._items.items())
+
     def drop(self, key: str) -> None:
         with self._lock:
             self.get(key).discard()

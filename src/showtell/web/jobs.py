@@ -13,7 +13,7 @@ from fastapi import HTTPException
 import showtell
 from showtell.web.camera import ClientCamera
 from showtell.web.expiring_cache import ExpiringCache
-from showtell.web.messages import JobReport, Outcome
+from showtell.web.messages import JobKind, JobReport, JobSummary, Outcome
 
 MOST_RUNNING = 4
 _MOST_KEPT = 16
@@ -33,7 +33,8 @@ class BackgroundJob:
         camera: takes a client's frames, if it records those.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, kind: JobKind) -> None:
+        self.kind = kind
         self.lesson: showtell.Lesson | None = None
         self.picking = asyncio.Lock()
         self.result: Outcome | None = None
@@ -48,6 +49,12 @@ class BackgroundJob:
     @property
     def is_busy(self) -> bool:
         return not self.ended.is_set()
+
+    def summary(self, key: str) -> JobSummary:
+        state: Literal["running", "done", "failed"]
+        state = "running" if self.is_busy else "failed" if self.error else "done"
+        stage, done, total = self.step
+        return JobSummary(id=key, kind=self.kind, state=state, stage=stage, done=done, total=total)
 
     def progress(self, stage: str, done: int, total: int | None) -> None:
         self.step = stage, done, total
@@ -72,8 +79,8 @@ class Jobs(ExpiringCache[BackgroundJob]):
         self._listener = _WarningListener(self._running)
         logging.getLogger("showtell").addHandler(self._listener)
 
-    def start(self, work: Callable[[BackgroundJob], Outcome]) -> JobReport:
-        job = BackgroundJob()
+    def start(self, kind: JobKind, work: Callable[[BackgroundJob], Outcome]) -> JobReport:
+        job = BackgroundJob(kind)
         thread = threading.Thread(target=self._run, args=(job, work), name="showtell job")
         with self._lock:
             if len(self._running) >= MOST_RUNNING:
@@ -84,15 +91,8 @@ class Jobs(ExpiringCache[BackgroundJob]):
 
     def report(self, key: str) -> JobReport:
         job = self.get(key)
-        state: Literal["running", "done", "failed"]
-        state = "running" if job.is_busy else "failed" if job.error else "done"
-        stage, done, total = job.step
         return JobReport(
-            id=key,
-            state=state,
-            stage=stage,
-            done=done,
-            total=total,
+            **vars(job.summary(key)),
             result=job.result,
             detail=self._reword(str(job.error)) if job.error else None,
             error=type(job.error).__name__ if job.error else None,
@@ -109,7 +109,7 @@ class Jobs(ExpiringCache[BackgroundJob]):
         try:
             job.result = work(job)
         except showtell.ShowtellError as error:
-            job.error = error
+            job.error = error.with_traceback(None)  # Which would keep the footage in RAM.
         except HTTPException as error:
             job.error = showtell.InputError(error.detail)
         except Exception as error:

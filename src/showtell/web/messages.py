@@ -76,6 +76,7 @@ class Found(BaseModel):
     """One known object in one picture."""
 
     name: str
+    object: int | None = Field(default=None, description="In a search's stills, the object's id.")
     score: float
     box: Corners = Field(description="x0, y0, x1, y1 in pixels of the upright, full-size picture.")
     track: int | None = Field(description="In a video, a number that stays with the thing.")
@@ -158,7 +159,8 @@ class SavedLesson(BaseModel):
 class SeenObject(BaseModel):
     """Where one object was found."""
 
-    name: str
+    name: str = Field(description="As it was called at its best score.")
+    object: int | None = Field(description="Its id.")
     frames: int = Field(description="In how many frames or photos.")
     best: int = Field(description="The place in `stills` of its best score.")
 
@@ -193,14 +195,23 @@ class Recounted(BaseModel):
 Outcome: TypeAlias = Draft | SavedLesson | Searched | Discovery | Surveyed | Recounted
 
 
-class JobReport(BaseModel):
+JobKind: TypeAlias = Literal["draft", "save", "search", "discovery", "review"]
+
+
+class JobSummary(BaseModel):
     """How a long call stands."""
 
     id: str
+    kind: JobKind
     state: Literal["running", "done", "failed"]
     stage: str
     done: int
     total: int | None
+
+
+class JobReport(JobSummary):
+    """The same, with what came of it."""
+
     result: Outcome | None
     detail: str | None = Field(description="Why it failed, in words fit to show.")
     error: str | None = Field(description="The kind of failure, such as LessonError.")

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import asyncio
+import secrets
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeAlias, TypeVar
 
-from fastapi import Depends
+from fastapi import Depends, HTTPException
 from starlette.requests import HTTPConnection
 
 import showtell
 from showtell.web.camera import ClientCamera, SharedCamera
 from showtell.web.jobs import BackgroundJob, Jobs
-from showtell.web.messages import FootageRequest
+from showtell.web.messages import FootageRequest, JobKind, JobReport, Outcome
 from showtell.web.outlines import Outlines
 from showtell.web.reviews import Reviews
+from showtell.web.roster import Roster
 from showtell.web.uploads import Uploads
 
 _MOST_AT_ONCE = 2
 """Requests in one queue that work at a time. Each may hold a photo several times over."""
 
 Answer = TypeVar("Answer")
+Footage: TypeAlias = Path | list[Path] | showtell.Recording
 
 
 class WorkQueue(ThreadPoolExecutor):
@@ -44,7 +47,8 @@ class AppState:
         self.reviews = Reviews()
         self.jobs = Jobs(self.uploads.unpathed)
         self.watchers = 0
-        self.covers: dict[str, list[int]] = {}
+        self.roster = Roster(memory)
+        self.run = secrets.token_hex(8)
         # Apart, so that no preview waits for a network, and no click for a search.
         self.previews, self.clicks, self.inference = WorkQueue(), WorkQueue(), WorkQueue()
 
@@ -53,10 +57,30 @@ class AppState:
             raise showtell.InputError("The server has no camera. Start it as: showtell serve 0")
         return self.source_camera
 
+    def start(
+        self,
+        kind: JobKind,
+        footage: FootageRequest,
+        work: Callable[[BackgroundJob, Footage], Outcome],
+    ) -> JobReport:
+        """A job on some footage. It holds its uploads from now on, so that the client may leave."""
+        held = ExitStack()
+        paths = held.enter_context(self.uploads.reading(footage.uploads))
+
+        def run(job: BackgroundJob) -> Outcome:
+            with held, self._opened(footage, paths, job) as source:
+                return work(job, source)
+
+        try:
+            return self.jobs.start(kind, run)
+        except HTTPException:
+            held.close()
+            raise
+
     @contextmanager
-    def opened(
-        self, footage: FootageRequest, job: BackgroundJob
-    ) -> Iterator[Path | list[Path] | showtell.Recording]:
+    def _opened(
+        self, footage: FootageRequest, paths: list[Path], job: BackgroundJob
+    ) -> Iterator[Footage]:
         """The footage as a source. Requests can name nothing else: no path, and no address."""
         if footage.seconds:
             job.camera = ClientCamera(job.cancelled) if footage.camera == "client" else None
@@ -66,9 +90,8 @@ class AppState:
             finally:
                 job.camera = None
             return
-        with self.uploads.reading(footage.uploads) as paths:
-            job.files = list(map(str, paths))
-            yield _photos_among(paths, job) if len(paths) > 1 else paths[0]
+        job.files = list(map(str, paths))
+        yield _photos_among(paths, job) if len(paths) > 1 else paths[0]
 
     def close(self) -> None:
         if self.source_camera:

@@ -38,15 +38,18 @@ class Upload:
     path: Path
     readers: list[object] = field(default_factory=list)
     frame: showtell.Frame | None = None
+    is_discarded: bool = False
 
     @property
     def is_busy(self) -> bool:
         return bool(self.readers)
 
     def discard(self) -> None:
-        self.frame = None
-        with suppress(OSError):  # Windows keeps an open file, and it goes with the folder.
-            self.path.unlink()
+        """The file goes once nothing reads it."""
+        self.frame, self.is_discarded = None, True
+        if not self.readers:
+            with suppress(OSError):  # Windows keeps an open file, and it goes with the folder.
+                self.path.unlink()
 
 
 class Uploads(ExpiringCache[Upload]):
@@ -74,15 +77,18 @@ class Uploads(ExpiringCache[Upload]):
 
     @contextmanager
     def reading(self, keys: Sequence[str]) -> Iterator[list[Path]]:
-        """Their paths, kept from expiring meanwhile."""
-        uploads = [self.get(key) for key in keys]
-        for upload in uploads:
-            upload.readers.append(self)
+        """Their paths, which stay meanwhile even if they are dropped."""
+        with self._lock:
+            uploads = [self.get(key) for key in keys]
+            for upload in uploads:
+                upload.readers.append(self)
         try:
             yield [upload.path for upload in uploads]
         finally:
             for upload in uploads:
                 upload.readers.pop()
+                if upload.is_discarded:
+                    upload.discard()
 
     def frame(self, key: str) -> showtell.Frame:
         """The photo or first frame, decoded once for all the clicks on it."""

@@ -19,7 +19,7 @@ from showtell.web.messages import (
     ShownOutline,
     Still,
 )
-from showtell.web.state import CurrentState
+from showtell.web.state import CurrentState, Footage
 
 router = APIRouter(prefix="/drafts", tags=["Teaching"])
 
@@ -40,19 +40,18 @@ class Naming(Asked):
 def draft(state: CurrentState, shown: Shown) -> JobReport:
     """Start cutting out the thing shown. Nothing is saved. The job's id is also the draft's."""
 
-    def work(job: BackgroundJob) -> Draft:
-        with state.opened(shown, job) as source:
-            try:
-                job.lesson = state.memory.prepare(
-                    source, **shown.place, progress=job.progress, cancel=job.cancelled
-                )
-            except showtell.LessonError as error:
-                if error.lesson:  # A pick may still save it.
-                    job.lesson, job.result = error.lesson, _described(error.lesson)
-                raise
+    def work(job: BackgroundJob, source: Footage) -> Draft:
+        try:
+            job.lesson = state.memory.prepare(
+                source, **shown.place, progress=job.progress, cancel=job.cancelled
+            )
+        except showtell.LessonError as error:
+            if error.lesson:  # A pick may still save it.
+                job.lesson, job.result = error.lesson, _described(error.lesson)
+            raise
         return _described(job.lesson)
 
-    return state.jobs.start(work)
+    return state.start("draft", shown, work)
 
 
 @router.post("/{draft}/outline")
@@ -91,7 +90,7 @@ def save(state: CurrentState, draft: str, naming: Naming, revisions: Revisions =
         taught = state.memory.save(naming.name, lesson, progress=job.progress, cancel=job.cancelled)
         return SavedLesson.model_validate(taught, from_attributes=True)
 
-    return state.jobs.start(work)
+    return state.jobs.start("save", work)
 
 
 def _lesson_of(job: BackgroundJob) -> showtell.Lesson:

@@ -5,25 +5,12 @@ from datetime import datetime
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-import showtell
 from showtell.web import pictures
-from showtell.web.messages import Asked, NewName, Revisions, colour
+from showtell.web.messages import Asked, NewName, Revisions
+from showtell.web.roster import KnownObject
 from showtell.web.state import CurrentState
 
 router = APIRouter(tags=["Objects"])
-
-_COVER_VIEWS = 3
-
-
-class KnownObject(BaseModel):
-    id: int = Field(description="Stays through renaming, and is never given to another.")
-    revision: str = Field(description="Stands for this object, with this name and these views.")
-    name: str
-    named: bool = Field(description="False for a discovered thing that nobody has renamed.")
-    views: int
-    lessons: int
-    colour: str
-    cover: list[int] = Field(description="The ids of a few of its views, far apart.")
 
 
 class ViewOf(BaseModel):
@@ -46,21 +33,7 @@ class Renaming(Asked):
 @router.get("/objects")
 def list_objects(state: CurrentState) -> list[KnownObject]:
     """Every object, oldest first."""
-    listed = []
-    for one in state.memory.objects():
-        # Open pages ask every second, so a cover is chosen once for each revision.
-        cover = state.covers.get(one.revision) or _cover(state.memory, one.name)
-        listed.append(KnownObject(**vars(one), colour=colour(one.name), cover=cover))
-    state.covers = {one.revision: one.cover for one in listed}
-    return listed
-
-
-def _cover(memory: showtell.Memory, name: str) -> list[int]:
-    try:
-        shown = [view.id for view in memory.views(name) if view.role == "is"]
-    except showtell.UnknownObjectError:  # Renamed or forgotten meanwhile.
-        return []
-    return shown[:: max(1, len(shown) // _COVER_VIEWS)][:_COVER_VIEWS]
+    return state.roster.objects()
 
 
 @router.delete("/objects/unnamed")

@@ -20,7 +20,7 @@ from showtell.web.messages import (
     Surveyed,
 )
 from showtell.web.reviews import OpenReview
-from showtell.web.state import CurrentState
+from showtell.web.state import CurrentState, Footage
 
 router = APIRouter(prefix="/reviews", tags=["Reviewing"])
 
@@ -77,13 +77,12 @@ def add_footage(state: CurrentState, review: str, footage: FootageRequest) -> Jo
     """Start searching a clip or photos for what is in doubt. Keep the uploads for `changes`."""
     kept = state.reviews.get(review)
 
-    def work(job: BackgroundJob) -> Surveyed:
-        with state.opened(footage, job) as source:
-            kept.review.add(source, progress=job.progress, cancel=job.cancelled)
+    def work(job: BackgroundJob, source: Footage) -> Surveyed:
+        kept.review.add(source, progress=job.progress, cancel=job.cancelled)
         job.warnings += [file.error for file in kept.review.unreadable]
         return Surveyed(pictures=kept.review.pictures, waiting=kept.waiting)
 
-    return state.jobs.start(work)
+    return state.start("review", footage, work)
 
 
 @router.post("/{review}/questions")
@@ -138,7 +137,7 @@ def count_changes(state: CurrentState, review: str) -> JobReport:
     def work(job: BackgroundJob) -> Recounted:
         return Recounted(changes=kept.review.changes(progress=job.progress, cancel=job.cancelled))
 
-    return state.jobs.start(work)
+    return state.jobs.start("review", work)
 
 
 @router.delete("/{review}", status_code=204)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
+from typing import NamedTuple
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
@@ -23,8 +24,9 @@ from showtell.web.messages import (
     Still,
     Threshold,
 )
+from showtell.web.roster import Identifier
 from showtell.web.routes.files import FILE_AS_BODY
-from showtell.web.state import CurrentState
+from showtell.web.state import CurrentState, Footage
 from showtell.web.uploads import MOST_BYTES
 
 router = APIRouter(tags=["Finding"])
@@ -73,15 +75,15 @@ async def find(
 def search(state: CurrentState, asked: SearchRequest) -> JobReport:
     """Start searching a clip or photos."""
 
-    def work(job: BackgroundJob) -> Searched:
-        with state.opened(asked, job) as source:
-            results = state.memory.watch(
-                source, threshold=asked.threshold, progress=job.progress, cancel=job.cancelled
-            )
-            with closing(results):
-                return _summary(results, job)
+    def work(job: BackgroundJob, source: Footage) -> Searched:
+        identify = Identifier(state.roster)
+        results = state.memory.watch(
+            source, threshold=asked.threshold, progress=job.progress, cancel=job.cancelled
+        )
+        with closing(results):
+            return _summary(results, identify, job)
 
-    return state.jobs.start(work)
+    return state.start("search", asked, work)
 
 
 @router.post("/corrections", status_code=201)
@@ -111,43 +113,71 @@ def undo_correction(state: CurrentState, lesson: int) -> None:
 def discover(state: CurrentState, footage: FootageRequest) -> JobReport:
     """Start finding things with no help. New ones are saved unnamed: rename or forget each."""
 
-    def work(job: BackgroundJob) -> Discovery:
-        with state.opened(footage, job) as source:
+    def work(job: BackgroundJob, source: Footage) -> Discovery:
+        before = {one.id for one in state.memory.objects()}
+        try:
             found = state.memory.discover(source, progress=job.progress, cancel=job.cancelled)
+        except Exception:  # Things are saved long before the end.
+            saved = (one for one in state.memory.objects() if not (one.named or one.id in before))
+            job.result = Discovery(things=[showtell.Thing(o.name, True, o.views, 0) for o in saved])
+            raise
         job.warnings += found.unreadable
         return Discovery(things=found.things)
 
-    return state.jobs.start(work)
+    return state.start("discovery", footage, work)
 
 
-def _summary(results: Iterable[showtell.Result], job: BackgroundJob) -> Searched:
+class _Best(NamedTuple):
+    found: showtell.Detection
+    frame: int
+    result: showtell.Result
+
+
+def _summary(
+    results: Iterable[showtell.Result], identify: Identifier, job: BackgroundJob
+) -> Searched:
     """In bounded memory, however long the clip."""
     spread: dict[int, Still] = {}
-    best: dict[str, tuple[float, int, showtell.Result]] = {}
-    seen: Counter[str] = Counter()
+    best: dict[int | None, _Best] = {}
+    seen: Counter[int | None] = Counter()
     frames, stride = 0, 1
     for result in results:
         if result.picture is None:
             job.warnings.append(result.error or "")
             continue
         if frames % stride == 0:
-            spread[frames] = Still.of(result.picture, result)
+            spread[frames] = _still(result, identify)
         if len(spread) > _MOST_STILLS:
             stride *= 2
             spread = {number: one for number, one in spread.items() if number % stride == 0}
-        seen.update({one.name for one in result.detections})
-        for one in result.detections:
-            if one.name not in best or one.score > best[one.name][0]:
-                best[one.name] = one.score, frames, result
+        finds = [(identify(one), one) for one in result.detections]
+        seen.update({owner for owner, _ in finds})
+        for owner, one in finds:
+            if owner not in best or one.score > best[owner].found.score:
+                best[owner] = _Best(one, frames, result)
         frames += 1
     if not frames:
         raise showtell.InputError(job.warnings[0] if job.warnings else "No picture came.")
     for _, number, result in best.values():
-        if number not in spread and result.picture:
-            spread[number] = Still.of(result.picture, result)
+        if number not in spread:
+            spread[number] = _still(result, identify)
     order = sorted(spread)
     sightings = [
-        SeenObject(name=name, frames=count, best=order.index(best[name][1]))
-        for name, count in seen.most_common()
+        SeenObject(
+            name=best[owner].found.name,
+            object=owner,
+            frames=count,
+            best=order.index(best[owner].frame),
+        )
+        for owner, count in seen.most_common()
     ]
     return Searched(frames=frames, sightings=sightings, stills=[spread[each] for each in order])
+
+
+def _still(result: showtell.Result, identify: Identifier) -> Still:
+    assert result.picture
+    still = Still.of(result.picture, result)
+    finds = [*result.detections, *result.near_misses]
+    for shown, found in zip([*still.detections, *still.near_misses], finds, strict=True):
+        shown.object = identify(found)
+    return still

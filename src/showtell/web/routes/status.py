@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 import showtell
-from showtell.web.messages import MOST_PHOTOS, JobReport
+from showtell.web.messages import MOST_PHOTOS, JobReport, JobSummary
 from showtell.web.state import CurrentState
 from showtell.web.uploads import MOST_BYTES
 
@@ -13,6 +13,7 @@ router = APIRouter(tags=["Server"])
 
 class Status(BaseModel):
     version: str
+    run: str = Field(description="New at each start, when all jobs and uploads are lost.")
     engine: str
     camera: str | None = Field(description="The server's own camera or stream, if it has one.")
     speech: bool = Field(description="Whether it can listen.")
@@ -26,6 +27,7 @@ def status(state: CurrentState) -> Status:
     return Status.model_validate(
         {
             "version": showtell.__version__,
+            "run": state.run,
             "engine": state.memory.engine,
             "camera": state.source_camera and state.source_camera.label,
             "speech": showtell.can_listen(),
@@ -33,10 +35,17 @@ def status(state: CurrentState) -> Status:
     )
 
 
+@router.get("/jobs")
+def list_jobs(state: CurrentState) -> list[JobSummary]:
+    """All that are running or kept, whoever started them, oldest first."""
+    return [job.summary(key) for key, job in state.jobs.items()]
+
+
 @router.get("/jobs/{job}")
-def job_report(state: CurrentState, job: str) -> JobReport:
+async def job_report(state: CurrentState, job: str) -> JobReport:
     """Its progress, and at the end its result or why it failed."""
-    return state.jobs.report(job)
+    async with state.jobs.get(job).picking:  # Or a page might show a draft that is being replaced.
+        return state.jobs.report(job)
 
 
 @router.post("/jobs/{job}/enough", status_code=204)

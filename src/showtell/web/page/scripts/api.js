@@ -1,13 +1,15 @@
 // Talking to the server. See docs/http-api.md.
 
-import { pause } from "./dom.js";
+import { $, pause, setText } from "./dom.js";
 import { inPlainWords } from "./wording.js";
 
-const POLL_MILLISECONDS = 100;
-const RETRY_MILLISECONDS = 2000;
-const UNREACHABLE = "Cannot reach showtell. Is it still running?";
+const RETRY_MILLISECONDS = 500;
+const GATEWAY_FAULTS = [502, 503, 504];
+export const UNREACHABLE = "Cannot reach showtell. Is it still running? Trying again…";
 const UNFORESEEN = "It failed in the server, whose log says why.";
 const kept = new Set();
+const spared = new Map(); // For each dialog that a reload opens again, the paths that it needs.
+let reconnecting;
 
 /** What the server refused, and why. `kind` is the library's error, such as LessonError. */
 export class Refusal extends Error {
@@ -19,6 +21,10 @@ export class Refusal extends Error {
   }
 }
 
+/** For a change of which the server can no longer say whether it was made. */
+export const inDoubt = () =>
+  new Refusal({ detail: "The server no longer has a record of this, so it may or may not have been done. Look under Objects.", error: "InDoubt" });
+
 /** The answer of /api/status, once `connect` has had it. */
 export const server = {};
 
@@ -28,31 +34,81 @@ export async function connect() {
 
 export const address = (path, query) => `api/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
 
+/**
+ * Waits out a network drop. A change is sent again under the same key, so that it is made once, and
+ * what this gives is always what the server did.
+ */
 export async function call(method, path, { query, json, signal, keepalive } = {}) {
-  const body = json && { body: JSON.stringify(json), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(address(path, query), { method, signal, keepalive, ...body }).catch(() => {
+  const { run } = server;
+  const isChange = method !== "GET";
+  const headers = {
+    ...(json && { "Content-Type": "application/json" }),
+    ...(isChange && { "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") }),
+  };
+  for (;;) {
+    const answer = await attempt(address(path, query), { method, headers, body: JSON.stringify(json), signal, keepalive });
     signal?.throwIfAborted();
-    throw new Refusal({ detail: UNREACHABLE });
-  });
-  const text = await response.text();
-  signal?.throwIfAborted();
-  return answerIn(response.status, text);
+    if (answer) return answerIn(answer.status, answer.text);
+    await reconnect(signal);
+    if (isChange && server.run !== run) throw inDoubt();
+    await pause(RETRY_MILLISECONDS, signal);
+  }
 }
 
+/** Nothing, if no whole answer came or a proxy answered in the server's place. */
+async function attempt(url, options) {
+  try {
+    const response = await fetch(url, options);
+    const answer = { status: response.status, text: await response.text() };
+    return GATEWAY_FAULTS.includes(answer.status) && !isJson(answer.text) ? null : answer;
+  } catch {
+    return null;
+  }
+}
+
+/** Resolves once the server answers, to whether it had been away. */
+export function reconnect(signal) {
+  reconnecting ??= awaitServer().finally(() => (reconnecting = null));
+  return new Promise((resolve, reject) => {
+    if (signal) whenAborted(signal, () => reject(signal.reason));
+    reconnecting.then(resolve);
+  });
+}
+
+async function awaitServer() {
+  for (let wasAway = false; ; wasAway = true) {
+    const answer = await attempt(address("status"));
+    showTrouble(answer ? "" : UNREACHABLE);
+    if (answer) {
+      Object.assign(server, { run: null }, isJson(answer.text) && answer.status === 200 && JSON.parse(answer.text));
+      return wasAway;
+    }
+    await pause(RETRY_MILLISECONDS);
+  }
+}
+
+/** A banner, above any dialog. Empty text takes it away. */
+export function showTrouble(text) {
+  setText($("offline"), text);
+  $("offline").togglePopover(Boolean(text));
+}
+
+const isJson = (text) => /^[[{]/.test(text);
+
 function answerIn(status, text) {
-  const answer = /^[[{]/.test(text) ? JSON.parse(text) : { detail: UNFORESEEN };
+  const answer = isJson(text) ? JSON.parse(text) : { detail: UNFORESEEN };
   if (status >= 400) throw new Refusal(answer, status);
   return answer;
 }
 
-function whenAborted(signal, listener) {
+export function whenAborted(signal, listener) {
   if (signal.aborted) listener();
   else signal.addEventListener("abort", listener);
 }
 
 function erase(path) {
   kept.delete(path);
-  call("DELETE", path, { keepalive: true }).catch(() => {}); // It expires anyway.
+  call("DELETE", path, { keepalive: true }).catch(() => {}); // It may have expired.
 }
 
 /** Has the server erase something once the signal aborts, or the page is left. */
@@ -61,10 +117,16 @@ export function keepUntil(signal, path) {
   whenAborted(signal, () => erase(path));
 }
 
-/** Leaving the page will not erase these. */
-export const outlastPage = (paths) => paths.forEach((path) => kept.delete(path));
+/** Until the signal aborts, a reload erases none of `work.paths`, and `leftOver(key)` then gives `work`. */
+export function outlastPage(key, work, signal) {
+  sessionStorage[key] = JSON.stringify(work);
+  spared.set(key, work.paths);
+  whenAborted(signal, () => spared.get(key) === work.paths && spared.delete(key) && delete sessionStorage[key]);
+}
 
-addEventListener("pagehide", () => kept.forEach(erase));
+export const leftOver = (key) => JSON.parse(sessionStorage[key] ?? "null");
+
+addEventListener("pagehide", () => kept.forEach((path) => [...spared.values()].flat().includes(path) || erase(path)));
 
 /** Sends files, which the server keeps until the signal aborts. Resolves to their ids. */
 export async function upload(files, signal, onProgress) {
@@ -82,7 +144,11 @@ export async function upload(files, signal, onProgress) {
     // A folder cannot be read. Sent as an empty file, it is named with the others that are left out.
     const body = await file.slice(0, 1).arrayBuffer().then(() => file, () => new File([], file.name));
     signal.throwIfAborted();
-    const request = await send(body, signal, (bytes) => onProgress?.({ stage: "Loading", done: sent + bytes, total }));
+    let request;
+    while (!(request = await send(body, signal, (bytes) => onProgress?.({ stage: "Loading", done: sent + bytes, total })))) {
+      // If the server is there, it was this file that failed.
+      if (!(await reconnect(signal))) throw new Refusal({ detail: `Could not send ${file.name}.` });
+    }
     ids.push(answerIn(request.status, request.responseText).id);
     keepUntil(signal, `uploads/${ids.at(-1)}`);
     sent += file.size;
@@ -100,45 +166,18 @@ export async function firstStill([id, ...others], signal) {
   }
 }
 
-// Unlike fetch, this reports how far an upload has got.
+// Unlike fetch, this reports how far an upload has got. Resolves to nothing if no answer came.
 function send(file, signal, onBytes) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open("POST", address("uploads", { name: file.name }));
     request.upload.onprogress = (event) => onBytes(event.loaded);
     request.onload = () => resolve(request);
-    request.onerror = () => reject(new Refusal({ detail: `Could not send ${file.name}. Is showtell still running?` }));
+    request.onerror = () => resolve();
     request.onabort = () => reject(signal.reason);
     signal.addEventListener("abort", () => request.abort());
     request.send(file);
   });
-}
-
-/** Starts a job, which is cancelled and let go of when the signal aborts. Resolves to its id. */
-export async function start(path, json, signal) {
-  signal.throwIfAborted();
-  const { id } = await call("POST", path, { json });
-  keepUntil(signal, `jobs/${id}`);
-  return id;
-}
-
-/** A job's result, with its `warnings`. */
-export async function outcome(id, signal, onProgress) {
-  const poll = () => call("GET", `jobs/${id}`, { signal });
-  for (;;) {
-    // One lost answer does not end a job. A reload, for one, fails the request that is under way.
-    const report = await poll().catch((error) => (error.status ? Promise.reject(error) : pause(RETRY_MILLISECONDS, signal).then(poll)));
-    if (report.state === "failed") throw new Refusal(report);
-    if (report.state === "done") return { ...report.result, warnings: report.warnings.map(inPlainWords).filter(Boolean) };
-    onProgress(report);
-    await pause(POLL_MILLISECONDS, signal);
-  }
-}
-
-/** As `outcome`, for a job that saves. A cancel may come too late, so the job is followed to its end. */
-export function settled(id, cancel, onProgress) {
-  whenAborted(cancel, () => call("POST", `jobs/${id}/cancel`).catch(() => {})); // It may be gone already.
-  return outcome(id, undefined, (report) => cancel.aborted || onProgress(report));
 }
 
 /** Runs `work(signal)`, and then lets go of all that it put on the server. */

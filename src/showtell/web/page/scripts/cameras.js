@@ -1,7 +1,8 @@
 // The two kinds of camera, alike to their users: the browser's own, and the server's.
 
-import { call, server, start, upload } from "./api.js";
+import { call, server, upload } from "./api.js";
 import { make } from "./dom.js";
+import { start } from "./jobs.js";
 
 // The longest side and the JPEG quality of the frames that are sent.
 const FOR_FINDING = [640, 0.8];
@@ -100,7 +101,7 @@ export async function recordLive(camera, path, seconds, signal, microphone) {
   const job = await start(path, { seconds, ...camera.query }, signal);
   const finishSound = microphone && recorded(microphone, signal);
   const finish = async () => {
-    await call("POST", `jobs/${job}/enough`);
+    await call("POST", `jobs/${job}/enough`, { signal });
     return { job, isRecording: true, mirrored: camera.mirrored, sound: await finishSound?.() };
   };
   return { job, finish };

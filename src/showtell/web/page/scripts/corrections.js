@@ -5,25 +5,31 @@ import { bytesOf } from "./cameras.js";
 import { close, open, toast } from "./dialogs.js";
 import { $, focusUnlessPhone, make, quoted, typedIn } from "./dom.js";
 import { undoing } from "./edits.js";
-import { asSeen, called, current, fate, followName, onChange, refresh } from "./known.js";
+import { asSeen, called, current, fate, followName, onChange, tryRefresh } from "./known.js";
+import { meantName } from "./names.js";
 import { OutlineEditor, placeOf } from "./outline-editor.js";
 
 const dialog = $("correction");
 const note = $("correction-note");
 const editor = new OutlineEditor($("correction-viewer"));
 
-/** Asks about a `detection`, a `point` or a `box` of a still. `afterwards` hears of a correction or its undoing. */
+/**
+ * Asks about a `detection`, a `point` or a `box` of a still. `afterwards` hears of a correction or its
+ * undoing. If one was about that very detection, it is given `{ object }`: what that is, if anything.
+ */
 export function correct(still, { detection, ...place }, mirrored, afterwards) {
   let guess = called(detection?.name);
   let isSending = false;
   let wasOutlined = false;
+  let isNaming = false;
+  // If a detection cannot be outlined, its box is what is shown, and what is saved.
+  const isBoxed = () => detection && (!wasOutlined || editor.step.marks.at(-1)?.isGiven);
   const showGuess = () => {
-    const { answer, marks } = editor.step;
-    wasOutlined ||= Boolean(answer);
-    // If a detection cannot be outlined, its box is what is shown, and what is saved.
-    const isBoxed = detection && (!wasOutlined || marks.at(-1)?.isGiven);
-    editor.show({ ...still, detections: isBoxed ? [{ ...detection, name: guess?.name ?? "?" }] : [] }, mirrored);
-    for (const button of $("correction-choices").querySelectorAll("button")) button.disabled = editor.isBusy || !(answer || isBoxed);
+    wasOutlined ||= Boolean(editor.step.answer);
+    const hasPlace = editor.step.answer || isBoxed();
+    editor.show({ ...still, detections: isBoxed() ? [{ ...detection, name: guess?.name ?? "?" }] : [] }, mirrored);
+    $("is-not").disabled = $("is-right").disabled = editor.isBusy || !hasPlace;
+    $("save-name").disabled = !editor.isBusy && !hasPlace; // Disabled, it would also drop an Enter.
     $("correction-title").textContent = guess?.named ? `Is this ${quoted(guess.name)}?` : "What is this?";
     $("right-label").textContent = guess?.named ? "No, it is called" : "It is called";
     $("verdicts").hidden = !guess;
@@ -56,6 +62,7 @@ export function correct(still, { detection, ...place }, mirrored, afterwards) {
   const say = async (remark) => {
     note.textContent = "";
     showSending(true);
+    const isOfDetection = isBoxed() || editor.step.marks[0]?.isGiven;
     let lesson;
     try {
       sending = picture.correct(editor.step.answer ?? { box: detection.box }, remark, asSeen(guess, called(remark.is)));
@@ -63,22 +70,29 @@ export function correct(still, { detection, ...place }, mirrored, afterwards) {
     } catch (error) {
       if (signal.aborted) return toast(error.message);
       note.textContent = error.message;
+      if (error.kind === "InDoubt") signal.onabort = null;
       showSending(false);
       return $("right-name").focus();
     }
-    await refresh();
+    await tryRefresh();
     const opening = signal.aborted ? "Too late to cancel, so it was saved." : "Got it.";
     signal.onabort = null;
     if (!signal.aborted) close(dialog);
     const news = remark.is ? `That is ${quoted(remark.is)}.` : `That is not ${quoted(remark.is_not)}.`;
     toast(`${opening} ${news}`, undoing(`corrections/${lesson}`, [called(remark.is)], afterwards));
-    await afterwards?.();
+    await afterwards?.(isOfDetection ? { object: called(remark.is) } : undefined);
   };
   $("is-right").onclick = () => say({ is: guess.name });
   $("is-not").onclick = () => say({ is_not: guess.name });
-  $("correction-form").onsubmit = (event) => {
+  $("correction-form").onsubmit = async (event) => {
     event.preventDefault();
-    const name = typedIn($("right-name"));
+    if (isNaming) return;
+    isNaming = true;
+    const typed = typedIn($("right-name"));
+    const isReady = ((await editor.settled()) || isBoxed()) && !signal.aborted && typed === typedIn($("right-name"));
+    const name = isReady && (editor.step.answer || isBoxed()) ? await meantName(typed) : undefined;
+    isNaming = false;
+    if (name === undefined || signal.aborted) return;
     // A new name for a discovered thing names that thing. Denying its number would make a second.
     const isWrong = guess && name !== guess.name && (guess.named || called(name));
     say({ is: name, is_not: isWrong ? guess.name : null });

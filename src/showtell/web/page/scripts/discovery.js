@@ -1,11 +1,12 @@
 // Discovery: from the camera or a video, and then a name or a dismissal for each thing.
 
-import { briefly, keepUntil, outlastPage, settled } from "./api.js";
+import { briefly, upload } from "./api.js";
 import { begin } from "./cameras.js";
 import { toast } from "./dialogs.js";
 import { $, counted, make, onSubmit, progressIn, quoted, typedIn, warnOfLeaving } from "./dom.js";
 import { erase, rename } from "./edits.js";
-import { fan, known, onChange, refresh, showCards } from "./known.js";
+import { cancel, inherit, settled } from "./jobs.js";
+import { fan, known, onChange, showCards, tryRefresh } from "./known.js";
 import { needCamera } from "./live.js";
 import { isRecording, record } from "./recorder.js";
 
@@ -17,77 +18,90 @@ const isBusy = () => !$("discovering").hidden;
 
 export function discoverIn(files) {
   if (isBusy()) return toast("It is still busy with the last one.");
-  return discover((signal) => launch(async () => ({ files }), signal));
-}
-
-/** Takes up the discovery that was running when this tab was reloaded, if any. */
-export function resumeDiscovery() {
-  if (!sessionStorage.discovery) return;
-  const run = JSON.parse(sessionStorage.discovery);
-  return discover(async (signal) => {
-    for (const path of run.paths) keepUntil(signal, path);
-    return run;
-  });
+  return discover((run) => launch(async () => ({ files }), run));
 }
 
 async function lookAround() {
   const camera = await needCamera();
   if (!camera || isRecording || isBusy()) return;
-  const film = (signal) => {
+  const film = (run) => {
     let isDone = false;
     showProgress({ stage: "Filming" });
     Object.assign($("discover-done"), { hidden: false, onclick: () => (isDone = true) }).focus({ preventScroll: true });
     const heeds = (advice) => advice.startsWith("too ");
-    const plan = { path: "discoveries", seconds: LOOK_SECONDS, hint: "Move slowly past the things", heeds, wantsFile: true, isEnough: () => isDone };
-    return record(camera, signal, plan).finally(() => ($("discover-done").hidden = true));
+    const plan = { path: "discoveries", seconds: LOOK_SECONDS, hint: "Move slowly past the things", heeds, wantsFile: true };
+    const hooks = { isEnough: () => isDone, onJob: (job) => (run.job = job) };
+    return record(camera, run.signal, { ...plan, ...hooks }).finally(() => ($("discover-done").hidden = true));
   };
-  await discover((signal) => launch(film, signal));
+  await discover((run) => launch(film, run));
 }
 
 /** Gets footage to the server, and starts the job. Until then, a reload would lose it. */
-function launch(getFootage, signal) {
+function launch(getFootage, run) {
   return briefly(async (launching) => {
     warnOfLeaving(launching);
-    const footage = await getFootage(signal);
-    const job = await begin("discoveries", footage, signal, showProgress);
-    const paths = [`jobs/${job}`, ...(footage.uploads ?? []).map((id) => `uploads/${id}`)];
-    return { job, paths, warnings: footage.warnings ?? [], before: known.map(({ id }) => id) };
-  });
+    const footage = await getFootage(run);
+    run.warnings = footage.warnings ?? [];
+    // The job holds what it reads, so the uploads are let go of at once.
+    if (footage.files) footage.uploads = await upload(footage.files, launching, showProgress);
+    run.job = await begin("discoveries", footage, run.signal);
+  }, run.signal);
 }
 
-async function discover(getRun) {
-  const cancel = new AbortController();
-  const session = new AbortController();
-  let run;
-  let news;
+/** Shows a run to its end. `begins(run)` gives it its `job`, unless that fails or is cancelled first. */
+async function discover(begins) {
+  const stop = new AbortController();
+  const run = { signal: stop.signal, warnings: [] };
   $("discover-cancel").onclick = () => {
     showProgress({ stage: "Cancelling" });
-    (run ? cancel : session).abort();
+    stop.abort();
   };
   note.textContent = "";
   showProgress({ stage: "Starting" });
   showBusy(true);
-  try {
-    run = await getRun(session.signal);
-    session.signal.throwIfAborted();
-    sessionStorage.discovery = JSON.stringify(run);
-    outlastPage(run.paths);
-    const { things, warnings } = await settled(run.job, cancel.signal, showProgress).finally(refresh);
-    news = [cancel.signal.aborted ? "Too late to cancel." : "", summary(things), ...run.warnings, ...warnings].join(" ").trim();
-  } catch (error) {
-    const saved = run ? unnamed().filter(({ id }) => !run.before.includes(id)).length : 0;
-    const isCancelled = error.name === "AbortError" || error.kind === "CancelledError";
-    const kept = saved ? `It had already saved ${counted(saved, "new thing")}.` : "No new thing was saved.";
-    news = isCancelled || saved ? `${isCancelled ? "Cancelled." : error.message} ${kept}` : error.message;
-  }
-  delete sessionStorage.discovery;
-  session.abort();
-  const hadFocus = $("discovering").matches(":focus-within") || document.activeElement === document.body;
+  // A cancel erases the uploads, perhaps before the server has begun on them.
+  const trouble = await begins(run).catch((error) => failure(error.status && stop.signal.aborted ? stop.signal.reason : error));
+  const news = run.job ? await follow(run) : trouble;
   showBusy(false);
   note.textContent = news;
-  if (location.hash !== "#discover") toast(news, { label: "See", run: () => (location.hash = "discover") });
-  else if (hadFocus) $(unnamed().length ? "unnamed-title" : "look-around").focus();
+  if (location.hash !== "#discover") {
+    const see = { label: "See", run: () => (location.hash = "discover") };
+    return toast(news, ...(document.querySelector("dialog[open]") ? [] : [see]));
+  }
+  // Not from under somebody who is naming the things of an earlier run.
+  if (document.activeElement.closest("#unnamed, dialog")) return;
+  scrollTo(0, 0);
+  note.focus({ preventScroll: true });
 }
+
+/** What came of a job, in words. */
+async function follow({ job, signal, warnings: before = [] }) {
+  try {
+    const { things, warnings } = await settled(job, (report) => signal?.aborted || showProgress(report)).finally(tryRefresh);
+    return [signal?.aborted ? "Too late to cancel." : "", summary(things), ...before, ...warnings].join(" ").trim();
+  } catch (error) {
+    return failure(error);
+  }
+}
+
+function failure(error) {
+  const saved = error.result?.things.length;
+  const isCancelled = error.name === "AbortError" || error.kind === "CancelledError";
+  const kept = saved ? `It had already saved ${counted(saved, "new thing")}.` : "No new thing was saved.";
+  return isCancelled || saved ? `${isCancelled ? "Cancelled." : error.message} ${kept}` : error.message;
+}
+
+inherit("discovery", async (job, { isOwed, isOver }) => {
+  if (isBusy()) return;
+  if (isOwed || !isOver) {
+    return discover(async (run) => {
+      run.job = job;
+      run.signal.onabort = () => cancel(job);
+    });
+  }
+  const news = await follow({ job });
+  if (!isBusy()) note.textContent = news;
+});
 
 function showBusy(busy) {
   $("discovering").hidden = !busy;
@@ -106,6 +120,7 @@ function summary(things) {
 function newCard() {
   const input = make("input", { placeholder: "What is it called?", maxLength: 200, autocomplete: "off", required: true });
   input.setAttribute("list", "names");
+  input.setAttribute("autocapitalize", "none");
   const buttons = [make("button", { type: "button" }, "Dismiss"), make("button", { className: "primary" }, "Keep")];
   return make("li", { className: "thing" }, make("span"), make("form", {}, input, make("div", { className: "buttons" }, ...buttons)));
 }

@@ -36,8 +36,10 @@ export const quoted = (name) => `“\u2068${name}\u2069”`;
 /** A field's text, as the server would store it. */
 export const typedIn = (input) => input.value.trim().normalize();
 
+export const hasMouse = () => matchMedia("(pointer: fine)").matches;
+
 /** On a phone, focus would raise the keyboard over what there is to look at. */
-export const focusUnlessPhone = (input) => matchMedia("(pointer: fine)").matches && input.focus();
+export const focusUnlessPhone = (input) => hasMouse() && input.focus();
 
 /** A second Enter does nothing while the first is being dealt with. */
 export function onSubmit(form, work) {

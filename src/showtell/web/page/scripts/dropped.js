@@ -1,10 +1,11 @@
 // A photo, some photos or a clip: searching it, or teaching from it.
 
-import { briefly, firstStill, outcome, start, upload } from "./api.js";
+import { briefly, firstStill, keepUntil, leftOver, outlastPage, upload } from "./api.js";
 import { correct } from "./corrections.js";
 import { close, noting, open, toast } from "./dialogs.js";
 import { $, counted, progressIn } from "./dom.js";
-import { called, current, known, onChange, refresh, row } from "./known.js";
+import { claim, outcome, start } from "./jobs.js";
+import { heirOf, known, onChange, refresh, row } from "./known.js";
 import { review } from "./lesson.js";
 import { showNearMisses } from "./near-misses.js";
 import { askAboutUploads } from "./review.js";
@@ -19,26 +20,39 @@ const viewer = new Viewer($("dropped-viewer"), {
 });
 
 // Of the open dialog: its files, uploads, signal, stills, the place in view, the task in hand, and
-// the last search, with the object that each name in it stood for.
+// the last search, with the user's verdicts on its boxes.
 let session;
 
 const isClip = (file) => file.type.startsWith("video/");
 
 export function useFiles(files) {
-  const signal = open(dialog);
   // A clip among photos is left out, so it must not be the one that is shown.
-  files = files.toSorted((a, b) => isClip(a) - isClip(b));
-  const own = (session = { files, signal, uploads: [], stills: [], place: 0 });
+  const own = begin(files.toSorted((a, b) => isClip(a) - isClip(b)));
+  return working(async () => {
+    own.uploads = await upload(own.files, own.signal, showProgress);
+    own.stills = [await firstStill(own.uploads, own.signal)];
+  });
+}
+
+/** Takes up the search that was running when this tab was reloaded, if any. */
+export function resumeSearch() {
+  const { job, files, uploads } = leftOver("search") ?? {};
+  if (!job) return;
+  const own = Object.assign(begin(files), { uploads });
+  for (const id of uploads) keepUntil(own.signal, `uploads/${id}`);
+  return working((signal) => search(signal, job));
+}
+
+function begin(files) {
+  const signal = open(dialog);
+  const own = (session = { files, signal, uploads: [], stills: [], place: 0, verdicts: new Set() });
   $("dropped-title").textContent = files.length > 1 ? counted(files.length, "file") : files[0].name;
-  signal.onabort = () => own.task && toast("Cancelled. Nothing was saved.");
+  signal.onabort = () => own.task && toast("Cancelled.");
   onChange(() => {
     own.isStale = true;
     show();
   }, signal);
-  return working(async () => {
-    own.uploads = await upload(files, signal, showProgress);
-    own.stills = [await firstStill(own.uploads, signal)];
-  });
+  return own;
 }
 
 /** Takes the place of any task that is still running. */
@@ -65,25 +79,45 @@ function show() {
   for (const part of dialog.querySelectorAll("[data-needs-picture]")) part.hidden = !stills.length;
   $("scrubbing").hidden = stills.length < 2;
   $("scrub").max = stills.length - 1;
-  const remark = (seen) => (found.frames > 1 ? `${seen} of ${found.frames} ${files.length > 1 ? "photos" : "frames"}` : "");
-  const rows = asNamedNow(found?.sightings).map((one) => row(one.name, remark(one.frames), () => showStill(one.best)));
+  const rows = sightings().map(({ object, remark, best }) => row(object.name, remark, () => showStill(best)));
   $("sightings").replaceChildren(...rows);
   [$("dropped-heading").textContent, $("dropped-hint").textContent] = wording(rows.length);
   if (stills.length) showStill(session.place);
 }
 
 function wording(things) {
+  if (session.found && session.isStale && !things && known.length) return ["Nothing so far", "What it knows has changed since. Search it again."];
   if (session.found) return [things ? `Found ${counted(things, "thing")}` : "Nothing that it knows", "Click a wrong box, or a thing that it missed, to correct it."];
   const hint = known.length ? "Search it for the things it knows, or teach it the thing that is shown." : "It knows nothing yet, so start by teaching it the thing that is shown.";
   return ["What shall it do with this?", hint];
 }
 
-/** Sightings or detections under their objects' names of now, without those that are gone. */
-function asNamedNow(finds = []) {
+/** Finds under their objects of now, as the user has corrected them, without those that are gone. */
+function asKnownNow(finds = []) {
   return finds.flatMap((find) => {
-    const object = current(called(find.name, session.found.objects));
-    return object ? [{ ...find, name: object.name, colour: object.colour }] : [];
+    // A track follows one thing, so a verdict holds in the clip's other frames too.
+    const isAbout = ({ about }) => about === find || (find.track !== null && about.track === find.track && about.object === find.object);
+    const verdict = [...session.verdicts].findLast(isAbout);
+    const object = heirOf(verdict ? verdict.object?.id : find.object);
+    return object ? [{ ...find, find, object: object.id, name: object.name, colour: object.colour }] : [];
   });
+}
+
+/** One for each object that the stills show, the most often seen first. */
+function sightings() {
+  const { found, stills, files, verdicts } = session;
+  if (!found) return [];
+  const finds = stills.flatMap(({ detections }, place) => asKnownNow(detections).map((find) => ({ ...find, place })));
+  const noun = files.length > 1 ? "photos" : "frames";
+  const seen = [...Map.groupBy(finds, ({ object }) => object)].map(([id, own]) => {
+    const counts = found.sightings.filter(({ object }) => heirOf(object)?.id === id);
+    const isCorrected = [...verdicts].some(({ about, object }) => (heirOf(about.object)?.id === id) !== (heirOf(object?.id)?.id === id));
+    // After a merge or a correction, only the frames in hand can be counted again.
+    const [count, total] = counts.length === 1 && !isCorrected ? [counts[0].frames, found.frames] : [new Set(own.map(({ place }) => place)).size, stills.length];
+    const remark = found.frames > 1 ? `${count} of ${total} ${noun}${total < found.frames ? " shown" : ""}` : "";
+    return { object: heirOf(id), remark, share: count / total, best: own.reduce((a, b) => (b.score > a.score ? b : a)).place };
+  });
+  return seen.sort((a, b) => b.share - a.share);
 }
 
 function showStill(place) {
@@ -91,26 +125,38 @@ function showStill(place) {
   const seconds = `${Math.floor(still.time / 60)}:${(still.time % 60).toFixed(1).padStart(4, "0")}`;
   $("scrub").value = session.place = place;
   $("scrub-time").value = $("scrub").ariaValueText = session.files.length > 1 ? `${place + 1} of ${session.stills.length}` : seconds;
-  viewer.show({ ...still, detections: asNamedNow(still.detections) });
-  showNearMisses($("dropped-near-misses"), asNamedNow(still.near_misses), (detection) => correctHere({ detection }));
+  viewer.show({ ...still, detections: asKnownNow(still.detections) });
+  showNearMisses($("dropped-near-misses"), asKnownNow(still.near_misses), (detection) => correctHere({ detection }));
 }
 
-async function search(outer) {
+async function search(outer, resumed) {
   const own = session;
-  await refresh();
+  const { uploads } = own;
+  if (!resumed) await refresh();
   const before = known;
-  const found = await briefly(async (signal) => outcome(await start("searches", { uploads: own.uploads }, signal), signal, showProgress), outer);
-  // A search takes up changes as it goes, so a name that is new since it began counts too.
-  found.objects = [...before, ...known];
+  const found = await briefly(async (signal) => {
+    const job = resumed ? claim(resumed, signal) : await start("searches", { uploads }, signal);
+    const files = own.files.map(({ name, type }) => ({ name, type }));
+    outlastPage("search", { job, files, uploads, paths: [`jobs/${job}`, ...uploads.map((id) => `uploads/${id}`)] }, signal);
+    return outcome(job, signal, showProgress);
+  }, outer);
+  await refresh();
+  own.verdicts.clear();
   Object.assign(own, { found, stills: found.stills, place: found.sightings[0]?.best ?? 0, isStale: known !== before });
   note.textContent = found.warnings.join(" ");
 }
 
 function correctHere(what) {
   const own = session;
-  // One photo is searched again at once. A clip could take minutes, so that is only offered.
-  const isOnePhoto = own.files.length === 1 && own.files[0].type.startsWith("image/") && own.stills.length === 1;
-  correct(own.stills[own.place], what, false, () => isOnePhoto && !own.signal.aborted && working(search));
+  let verdict;
+  correct(own.stills[own.place], what, false, (said) => {
+    own.verdicts.delete(verdict);
+    if (said) own.verdicts.add((verdict = { about: what.detection.find, ...said }));
+    if (own.signal.aborted) return;
+    // One photo is searched again at once. A clip could take minutes, so that is only offered.
+    const isOnePhoto = own.found ? own.found.frames === 1 : own.files.length === 1 && own.files[0].type.startsWith("image/");
+    return isOnePhoto ? working(search) : show();
+  });
 }
 
 $("scrub").oninput = ({ target }) => showStill(Number(target.value));

@@ -26,10 +26,16 @@ export async function refresh() {
   changes.dispatchEvent(new CustomEvent("change", { detail: before }));
 }
 
+/** After a change, whose own outcome matters more. If this fails, the banner will say so. */
+export const tryRefresh = () => refresh().catch(() => {});
+
 export const called = (name, objects = known) => objects.find((object) => object.name === name);
 
 /** That very object as it is now, if it is still there. */
 export const current = (object) => known.find(({ id }) => id === object?.id);
+
+/** The object with that id, or the one that it has been merged into. */
+export const heirOf = (number) => known.find(({ id, merged }) => id === number || merged.includes(number));
 
 /** The query by which the server refuses to act if one of these is no longer as the user saw it. */
 export const asSeen = (...objects) => objects.filter(Boolean).map(({ revision }) => ["revision", revision]);
@@ -37,6 +43,7 @@ export const asSeen = (...objects) => objects.filter(Boolean).map(({ revision })
 /** What has become of an object since it was seen; empty if nothing. */
 export function fate(object) {
   const now = current(object);
+  if (!now && heirOf(object.id)) return `${quoted(object.name)} has been merged into ${quoted(heirOf(object.id).name)}.`;
   if (!now) return `${quoted(object.name)} has been forgotten, or merged with another.`;
   if (now.name !== object.name) return `${quoted(object.name)} is now called ${quoted(now.name)}.`;
   return now.revision === object.revision ? "" : `${quoted(object.name)} has gained or lost views.`;
@@ -47,7 +54,7 @@ export function followName(input, note, signal) {
   onChange((before) => {
     const meant = called(typedIn(input), before);
     if (!meant || current(meant)?.name === meant.name) return;
-    input.value = current(meant)?.name ?? "";
+    input.value = heirOf(meant.id)?.name ?? "";
     note.textContent = fate(meant);
   }, signal);
 }

@@ -1,11 +1,13 @@
 // Looking a lesson over: its cut-outs, a click on the right thing, and its name.
 
-import { briefly, call, keepUntil, outcome, outlastPage, server, settled } from "./api.js";
+import { call, leftOver, outlastPage, server } from "./api.js";
 import { begin } from "./cameras.js";
 import { close, noting, open, toast } from "./dialogs.js";
 import { $, counted, focusUnlessPhone, make, pause, progressIn, quoted, typedIn } from "./dom.js";
 import { merge, undoing } from "./edits.js";
-import { asSeen, called, current, fate, followName, refresh, sticker } from "./known.js";
+import { claim, inherit, outcome, settled, start } from "./jobs.js";
+import { asSeen, called, current, fate, followName, sticker, tryRefresh } from "./known.js";
+import { lessonName } from "./names.js";
 import { OutlineEditor, placeOf, UNMARKED } from "./outline-editor.js";
 import { hear, hearFile, sayName } from "./speech.js";
 
@@ -20,10 +22,14 @@ const PICK_MILLISECONDS = 600; // Picking takes every core, so it waits to see w
 // and the step that the draft is of; the frames and the place in view; and how it ends.
 let session;
 
-/** Resolves when the dialog closes: to "saved", to "again" if the user wants to record again, or to nothing. */
-export async function review(footage, name = "") {
+/**
+ * Perhaps of a known `object`. Resolves when the dialog closes: to "saved", to "again" if the user
+ * wants to record again, or else to "unknown" or nothing.
+ */
+export async function review(footage, object) {
+  const name = current(object)?.name ?? "";
   const signal = open(dialog);
-  const own = (session = { footage, signal, draft: null, picks: new Map(), picked: UNMARKED, frames: [], place: 0 });
+  const own = (session = { footage, object, signal, draft: null, picks: new Map(), picked: UNMARKED, frames: [], place: 0 });
   const closed = new Promise((resolve) => signal.addEventListener("abort", resolve));
   signal.onabort = () => own.ending || toast(own.isSaving ? "Cancelling…" : CANCELLED);
   $("name").value = name;
@@ -40,6 +46,22 @@ export async function review(footage, name = "") {
   return own.ending;
 }
 
+/** Opens again the lesson that was open when this tab was reloaded, if any. */
+export function resumeLesson() {
+  const { footage, object } = leftOver("lesson") ?? {};
+  if (!footage) return;
+  review(footage, object);
+  claim(footage.job, session.signal);
+}
+
+/** Until it is being saved, a reload opens it again. */
+function keepDraft(own) {
+  const { draft, footage, object, signal } = own;
+  own.unsaved = new AbortController();
+  const work = { paths: [`jobs/${draft}`], footage: { job: draft, mirrored: footage.mirrored }, object };
+  if (!signal.aborted) outlastPage("lesson", work, AbortSignal.any([signal, own.unsaved.signal]));
+}
+
 function showWork(title) {
   $("lesson-title").textContent = title;
   $("lesson-work").hidden = false;
@@ -53,6 +75,7 @@ async function draft() {
   showWork("Taking a good look");
   try {
     own.draft = await begin("drafts", footage, signal, showProgress);
+    keepDraft(own);
     const { frames, warnings } = await outcome(own.draft, signal, showProgress);
     Object.assign(own, { frames, place: frames.findIndex((frame) => frame.cut_out) });
     note.textContent = [...(footage.warnings ?? []), ...warnings].join(" ");
@@ -97,12 +120,11 @@ function showFrame(place) {
   for (const tile of $("cut-outs").children) tile.ariaPressed = String(Number(tile.value) === place);
 }
 
-/** It can be saved only while the server's draft is the one in sight. */
 function showCutting() {
-  const isCutting = Boolean(session.isPicking);
+  const isCutting = Boolean(session.picking);
   $("cut-outs").ariaBusy = isCutting;
-  $("save").disabled = isCutting || editor.isBusy;
-  $("save").textContent = isCutting ? "Cutting it out…" : "Remember it";
+  const willSave = session.isWanted && (isCutting || editor.isBusy);
+  $("save").textContent = willSave ? "Cutting it out, then saving…" : isCutting ? "Cutting it out…" : "Remember it";
 }
 
 function outline({ draft, signal }, step) {
@@ -117,35 +139,35 @@ function followEditor() {
   own.frames = own.picks.get(step) ?? [...own.picks.values()].at(-1);
   own.place = step.frame ?? (own.frames[own.place]?.cut_out ? own.place : Math.max(0, own.frames.findIndex(({ cut_out }) => cut_out)));
   note.textContent = "";
-  if (!own.isPicking) catchUp(own);
+  if (own.picked !== step) own.picking ??= catchUp(own);
   showDraft();
 }
 
-/** Picks again, one request at a time, until the draft is of the editor's newest step. */
+/** Picks again, one request at a time, until the draft is of the editor's newest step. False if that was refused. */
 async function catchUp(own) {
-  let isInDoubt = false;
-  own.isPicking = true;
-  while (isInDoubt || own.picked !== editor.step) {
+  let refused = null;
+  while (own.picked !== editor.step) {
     const { step } = editor;
     await pause(PICK_MILLISECONDS, own.signal);
     if (step !== editor.step || editor.isBusy) continue;
     try {
       const frames = await pick(own, step);
       own.picks.set(step, frames);
-      [own.picked, isInDoubt] = [step, false];
+      [own.picked, refused] = [step, null];
       // The other frames may have told it more than this one did alone.
       step.answer &&= frames[step.frame];
     } catch (error) {
       own.signal.throwIfAborted();
-      // With no answer at all, the server may have picked or not.
-      isInDoubt = !error.status;
-      if (step === editor.step) editor.revert((own.followed = own.picked), error.message);
+      if (step !== editor.step) continue;
+      refused = step;
+      editor.revert((own.followed = own.picked), error.message);
     }
   }
-  own.isPicking = false;
+  own.picking = null;
   own.frames = own.picks.get(own.picked);
   own.place = Math.min(own.place, own.frames.length - 1);
   showDraft();
+  return !refused;
 }
 
 async function pick(own, step) {
@@ -154,50 +176,85 @@ async function pick(own, step) {
   return (await call("POST", `drafts/${draft}/pick`, { json: { ...placeOf(step), frame: step.frame }, signal })).frames;
 }
 
-async function save() {
-  const own = session;
+/** Saves once the server's draft is the one in sight, unless a click is refused or the name changes first. */
+async function submit(own) {
+  const typed = typedIn($("name"));
+  showCutting();
+  const looking = tryRefresh(); // Another tab may just have taken the name.
+  do {
+    if (!(await editor.settled()) || (await own.picking) === false) return;
+    await looking;
+  } while (!own.signal.aborted && (editor.isBusy || own.picking));
+  if (own.signal.aborted || typed !== typedIn($("name"))) return;
+  const name = await lessonName(typed, own.object);
+  if (own.signal.aborted) return;
+  if (name !== undefined) return save(own, name);
+  $("name").focus();
+  $("name").select();
+}
+
+async function save(own, name) {
   const { draft, signal } = own;
-  const name = typedIn($("name"));
   const wasKnown = Boolean(called(name));
   own.isSaving = true;
+  own.unsaved.abort();
   note.textContent = "";
   showWork(`Learning ${quoted(name)}`);
   let saved;
   try {
-    saved = await briefly(async (saving) => {
-      const { id } = await call("POST", `drafts/${draft}/save`, { query: asSeen(called(name)), json: { name } });
-      keepUntil(saving, `jobs/${id}`);
-      outlastPage([`jobs/${id}`]);
-      return settled(id, signal, showProgress);
-    }).finally(refresh);
+    const job = await start(`drafts/${draft}/save`, { name }, signal, asSeen(called(name)));
+    saved = await settled(job, (report) => signal.aborted || showProgress(report));
   } catch (error) {
+    await tryRefresh();
     own.isSaving = false;
+    if (error.kind === "InDoubt") own.ending = "unknown";
     // Closing the dialog erases the draft, perhaps before the server has begun on it.
     if (signal.aborted) return toast(error.kind === "CancelledError" || error.status === 404 ? CANCELLED : error.message);
     note.textContent = error.message;
+    keepDraft(own);
     return showDraft();
   }
+  await tryRefresh();
   const isLate = signal.aborted;
   own.ending = "saved";
   if (!isLate) close(dialog);
   announce(saved, wasKnown, isLate);
 }
 
-function announce({ name, lesson, views, resembles, warnings }, wasKnown, isLate) {
-  const [object, other] = [called(name), called(resembles[0])];
-  const news = [wasKnown ? `Added ${counted(views, "view")} of ${quoted(name)}.` : `Learned ${quoted(name)}.`, ...warnings].join(" ");
-  if (isLate) return toast(`Too late to cancel. ${news}`, undoing(`object/lessons/${lesson}`, [object]));
-  if (!object || !other) return toast(news);
+const newsOf = ({ name, views, warnings }, wasKnown) =>
+  [wasKnown ? `Added ${counted(views, "view")} of ${quoted(name)}.` : `Learned ${quoted(name)}.`, ...warnings].join(" ");
+
+function announce(saved, wasKnown, isLate) {
+  const [object, other] = [called(saved.name), called(saved.resembles[0])];
+  const news = newsOf(saved, wasKnown);
+  const undo = wasKnown || isLate ? [undoing(`object/lessons/${saved.lesson}`, [object])] : [];
+  if (isLate) return toast(`Too late to cancel. ${news}`, ...undo);
+  if (!object || !other) return toast(news, ...undo);
   const run = () => {
     const gone = [object, other].find((each) => !current(each));
     return gone ? toast(fate(gone)) : merge(current(object), current(other));
   };
-  toast(`${news} It looks like ${quoted(other.name)}.`, { label: "Merge them", run });
+  toast(`${news} It looks like ${quoted(other.name)}.`, ...undo, { label: "Merge them", run });
 }
 
-$("naming").onsubmit = (event) => {
+// Another tab's is for that tab to tell of. Here it shows in the bar, and then among the objects.
+inherit("save", async (job, { isOwed }) => {
+  if (!isOwed) return;
+  try {
+    const saved = await settled(job).finally(tryRefresh);
+    announce(saved, saved.total_views > saved.views);
+  } catch (error) {
+    toast(error.kind === "CancelledError" ? CANCELLED : error.message);
+  }
+});
+
+$("naming").onsubmit = async (event) => {
   event.preventDefault();
-  if (!session.isSaving) save();
+  const own = session;
+  if (own.isWanted) return;
+  own.isWanted = true;
+  await submit(own).finally(() => (own.isWanted = false));
+  if (!own.signal.aborted) showCutting();
 };
 $("say").onclick = () => sayName(session.signal);
 $("lesson-again").onclick = () => {

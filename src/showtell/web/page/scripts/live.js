@@ -1,6 +1,6 @@
 // The live picture: choosing a camera, and trading its frames for boxes or advice.
 
-import { address, server } from "./api.js";
+import { address, reconnect, server, UNREACHABLE } from "./api.js";
 import { BrowserCamera, listCameras, ServerCamera } from "./cameras.js";
 import { correct } from "./corrections.js";
 import { $, counted, make, setText } from "./dom.js";
@@ -14,6 +14,8 @@ import { inPlainWords } from "./wording.js";
 
 const RETRY_MILLISECONDS = 1500;
 const SURE_MILLISECONDS = 1500; // The engine's first answer takes a moment.
+// Safari lets a person accept an unknown certificate for a page, but not for its socket.
+const NO_SOCKET = "The live picture cannot connect. On an iPhone or iPad, install and trust the certificate. A proxy must pass on WebSockets.";
 const INVITATION = ["Hold it up. Say its name. See it found.", "Show the camera a thing once, and it will know that very thing from then on."];
 
 const video = make("video", { muted: true, playsInline: true });
@@ -26,6 +28,7 @@ let latest = null;
 let onAdvice = null;
 let job = ""; // The id of the one that records the frames.
 let emptySince = 0;
+let refusals = 0; // Sockets in a row that did not open, though the server was there.
 let review = null; // The id of the one that gathers the camera's doubtful finds while the page is open.
 
 function correctBox(detection) {
@@ -120,12 +123,14 @@ function connect() {
   const own = (socket = new WebSocket(url));
   let sent;
   let hasRenewed = false;
+  let hasOpened = false;
   // One frame is under way at a time, so that a slow server drops frames and never lags.
   const next = async () => {
     if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
     if (socket === own) sent = await camera.send(own, Boolean(job));
   };
   own.onopen = () => {
+    [hasOpened, refusals] = [true, 0];
     emptySince = performance.now();
     next();
   };
@@ -148,9 +153,11 @@ function connect() {
     }
     next();
   };
-  own.onclose = ({ reason }) => {
+  own.onclose = async ({ reason }) => {
     if (socket !== own) return;
-    trouble(reason || "Cannot reach showtell. Is it still running? Trying again…");
+    trouble(reason || (refusals ? NO_SOCKET : UNREACHABLE));
+    const wasAway = await reconnect();
+    refusals = hasOpened || wasAway || !server.run ? 0 : refusals + 1;
     setTimeout(() => socket === own && connect(), RETRY_MILLISECONDS);
   };
 }

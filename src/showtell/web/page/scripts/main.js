@@ -1,14 +1,16 @@
 // Starting up, moving between the pages, and taking files.
 
-import { connect, Refusal } from "./api.js";
+import { connect, Refusal, showTrouble } from "./api.js";
 import { toast } from "./dialogs.js";
-import { discoverIn, resumeDiscovery } from "./discovery.js";
-import { $, pause, setText } from "./dom.js";
-import { useFiles } from "./dropped.js";
+import { discoverIn } from "./discovery.js";
+import { $, pause } from "./dom.js";
+import { resumeSearch, useFiles } from "./dropped.js";
 import { refreshHistory } from "./history.js";
+import { refreshJobs } from "./jobs.js";
 import { refresh } from "./known.js";
+import { resumeLesson } from "./lesson.js";
 import { isOn, needCamera, resume, turnOff } from "./live.js";
-import "./objects.js";
+import { addLessonFrom } from "./objects.js";
 import { isRecording } from "./recorder.js";
 import { offerSpeech } from "./teach-dialog.js";
 
@@ -36,10 +38,11 @@ addEventListener("hashchange", () => {
   } else if (cameFrom === "objects") restoreCamera?.();
 });
 
-const takesFiles = () => !isRecording && !document.querySelector("dialog[open]");
+const takesFiles = () => !isRecording && !document.querySelector("dialog[open]:not(#object)");
 
 function take(files) {
-  if (files.length && takesFiles()) (location.hash === "#discover" ? discoverIn : useFiles)([...files]);
+  const use = $("object").open ? addLessonFrom : location.hash === "#discover" ? discoverIn : useFiles;
+  if (files.length && takesFiles()) use([...files]);
 }
 
 $("choose-file").onclick = $("choose-video").onclick = () => $("file").click();
@@ -78,8 +81,7 @@ addEventListener("unhandledrejection", (event) => {
 /** Whether the server answered. If not, a banner says why. */
 async function reach(request) {
   const trouble = await request().then(() => "", (error) => error.message);
-  setText($("offline"), trouble);
-  $("offline").hidden = !trouble;
+  showTrouble(trouble);
   return !trouble;
 }
 
@@ -87,7 +89,7 @@ async function reach(request) {
 async function keepCurrent() {
   for (;;) {
     await pause(REFRESH_MILLISECONDS);
-    if (!document.hidden) await reach(() => refresh().then(refreshHistory));
+    if (!document.hidden) await reach(() => refresh().then(refreshJobs).then(refreshHistory));
   }
 }
 
@@ -96,6 +98,8 @@ while (!(await reach(() => Promise.all([connect(), refresh()])))) await pause(RE
 keepCurrent();
 reach(refreshHistory);
 document.addEventListener("visibilitychange", () => document.hidden || reach(refresh));
-resumeDiscovery();
+resumeSearch();
+resumeLesson();
+reach(refreshJobs);
 offerSpeech();
 if (page !== "objects") await resume();

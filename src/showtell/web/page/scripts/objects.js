@@ -6,6 +6,7 @@ import { $, counted, icon, make, onSubmit, quoted, typedIn } from "./dom.js";
 import { erase, merge, rename } from "./edits.js";
 import { clearHistoryOf, followHistory } from "./history.js";
 import { asSeen, current, fan, fate, known, onChange, showCards, viewSticker } from "./known.js";
+import { review } from "./lesson.js";
 import { teach } from "./teach-dialog.js";
 
 const KINDS = { wave: "Waved", orbit: "Walked round", photos: "Photos", import: "Imported", discovery: "Discovered", correction: "Corrected" };
@@ -45,6 +46,9 @@ function manage(object) {
   }, signal);
   return show(object, signal);
 }
+
+/** A lesson for the object whose dialog is open. */
+export const addLessonFrom = (files) => review({ files }, shown);
 
 function showOthers(object) {
   const chosen = Number($("merge-into").value);
@@ -94,6 +98,7 @@ $("forget").onclick = () => {
   return erase("object", [shown], [`Forget ${name}?`, "All its pictures will be erased for good.", "Forget"], `Forgot ${name}.`);
 };
 $("clear-seen").onclick = () => clearHistoryOf(shown);
+$("add-photos").onclick = () => $("file").click();
 $("add-lesson").onclick = () => {
   close(dialog);
   return teach(shown);

@@ -60,6 +60,14 @@ export class OutlineEditor {
     return this.#session.waiting.length > 0;
   }
 
+  /** Waits for the clicks so far. Resolves to whether the last of those, if any, was accepted. */
+  async settled() {
+    const own = this.#session;
+    const wasBusy = this.isBusy;
+    while (own.waiting.length && !own.signal.aborted) await own.turn;
+    return !own.signal.aborted && !(wasBusy && own.trouble);
+  }
+
   /** Takes a `point` or a `box`. One that `isGiven` was not the user's, so it cannot be undone. */
   mark({ point, box, isGiven }) {
     const own = this.#session;

@@ -21,7 +21,7 @@ export let isRecording = false;
 /**
  * Records footage for the job at `path`, until the camera stops if that is sooner.
  * The plan has `path`, `seconds` and `hint`, and may have `countdown`, `microphone` (which is then
- * stopped), `heeds(advice)`, `isEnough()` and `wantsFile`.
+ * stopped), `heeds(advice)`, `isEnough()`, `onJob(id)` and `wantsFile`.
  */
 export async function record(camera, signal, plan) {
   const { path, seconds, hint, countdown = 0, microphone, wantsFile, heeds = () => true, isEnough = () => false } = plan;
@@ -49,7 +49,10 @@ export async function record(camera, signal, plan) {
     $("count").textContent = "";
     $("hud-hint").textContent = hint;
     const { job, finish } = wantsFile && camera.film ? camera.film(signal) : await recordLive(camera, path, seconds, signal, microphone);
-    if (job) coach(onAdvice, job);
+    if (job) {
+      plan.onJob?.(job);
+      coach(onAdvice, job);
+    }
     const start = performance.now();
     while ($("recorded").value < 1 && !isEnough() && !camera.hasEnded) {
       await pause(TICK_MILLISECONDS, signal);

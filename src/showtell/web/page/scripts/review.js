@@ -1,9 +1,11 @@
 // Questions about doubtful finds: one at a time, or a grid of them, and then what the answers changed.
 
-import { briefly, call, keepUntil, outcome, start } from "./api.js";
+import { briefly, call, keepUntil } from "./api.js";
 import { close, noting, open, toast } from "./dialogs.js";
 import { $, coloured, counted, make, progressIn, quoted, setText, typedIn } from "./dom.js";
+import { outcome, start } from "./jobs.js";
 import { current, followName, onChange, refresh, row, viewSticker } from "./known.js";
+import { meantName } from "./names.js";
 import { Viewer } from "./viewer.js";
 
 const IN_A_GRID = 12;
@@ -206,9 +208,11 @@ function showNaming(isNaming) {
 for (const answer of ["yes", "no", "skip"]) $(`review-${answer}`).onclick = () => sayOfThis(answer);
 $("review-other").onclick = () => showNaming(true);
 $("review-back").onclick = () => showNaming(false);
-$("review-naming").onsubmit = (event) => {
+$("review-naming").onsubmit = async (event) => {
   event.preventDefault();
-  const name = typedIn($("review-name"));
+  const [question] = session.questions;
+  const name = await meantName(typedIn($("review-name")));
+  if (name === undefined || question !== session.questions[0]) return;
   return name === nameIn(session.questions[0]) ? sayOfThis("yes") : sayOfThis("no", name);
 };
 $("review-save").onclick = () => say(session.questions);

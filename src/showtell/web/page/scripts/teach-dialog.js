@@ -54,7 +54,7 @@ async function takeLesson(object) {
       showRecordingCard(false);
     }
     signal.throwIfAborted();
-    return review(footage, name());
+    return review(footage, object);
   }, cancel.signal);
 }
 
