@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from showtell.core.arrays import Array, Pixels
+from showtell.core.arrays import Array, Mask, Pixels
 from showtell.core.footage import Moment
 from showtell.vision.resize import resize
 
@@ -53,6 +53,17 @@ def motion_at(moment: Moment) -> Motion:
     return Motion(np.min([m.own for m in motions], axis=0), min(m.camera for m in motions))
 
 
+def textured(pixels: Pixels, width: int, height: int) -> Mask:
+    """Where a copy of that size has detail. Flow elsewhere is a shadow's, or a lamp's flicker."""
+    grey = _grey(pixels, (width, height)).astype(np.float32)
+    return _has_detail(grey - cv2.blur(grey, (CHANGE_REACH, CHANGE_REACH)))
+
+
+def _has_detail(grey: Array) -> Mask:
+    slope = np.hypot(*np.gradient(grey.astype(np.float32)))
+    return np.asarray(cv2.blur(slope, (7, 7)) > TEXTURE_FLOOR)
+
+
 def _grey(pixels: Pixels, size: tuple[int, int]) -> Array:
     return cv2.cvtColor(resize(pixels, *size), cv2.COLOR_RGB2GRAY)
 
@@ -79,7 +90,7 @@ def _between(here: Array, there: Array, seconds: float) -> Motion:
 def _camera_flow(grey: Array, grid: Array, flow: Array) -> Array:
     """The affine flow that the picture's outer, textured parts agree on; none if they do not."""
     height, width = grey.shape
-    usable = cv2.blur(np.hypot(*np.gradient(grey.astype(np.float32))), (7, 7)) > TEXTURE_FLOOR
+    usable = _has_detail(grey)
     usable[height // 4 : -height // 4, width // 4 : -width // 4] = False
     sampled = np.s_[SAMPLE_STEP // 2 :: SAMPLE_STEP, SAMPLE_STEP // 2 :: SAMPLE_STEP]
     starts, moves = grid[sampled][usable[sampled]], flow[sampled][usable[sampled]]

@@ -24,6 +24,7 @@ from testbed.memories import delete_caches, stored_shots
 pytestmark = pytest.mark.slow
 
 WAVES = Path(__file__).parents[4] / "shared/data/wave/teach"
+TURNS = WAVES.parents[1] / "cameras/teach"
 FRAMES = 8
 SWING = np.linspace(-1, 1, FRAMES)
 
@@ -73,6 +74,40 @@ def test_point_or_box_picks_the_other_thing_in_every_frame(
     lesson = duck_lesson.repick(**{hint: can.centre if hint == "point" else can})
     assert len(lesson.shots) == FRAMES
     assert fit(lesson, [can] * FRAMES) > 0.8
+
+
+def test_click_inside_a_pick_of_two_things_saves_what_it_shows_in_every_frame(prepare):
+    scenes = [
+        Scene(backdrops.study())
+        .place(DUCK, 240 + 40 * s, 250, 170)
+        .place(CAN, 350 + 40 * s, 250, 150)
+        for s in SWING
+    ]
+    ducks, cans = ([Box(*scene.boxes[which][1]) for scene in scenes] for which in (0, 1))
+    both = prepare([scene.pixels for scene in scenes])
+    assert min(box.share_inside(view_of(both).box) for box in (ducks[0], cans[0])) > 0.8
+    lesson = both.repick(point=cans[0].centre)
+    assert view_of(lesson).box == both.outline(point=cans[0].centre).box
+    assert len(lesson.shots) == FRAMES
+    assert min(shot.views[0].box.iou(cans[shot.frame.index]) for shot in lesson.shots) > 0.8
+
+
+@pytest.mark.skipif(not TURNS.exists(), reason="needs the trials' footage in ../shared")
+def test_drill_is_whole_where_the_hand_hides_its_grip(prepare):
+    mask = view_of(prepare(TURNS / "drill.mp4")).mask
+    head, hand, battery = (180, 395), (240, 510), (305, 420)
+    assert (mask[head], mask[hand], mask[battery]) == (True, False, True)
+
+
+def test_shadow_on_a_bare_wall_is_not_the_waved_thing(prepare):
+    def lit(swing):
+        across = np.arange(640)[:, None] / 640
+        shade = 1 - 0.4 * np.exp(-(((across - 0.65 - 0.15 * swing) / 0.15) ** 2))
+        return (np.full((480, 640, 3), (205, 200, 190)) * shade).astype(np.uint8)
+
+    scenes = [Scene(lit(s)).place(DUCK, 130 + 10 * s, 240, 100) for s in SWING]
+    lesson = prepare([scene.pixels for scene in scenes])
+    assert fit(lesson, [scene.boxes[0][1] for scene in scenes]) > 0.8
 
 
 def test_moving_face_is_left_out(prepare):

@@ -49,6 +49,7 @@ REACH = 2.2  # times a body's box: a missing part lies within that
 AKIN, AS_THINGLIKE = 0.1, 0.6  # a part's lead in cosine over the far patches; share of the body's
 COMPLETION_COST = 0.2  # wholeness that a thin part may take from an outline
 FILLS_BOX = 0.5  # IoU of a user's box and its outline's, under which the outline is of a part
+FITS_PATCHES = 0.7  # of a further piece, that lies on the patches which called for it
 SMALLEST_PART, LARGEST_HOLE = 0.1, 0.04  # of the thing: specks are noise, a handle's hole is not
 LEAST_THING, FEWEST_THING_CELLS = -0.25, 8  # under either, a click is refused
 MOST_REMEMBERED, MOST_OFFERS = 4, 32  # pictures, and prompts of each: about 20 MB a picture
@@ -178,34 +179,52 @@ class Outliner:
             outline = self._boxed(zoom, outline.box)
         return outline.in_picture(*self.size)
 
-    def round_blob(self, blob: Mask, people_too: bool) -> Mask:
-        """The thing that some patches lie on. They spill past it, and miss its thin parts."""
-        box = box_round(resize_mask(blob, *self.size))
-        spill = SPILL * self.size[0] / blob.shape[1]
+    def round_blob(self, blob: Mask, person: Mask) -> Mask:
+        """The thing that some patches lie on, in however many pieces the `person` leaves it."""
+        pieces = sorted(blobs(blob), key=np.count_nonzero, reverse=True)
+        least = SMALLEST_PART * pieces[0].sum()
+        blob = np.any([piece for piece in pieces if piece.sum() >= least], axis=0)
+        zoom = self._zoom_for(box_round(resize_mask(blob, *self.size)))
+        mask, _ = self._round_part(zoom, pieces[0], blob, person)
+        # SAM stops at a hand, and often at a change of colour, so the rest is asked about alone.
+        outlined = resize(mask.astype(np.float32), *blob.shape[::-1]) > 0.3
+        for rest in blobs(blob & ~dilated(outlined)):
+            if rest.sum() >= least:
+                piece, is_bounded = self._round_part(zoom, rest, blob, person)
+                mask = mask | piece if is_bounded else mask
+        return mask
+
+    def _round_part(self, zoom: _Zoom, part: Mask, blob: Mask, person: Mask) -> tuple[Mask, bool]:
+        """The outline of some of a blob's patches, which spill past it and miss its thin parts.
+
+        Also whether SAM keeps within the blob without a box: one it would fill on a bare wall too.
+        """
+        box = box_round(resize_mask(part, *self.size))
+        spill = SPILL * self.size[0] / part.shape[1]
         tight = Box(box.x0 + spill, box.y0 + spill, box.x1 - spill, box.y1 - spill)
-        person = (self.people > 0.5) & (not people_too)
         on, off = (
-            self._spread(blob, 3),
-            self._spread(person & dilated(blob, RING) & ~dilated(blob), 2),
+            self._spread(part, 3),
+            self._spread(person & dilated(part, RING) & ~dilated(part), 2),
         )
-        zoom = self._zoom_for(box)
         prompts = (on, box), (on, None), (on[:1], tight if tight.area else box)
-        offers = [
-            offered[which]
-            for offered in (self._offer(zoom, points, off, within) for points, within in prompts)
-            for which in (ONE, WHOLE, PART)
-        ]
-        inside, core, held = (
+        boxed, unboxed, tighter = (
+            [self._offer(zoom, points, off, within)[which] for which in (ONE, WHOLE, PART)]
+            for points, within in prompts
+        )
+        offers = [*boxed, *unboxed, *tighter]
+        inside, own, core, held = (
             zoom.window.cut(resize(one.astype(np.float32), *self.size), *offers[0].mask.shape)
-            for one in (blob, np.minimum(_depth(blob), 3) ** 2, person)
+            for one in (blob, part, np.minimum(_depth(part), 3) ** 2, person)
         )
 
         def merit(one: Offer) -> float:
-            astray = ((1 - inside) / 3 + held)[one.mask].sum() / inside.sum()
+            astray = ((1 - inside) / 3 + held)[one.mask].sum() / own.sum()
             covered = core[one.mask].sum() / core.sum()
             return float(covered - astray + one.stability / 2 + _agreement(one, offers))
 
-        return max(offers, key=merit).in_picture(*self.size)
+        free = max(unboxed, key=merit).mask
+        is_bounded = inside[free].sum() > max(FITS_PATCHES * free.sum(), SMALLEST_PART * own.sum())
+        return max(offers, key=merit).in_picture(*self.size), bool(is_bounded)
 
     def share_of(self, outline: Offer) -> Array:
         """How much of each patch an outline in the whole picture's window covers."""

@@ -18,6 +18,7 @@ PATCHES_PER_CENTRE = 12  # in a lone photo, more centres than this would only sp
 LARGEST_SHARE = 0.75  # of the picture: a larger group is the scene
 DULL = 0.4  # of a group's interest: a part with less may be scenery that resembles it
 GROWTH_ROUNDS = 4
+HALF_A_HAND = 3  # patches: pieces twice this far apart may be one thing, held in the middle
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,11 @@ class Sight:
     patches: Array
     allowed: Mask
     interest: Array
+
+    def heaviest(self, members: Mask) -> Mask:
+        """Their most interesting blob, which may go on behind a hand."""
+        hidden = dilated(members, HALF_A_HAND) & ~self.allowed
+        return members & heaviest_blob(members | hidden, members * (self.interest + 0.05))
 
     def outline(self, blob: Mask) -> tuple[int, int, int, float]:
         """A blob's patch sides: on the picture's border, inside it, and of those, facing allowed
@@ -149,7 +155,7 @@ class Grouping:
         blobs, tallies = [], []
         for sight, labels in zip(self._sights, self._labels, strict=True):
             members = clusters[labels]
-            blob = heaviest_blob(members, sight.interest + 0.05)
+            blob = sight.heaviest(members)
             if blob.mean() > LARGEST_SHARE:
                 blob = np.zeros_like(blob)
             blobs.append(blob)

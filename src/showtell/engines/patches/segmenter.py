@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -18,12 +17,13 @@ from showtell.core.job import Job
 from showtell.core.threads import worker_pool
 from showtell.engines import footage_checks
 from showtell.engines.patches import cosegmentation
-from showtell.engines.patches.outlines import Outliners
+from showtell.engines.patches.hands import people_in
+from showtell.engines.patches.outlines import Outliner, Outliners
 from showtell.engines.patches.patch_groups import Group, Grouping, Sight
 from showtell.engines.segmenter import Hint
 from showtell.sources.sampler import spread
 from showtell.vision import interest
-from showtell.vision.motion import Motion, motion_at
+from showtell.vision.motion import Motion, motion_at, textured
 from showtell.vision.regions import box_round, coverage, dilated
 from showtell.vision.resize import resize
 
@@ -39,7 +39,6 @@ STILL_THE_THING = 0.3  # resemblance under which the thing has left the frame
 SLIVER = 0.2  # of the usual view's area: a smaller one is a glimpse, or something else
 MOST_VIEWS = 12  # of a clip: the adapter bridges the turn from one to the next
 MOST_COMPARED = 5  # photos; what they share is then followed through the rest
-SAME_THING = 0.5  # of a click's outline, that lies in what was being shown anyway
 
 
 class PatchSegmenter:
@@ -102,8 +101,11 @@ class PatchSegmenter:
 
     @cached_property
     def _speeds(self) -> list[Array]:
-        pairs = zip(self._motions, self._frames, strict=True)
-        return [resize(motion.own, *frame.patches.shape[1::-1]) for motion, frame in pairs]
+        def of_patches(motion: Motion, frame: Outliner) -> Array:
+            own = motion.own * textured(frame.pixels, *motion.own.shape[::-1])
+            return resize(own, *frame.patches.shape[1::-1])
+
+        return list(map(of_patches, self._motions, self._frames))
 
     @property
     def _kind(self) -> str:
@@ -111,14 +113,18 @@ class PatchSegmenter:
             return "photos"
         return footage_checks.clip_kind(self._speeds, [motion.camera for motion in self._motions])
 
+    @cached_property
+    def _people(self) -> list[Mask]:
+        return people_in([frame.patches for frame in self._frames])
+
     @property
     def _has_person(self) -> bool:
         return bool(np.mean([(one.people > 0.5).mean() for one in self._frames]) > PERSON_IN_VIEW)
 
     def _sights(self, drawn: list[Array], people_too: bool) -> list[Sight]:
         return [
-            Sight(frame.patches, (frame.people <= 0.5) | people_too, own)
-            for frame, own in zip(self._frames, drawn, strict=True)
+            Sight(frame.patches, ~person | people_too, own)
+            for frame, person, own in zip(self._frames, self._people, drawn, strict=True)
         ]
 
     @cached_property
@@ -128,10 +134,8 @@ class PatchSegmenter:
         if waved and not interest.anything_moves(self._speeds):
             raise footage_checks.nothing_moved(self._footage)
         drawn = [
-            interest.moving(speed, frame.people <= 0.5)
-            if waved
-            else interest.standing_out(frame.patches)
-            for speed, frame in zip(self._speeds, self._frames, strict=True)
+            interest.moving(speed, ~person) if waved else interest.standing_out(frame.patches)
+            for speed, frame, person in zip(self._speeds, self._frames, self._people, strict=True)
         ]
         sights = self._sights(drawn, people_too=False)
         if not any(sight.allowed.any() for sight in sights):
@@ -168,22 +172,9 @@ class PatchSegmenter:
         return self._followed(views, rest) if views else {}
 
     def _hinted(self, hint: Hint) -> dict[int, View]:
-        """Settle the thing in the hinted frame, then follow it through the others."""
-        view = self.outline(hint)
-        if self._footage.is_clip and not hint.box and len(hint.points + hint.not_points) == 1:
-            # Motion tells a whole thing from its parts better than one frame does.
-            with suppress(LessonError):
-                blobs = self._most_prominent.blobs
-                thing = self._patches_of(hint.moment, view)
-                if blobs[hint.moment][thing].mean() > SAME_THING:
-                    views = self._views(blobs, people_too=False)
-                    if (
-                        hint.moment in views
-                        and view.box.share_inside(views[hint.moment].box) > SAME_THING
-                    ):
-                        return views
+        """The very outline that the hint shows, and that thing in the other frames."""
         rest = [index for index in range(len(self._frames)) if index != hint.moment]
-        return self._followed({hint.moment: view}, rest)
+        return self._followed({hint.moment: self.outline(hint)}, rest)
 
     def _followed(self, known: dict[int, View], rest: list[int]) -> dict[int, View]:
         """Those views, and the same thing's in the rest of the frames."""
@@ -217,9 +208,10 @@ class PatchSegmenter:
         seen = [index for index, blob in enumerate(blobs) if blob.any()]
         if self._footage.is_clip:
             seen = [seen[place] for place in spread(len(seen), MOST_VIEWS)]
+        people = [person & (not people_too) for person in self._people]
         masks = dict(
             self._job.mapped(
-                "Cutting it out", lambda i: self._frames[i].round_blob(blobs[i], people_too), seen
+                "Cutting it out", lambda i: self._frames[i].round_blob(blobs[i], people[i]), seen
             )
         )
         usual = np.median([mask.mean() for mask in masks.values()] or [0])
