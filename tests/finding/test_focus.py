@@ -80,6 +80,18 @@ def test_thing_that_is_taken_from_beside_its_copy_does_not_become_a_second_box_o
     assert [one.track for one in tracker.detections() if one.box.iou(stays.box) > 0.5] == [2]
 
 
+def test_box_that_the_pictures_edge_cuts_is_sought_with_its_mask_cut_too():
+    mask = np.tri(48, dtype=bool)
+    tracker = Tracker(0.5)
+    tracker.can_focus = True
+    tracker.advance(Frame.of(scene(("mug", WIDTH - 24, 90))))
+    tracker.mark_key_frame()
+    tracker.absorb([Detection("mug", 0.9, box_at(WIDTH - 24, 90), mask)])
+    (sought,) = tracker.mark_key_frame().trusted
+    assert sought.box == (WIDTH - 24, 90, WIDTH, 138)
+    assert np.array_equal(sought.mask, mask[:, :24])
+
+
 def test_review_counts_a_trusted_thing_as_found(memory):
     review = memory.questions()
     with memory.follow(review=review) as follower:

@@ -88,6 +88,60 @@ def test_thing_swapped_for_another_in_its_place_gets_the_new_name(memory):
     assert identities(results) == {(1, "mug"), (2, "ball")}
 
 
+def beside_a_lamp(*things):
+    """Its glare reaches into the mug's box, and is most of the contrast there."""
+    pixels = scene(*things, backdrop=np.full_like(room(), (70, 15, 15)))
+    pixels[40:130, 110:146] = 255
+    return pixels
+
+
+def boxes_the_lamps_edge(found, frame):
+    return [
+        replace(one, box=one.box._replace(x0=126)) if one.box.x0 == 146 else one for one in found
+    ]
+
+
+def test_box_does_not_outlive_its_thing_beside_a_bright_neighbour(memory, engine):
+    engine.edit = boxes_the_lamps_edge
+    results = list(memory.watch(film(3, lambda t: beside_a_lamp(*[MUG][: t < 1]))))
+    assert 0.9 < times_with("mug", results)[-1] < 1.5
+
+
+@pytest.mark.parametrize("missing", [1, 2 * RATE])
+def test_thing_that_moved_while_frames_were_missing_is_still_one_thing(memory, engine, missing):
+    engine.edit = boxes_the_lamps_edge
+    frames = list(film(5, lambda t: beside_a_lamp(MUG if t < 1 else ("mug", 230, 150))))
+    results = list(memory.watch(frames[:RATE] + frames[RATE + missing :]))
+    assert max(len(result.detections) for result in results) == 1
+    assert [one.box for one in results[-1].detections] == [box_at(230, 150)]
+
+
+@pytest.mark.parametrize("when", [0.3, 0.5, 1.0])
+def test_old_name_ends_with_the_first_look_at_a_like_thing_swapped_in(memory, engine, when):
+    def edit(found, frame):
+        if frame.time >= when:
+            looks.append(frame.time)
+        return [replace(one, name="ball" if looks else "mug") for one in found]
+
+    def draw(t):
+        pixels = scene(MUG, swinging(t, "keys"))
+        pixels[60:108, 140:188] = pixels[60:108, 140:188] * (0.65 if t >= when else 1)
+        return pixels
+
+    looks, engine.edit = [], edit
+    results = list(memory.watch(film(2, draw)))
+    assert times_with("mug", results)[-1] < looks[0] < when + 0.5
+    assert identities(results) == {(1, "mug"), (2, "ball")}
+
+
+def test_score_falls_as_soon_as_the_engine_gives_another_name(memory, engine):
+    engine.edit = lambda found, frame: [replace(found[0], name="ball")] if frame.time else found
+    results = list(memory.watch(film(3, lambda t: scene(swinging(t, "mug")))))
+    later = [one for r in results if r.time >= engine.asked[1] for one in r.detections]
+    assert later[0].name == "mug"
+    assert later[0].score < 0.8
+
+
 @pytest.mark.parametrize("slip", ["misses", "misnames"])
 def test_name_does_not_flicker_when_the_engine_slips_once(memory, engine, slip):
     def edit(found, frame):

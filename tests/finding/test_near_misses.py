@@ -42,7 +42,7 @@ def test_track_has_the_shortfall_that_goes_with_its_name_and_score():
     assert [(one.name, one.score, one.shortfall) for one in told] == [
         ("mug", 0.3, "why not mug"),
         ("mug", 0.9, None),
-        ("mug", 0.9, None),
+        ("mug", pytest.approx(0.72), None),
         ("cap", 0.3, "why not cap"),
     ]
 

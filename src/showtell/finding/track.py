@@ -56,8 +56,10 @@ class Track:
 
     def sought(self, size: tuple[int, int]) -> Detection:
         """Where the engine is to look for it."""
-        box = self.tracklet.box.grown(1 if self.tracklet.lost_at is None else _SOUGHT)
-        return replace(self.tracklet.detection, name=self.name, box=box.clipped(*size))
+        place = replace(self.tracklet.clipped(size), name=self.name)
+        if self.tracklet.lost_at is None:
+            return place
+        return replace(place, box=self.tracklet.box.grown(_SOUGHT).clipped(*size), mask=None)
 
     def confirm(self, seen: Tracklet | None, threshold: float) -> None:
         """Take what a look at its crop gave. A blurred moment there must not end it."""
@@ -84,16 +86,17 @@ class Track:
             return
         self._misses += 1
         self.settled = self.is_missing = False
-        if believed:
+        own = score if seen and seen.detection.name == self.name else 0.0
+        self._belief = own + _HOLD * (self._belief - own)
+        self.score = min(self.score, self._belief)
+        if self.tracklet.stirred:
+            self.ended_at = now
+        elif believed:
             self._losses += 1
             self.tracklet = believed
             if self._losses >= _LOSSES_TO_RENAME:
                 self.restart(believed)
-            return
-        own = score if seen and seen.detection.name == self.name else 0.0
-        self._belief = own + _HOLD * (self._belief - own)
-        self.score = min(self.score, self._belief)
-        if self.tracklet.stirred or self._belief < threshold or self._misses > _MOST_MISSES:
+        elif self._belief < threshold or self._misses > _MOST_MISSES:
             self.ended_at = now
 
     def report(self, size: tuple[int, int], now: float) -> Detection | None:

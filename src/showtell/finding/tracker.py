@@ -176,8 +176,16 @@ class Tracker:
         taken = [tracklet for track, tracklet in owners if track not in self._asked.tracks]
         free = [tracklet for tracklet in tracklets if tracklet not in taken]
         pairs = dict(match(self._asked.tracks, free, _nearness))
+        others = [
+            one
+            for one in free
+            if one not in pairs.values() and one.detection.score >= self._threshold
+        ]
         for track in self._asked.tracks:
             track.confirm(pairs.get(track), self._threshold)
+            is_taken = any(one.box.iou(track.tracklet.box) >= _SAME_PLACE_RENAMED for one in others)
+            if track.is_missing and track.tracklet.stirred and is_taken:
+                track.ended_at = self._now  # The search that comes next will name the newcomer.
 
     def _take_search(self, tracklets: list[Tracklet], area: Box, final: bool) -> None:
         for track in self._tracks:
@@ -195,7 +203,8 @@ class Tracker:
                 track.restart(seen)
             else:
                 track.ended_at = self._now
-        self._begin([tracklet for tracklet in tracklets if tracklet not in pairs.values()])
+        claimed = [tracklet for track, tracklet in pairs.items() if track.ended_at is None]
+        self._begin([tracklet for tracklet in tracklets if tracklet not in claimed])
         taken = [track.tracklet for track in self._in_view()]
         free = [tracklet for tracklet in tracklets if tracklet not in taken]
         near = near_misses((one.detection for one in free), [one.detection for one in taken])

@@ -14,11 +14,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from showtell.core.arrays import Array, Mask
+from showtell.core.arrays import Array, Mask, Pixels
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.finding.mean_shift import ColourModel
-from showtell.vision.thumbnail import Thumbnail, correlation
+from showtell.vision.resize import resize
+from showtell.vision.thumbnail import LOOK_SIDE, Thumbnail, correlation, template_of
 
 _POINTS = 20
 _FEWEST_POINTS = 4
@@ -112,6 +113,11 @@ _TURNED = 0.8
 """The likeness to the key frame's look under which the flow may be sliding off the thing."""
 _UNMOVED = 0.7
 """The IoU with its first box over which a thing that dwindles is being covered, not turned away."""
+_NOISE, _SHADE = 12, 0.2
+"""Levels by which a cell of a look changes between frames; and the further share of its own level
+by which it may drift from the key frame's."""
+_REPLACED = 0.5
+"""The share of a thing's own cells that change by more when it may be gone."""
 _LEAST_IN_VIEW = 0.3
 _AT_EDGE = 0.1
 """Of its own side: a box this near the picture's edge may hold only a part of the thing."""
@@ -125,7 +131,7 @@ class Tracklet:
 
     Attributes:
         box: it may reach beyond the picture.
-        stirred: its look has changed quickly, so it may be another thing by now.
+        stirred: its look has changed quickly or wholly, so it may be another thing by now.
         is_steady: it looks as it did a moment ago.
         seen_at: the time of the frame in which the engine saw it.
         is_unchanged: it has looked much as it did then ever since, and no more has come into view.
@@ -143,15 +149,22 @@ class Tracklet:
         self.seen_at, self.is_unchanged = thumbnail.time, True
         self._gaps = _gaps_to_edges(self.box, thumbnail.size)
         self.points = points_on(detection.mask)
-        self._first_template = thumbnail.template(self.box)
+        self._first_look = self._last_look = thumbnail.look(self.box)
+        self._first_template = template_of(self._first_look)
+        self._own_cells = own_cells(detection.mask)
+        self._tolerance = (_NOISE + _SHADE * self._first_look).astype(np.uint8)
         self._templates = deque([(thumbnail.time, self._first_template)])
 
     def in_view(self, size: tuple[int, int]) -> Detection | None:
-        """The detection where it is now, cut off at the picture's edge."""
+        """`clipped`, unless too little of it is left in the picture."""
+        found = self.clipped(size)
+        is_left = found.box.area and found.box.area >= _LEAST_IN_VIEW * self.box.area
+        return found if is_left else None
+
+    def clipped(self, size: tuple[int, int]) -> Detection:
+        """The detection where it is now, with box and mask cut off at the picture's edge."""
         box, mask = self.box.clipped(*size), self.detection.mask
-        if not box.area or box.area < _LEAST_IN_VIEW * self.box.area:
-            return None
-        if mask is not None and box != self.box:
+        if mask is not None and box.area and box != self.box:
             part = box.moved(-self.box.x0, -self.box.y0)
             part = part.scaled(mask.shape[1] / self.box.width, mask.shape[0] / self.box.height)
             left, top = int(part.x0), int(part.y0)
@@ -163,17 +176,17 @@ class Tracklet:
         while len(self._templates) > 1 and self._templates[1][0] <= thumbnail.time - _LATELY:
             self._templates.popleft()
         box = box or self.box
-        template = thumbnail.template(box)
+        template = template_of(look := thumbnail.look(box))
         lately = correlation(template, self._templates[0][1])
         self.is_steady = lately >= _STEADY
         if lately < _SURE:
             # Staying put is the other guess, or whoever walks past would take the box along.
-            unmoved = thumbnail.template(self.box)
+            unmoved = template_of(stayed := thumbnail.look(self.box))
             if (if_unmoved := correlation(unmoved, self._templates[0][1])) > lately:
-                box, template, lately = self.box, unmoved, if_unmoved
+                box, look, template, lately = self.box, stayed, unmoved, if_unmoved
         at_first = correlation(template, self._first_template)
         is_lost = min(lately, at_first) < _LOST
-        self.stirred |= is_lost or lately < _STIRRED
+        self.stirred |= is_lost or lately < _STIRRED or self._is_replaced(look)
         gaps = zip(self._gaps, _gaps_to_edges(box, thumbnail.size), strict=True)
         has_entered = any(first < _AT_EDGE < now - first for first, now in gaps)
         self.is_unchanged &= not (self.stirred or has_entered) and at_first > _UNCHANGED
@@ -187,12 +200,29 @@ class Tracklet:
             self._has_moved |= box.iou(self.detection.box) < _UNMOVED
             self._templates.append((thumbnail.time, template))
 
+    def _is_replaced(self, look: Pixels) -> bool:
+        """A bright neighbour in the box keeps the correlation up, so here each cell has a vote."""
+        differs = cv2.absdiff(look, self._first_look) > self._tolerance
+        differs |= cv2.absdiff(look, self._last_look) > _NOISE
+        self._last_look = look
+        votes = (differs[..., 0] | differs[..., 1] | differs[..., 2])[self._own_cells]
+        return bool(np.count_nonzero(votes) > _REPLACED * len(votes))
+
     def _turned(self, box: Box, template: Array, thumbnail: Thumbnail) -> Box | None:
         """Where it is, if it has only turned: its look changes by degrees, and its colours stay."""
         is_sudden = correlation(template, self._templates[-1][1]) < _LOST
         if self._colours_of_thing is None or is_sudden:
             return None
         return self._colours_of_thing.place(box, thumbnail, whole=not self._has_moved)
+
+
+def own_cells(mask: Mask | None) -> Mask:
+    """Which cells of a thing's look are on it. Without a mask, those that are not in a corner."""
+    if mask is None:
+        steps = (np.arange(LOOK_SIDE) + 0.5) / LOOK_SIDE - 0.5
+        return np.asarray(np.hypot(steps, steps[:, None]) < 0.5)
+    share = resize(mask.astype(np.float32), LOOK_SIDE, LOOK_SIDE)
+    return np.asarray(share >= min(0.5, share.max()))
 
 
 def _gaps_to_edges(box: Box, size: tuple[int, int]) -> tuple[float, ...]:

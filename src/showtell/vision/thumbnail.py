@@ -14,7 +14,7 @@ from showtell.vision.resize import resize
 
 _LONGEST_SIDE = 480
 """Keys that are 60 pixels wide in 1080p still fill one window of the optical flow."""
-_TEMPLATE_SIDE = 16
+LOOK_SIDE = 16
 """Coarse, so that a turn or a pixel of drift leaves a thing's look nearly as it was."""
 _NOISE = 12
 """Levels by which sensor noise and compression change a blurred pixel of a still scene."""
@@ -65,15 +65,24 @@ class Thumbnail:
         return correlation(self.template(whole), other.template(whole)) < _CUT_LIKENESS
 
     def template(self, box: Box) -> Array:
-        """What the box holds, for `correlation`: a few colours, less their mean brightness."""
+        """What the box holds, for `correlation`."""
+        return template_of(self.look(box))
+
+    def look(self, box: Box) -> Pixels:
+        """What the box holds, as a square of `LOOK_SIDE` cells."""
         across, down = self.scale.tolist()
         size = max(2, round(box.width * across)), max(2, round(box.height * down))
         (x, y), (height, width) = box.centre, self.grey.shape
         centre = min(max(x * across - 0.5, 0), width - 1), min(max(y * down - 0.5, 0), height - 1)
         crop = cv2.getRectSubPix(self._colour, size, centre)
-        template: Array = resize(crop, _TEMPLATE_SIDE, _TEMPLATE_SIDE).astype(np.float32).ravel()
-        template -= template.sum() / template.size
-        return template
+        return resize(crop, LOOK_SIDE, LOOK_SIDE)
+
+
+def template_of(look: Pixels) -> Array:
+    """Its colours, less their mean brightness."""
+    template: Array = look.astype(np.float32).ravel()
+    template -= template.sum() / template.size
+    return template
 
 
 def correlation(one: Array, other: Array) -> float:
