@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from showtell import InputError, Presence, Result
-from tests.finding.stage import ROOM, WIDTH, film, infrared, room, scene
+from tests.finding.stage import HEIGHT, ROOM, WIDTH, film, infrared, room, scene
 
 MUG = "mug", 140, 90
 
@@ -86,6 +86,70 @@ def test_dark_is_unavailable_and_nothing_leaves_meanwhile(events):
         ("unavailable", None, at(2)),
         ("available", None, at(6)),
     ]
+
+
+def exposed(pixels, gain, black=0, noise=0, time=0):
+    grain = np.random.default_rng(round(100 * time)).normal(0, noise, (HEIGHT, WIDTH, 1))
+    return (pixels * gain + black + grain).clip(0, 255).astype(np.uint8)
+
+
+def with_screen(pixels, seed=5):
+    pixels[10:130, 200:310] = room(seed)[:120, :110]
+    return pixels
+
+
+DARKS = {
+    "grey": lambda t: exposed(scene(MUG), 0, 34, 3, t),
+    "grainy": lambda t: exposed(scene(MUG), 0.02, 110, 20, t),
+    "finger on the lens": lambda t: exposed(
+        np.linspace((50, 15, 5), (115, 65, 45), WIDTH), 1, 0, 2
+    ),
+    "lit screen": lambda t: with_screen(exposed(scene(MUG), 0.02, 8, 2, t), seed=int(t)),
+}
+
+
+@pytest.mark.parametrize("dark", DARKS)
+def test_dark_that_is_not_black_is_unavailable_too(events, dark):
+    assert events(8, lambda t: DARKS[dark](t) if 1 <= t < 5 else scene(MUG)) == [
+        ("appeared", "mug", 0),
+        ("unavailable", None, at(2)),
+        ("available", None, at(5)),
+    ]
+
+
+def test_thing_taken_in_the_dark_has_left_once_the_light_is_back(events):
+    found = events(8, lambda t: scene(MUG) if t < 1 else DARKS["grey"](t) if t < 4 else scene())
+    assert found[2:] == [("available", None, at(4)), ("left", "mug", at(6))]
+
+
+def test_thing_in_the_dark_stays_while_another_is_seen_by_the_screen(events):
+    def draw(t):
+        return scene(("ball", 230, 40), backdrop=DARKS["lit screen"](t) if t > 1 else scene(MUG))
+
+    assert [kind for kind, _, _ in events(6, draw)] == ["appeared"] * 2
+
+
+@pytest.mark.parametrize("noise", [2, 12])
+def test_nothing_leaves_through_a_slow_dusk_and_dawn(events, noise):
+    def draw(t):
+        night = np.interp(t, [1, 9, 10, 18], [0, 1, 1, 0])
+        return exposed(scene(MUG), 0.01**night, 3 * noise * night, noise * night, t)
+
+    found = events(19, draw, linger=0.5)
+    assert [kind for kind, _, _ in found] == ["appeared", "unavailable", "available"]
+
+
+@pytest.mark.parametrize("gain", [0.6, 0.25], ids=["found", "too dim for the engine"])
+def test_thing_taken_from_a_dim_room_has_left(events, gain):
+    found = events(8, lambda t: exposed(scene(*[MUG][: t < 5]), gain if t > 1 else 1, 0, 1, t))
+    assert found == [("appeared", "mug", 0), ("left", "mug", at(7))]
+
+
+@pytest.mark.parametrize("level", [0, 12, 40])
+def test_thing_taken_from_a_black_cloth_has_left(events, level):
+    cloth = np.full_like(ROOM, level)
+    found = events(6, lambda t: exposed(scene(*[MUG][: t < 2], backdrop=cloth), 1, 0, 2, t))
+    assert found == [("appeared", "mug", 0), ("left", "mug", at(4))]
 
 
 def test_change_to_infrared_is_no_left_but_taking_it_by_night_is(events):

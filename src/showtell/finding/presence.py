@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,13 +17,11 @@ from showtell.core.errors import InputError
 from showtell.core.events import Event, EventKind
 from showtell.core.frame import Frame
 from showtell.finding.camera_shift import camera_shift
+from showtell.finding.lighting import Exposure, Lighting, keeps_its_edges
 from showtell.finding.result import DEFAULT_LINGER, Result
 from showtell.vision.colour import is_grey
 from showtell.vision.thumbnail import Thumbnail, correlation
 
-_DARK = 20
-"""The level under which all but a clock's digits, or a standby lamp, must lie."""
-_DARK_QUANTILE = 0.98
 _CHANGED = 20
 """Levels by which a pixel differs when it shows something else, exposure allowed for."""
 _SURROUNDINGS = 1.6
@@ -57,9 +56,16 @@ class ReducedFrame:
     def is_grey(self) -> bool:
         return is_grey(self._sample)
 
-    @property
-    def is_dark(self) -> bool:
-        return bool(np.mean(self._sample < _DARK) >= _DARK_QUANTILE)
+    @cached_property
+    def lighting(self) -> Lighting:
+        return Lighting(self._frame.pixels)
+
+
+class _Sighting(NamedTuple):
+    thumbnail: Thumbnail
+    box: Box
+    is_grey: bool
+    lighting: Lighting
 
 
 class Whereabouts:
@@ -70,7 +76,8 @@ class Whereabouts:
     """
 
     def __init__(self, detection: Detection, scene: ReducedFrame | None, now: float) -> None:
-        self._earlier: deque[tuple[Thumbnail, Box, bool]] = deque(maxlen=2)
+        self._earlier: deque[_Sighting] = deque(maxlen=2)
+        self._best_light = Exposure(0, math.inf)
         self._home, self._view_at_home = detection.box, scene and scene.thumbnail
         self._rest = detection.box, now
         self.see(detection, scene, now)
@@ -80,8 +87,18 @@ class Whereabouts:
         self._by_night: Thumbnail | None = None
         self._grey_since: float | None = None
         self.interrupt()
-        if scene and not (self._earlier and 0 <= now - self._earlier[-1][0].time < _SETTLING):
-            self._earlier.append((scene.thumbnail, detection.box, scene.is_grey))
+        last = self._earlier[-1].thumbnail.time if self._earlier else -math.inf
+        if scene and not 0 <= now - last < _SETTLING:
+            lighting = scene.lighting
+            self._earlier.append(_Sighting(scene.thumbnail, detection.box, scene.is_grey, lighting))
+            self._best_light = self._best_light.best_with(lighting.light)
+
+    def is_in_darkness(self, scene: ReducedFrame) -> bool:
+        """Whether the picture has gone dark since it was seen, at once or by degrees."""
+        return bool(self._earlier) and (
+            scene.lighting.has_gone_dark(self._earlier[0].lighting)
+            or (scene.lighting.shows_nothing and self._is_dim(scene))
+        )
 
     def has_moved(self, scene: ReducedFrame | None) -> bool:
         """True once, when it has come to rest in another place and the camera has not turned."""
@@ -89,8 +106,8 @@ class Whereabouts:
         if box.iou(self._rest[0]) < _AT_REST or now < self._rest[1]:
             self._rest = box, now
         if box.iou(self._home) >= _ELSEWHERE:
-            if self._earlier and self._earlier[-1][1].iou(self._home) >= _AT_REST:
-                self._view_at_home = self._earlier[-1][0]  # The light changes as the day goes by.
+            if self._earlier and self._earlier[-1].box.iou(self._home) >= _AT_REST:
+                self._view_at_home = self._earlier[-1].thumbnail  # The light changes by the hour.
             return False
         if now - self._rest[1] < _SETTLING:
             return False
@@ -112,11 +129,19 @@ class Whereabouts:
             self._empty_since = now
         return now - self._empty_since
 
+    def _is_dim(self, scene: ReducedFrame) -> bool:
+        return scene.lighting.light.is_poorer_than(self._best_light)
+
     def _may_be_there(self, scene: ReducedFrame, now: float) -> bool:
-        before, box, was_grey = self._earlier[0]
+        before, box, was_grey, lighting = self._earlier[0]
         if box.iou(self.detection.box) < _STOOD_STILL or before.size != scene.thumbnail.size:
             return False  # It was carried off, or the camera turned away.
         box, current = self.detection.box, scene.thumbnail
+        place = box.scaled(1 / current.size[0], 1 / current.size[1])
+        if scene.lighting.has_gone_dark(lighting, place) or (
+            self._is_dim(scene) and keeps_its_edges(self.detection, before, current)
+        ):
+            return True
         is_night = scene.is_grey and not was_grey
         if is_night:
             # Neither the engine nor the look by day can be trusted, so the first by night is.
@@ -177,8 +202,8 @@ class Presence:
     """Which objects are there, by name, given one source's results in order.
 
     An object has left once its place has been seen empty for `linger` seconds. Time does not
-    count while something covers the place, while the source is dark or dropped, or while a
-    camera that has changed to infrared shows the place unchanged.
+    count while something covers the place, while it is dark or the source has dropped, or
+    while the place looks unchanged in failing light or in infrared.
 
     Args:
         linger: those seconds.
@@ -206,6 +231,7 @@ class Presence:
         self._linger, self._moves = linger, moves
         self._zone = None if zone is None else checked_zone(zone)
         self._places: dict[str, Whereabouts] = {}
+        self._last_seen: Whereabouts | None = None
         self._available = True
         self._scene: ReducedFrame | None = None
         self._dark_since: float | None = None
@@ -230,7 +256,7 @@ class Presence:
         scene = self._scene = ReducedFrame(result.picture) if result.picture else None
         if result.error is not None:
             return self._go_blind(result, at_once=True)
-        if scene and scene.is_dark and not result.detections:
+        if scene and not result.detections and self._is_dark(scene):
             return self._go_blind(result, at_once=False)
         events = [] if self._available else [_event("available", result)]
         self._available, self._dark_since = True, None
@@ -256,7 +282,15 @@ class Presence:
         for name, found in best.items():
             self._places[name] = Whereabouts(found, scene, result.time)
             events.append(_event("appeared", result, self._places[name]))
+        self._last_seen = max(
+            self._places.values(), key=lambda place: place.seen_at, default=self._last_seen
+        )
         return events
+
+    def _is_dark(self, scene: ReducedFrame) -> bool:
+        if self._last_seen is None:
+            return scene.lighting.shows_nothing
+        return self._last_seen.is_in_darkness(scene)
 
     def _rank(self, found: Detection) -> tuple[bool, float]:
         """Of copies, the one that has been followed so far comes first, whatever their scores."""
