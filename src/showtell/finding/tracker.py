@@ -36,7 +36,7 @@ _MOST_BACKLOG = 48
 """Frames kept for a late answer to be carried through. Beyond it, they are thinned evenly."""
 
 
-class _Request(NamedTuple):
+class _Errand(NamedTuple):
     """What the engine is working on: its focus, and which tracks its answer is about."""
 
     focus: Focus
@@ -58,7 +58,7 @@ class Tracker:
         self.can_focus = False
         self._threshold = threshold
         self._schedule = Schedule(key_frame_rate)
-        self._asked = _Request(Focus(None), [])
+        self._asked = _Errand(Focus(None), [])
         self._searched: Thumbnail | None = None
         self._changed: Box | None = None
         self._numbers = count(1)
@@ -124,7 +124,7 @@ class Tracker:
                 focus = focus._replace(
                     area=area, is_thorough=area.area < _SMALL_CHANGE * whole.area
                 )
-        self._asked = _Request(focus or Focus(whole), tracks)
+        self._asked = _Errand(focus or Focus(whole), tracks)
         is_whole = self._asked.focus.is_thorough and self._asked.focus.area == whole
         self._schedule.asked(self._now, is_whole)
         self._since_key, self._searched, self._changed = list(self._latest), self._latest[0], None
@@ -132,7 +132,7 @@ class Tracker:
 
     def mark_check(self, tracks: list[Track]) -> Focus:
         self._schedule.checked(self._now)
-        self._asked = _Request(Focus(None, self._sought(tracks)), tracks)
+        self._asked = _Errand(Focus(None, self._sought(tracks)), tracks)
         self._since_key = list(self._latest)
         return self._asked.focus
 
@@ -160,7 +160,7 @@ class Tracker:
             carry(tracklets, before, after)
 
         if final:
-            self._asked = _Request(Focus(Box(0, 0, *thumbnails[0].size)), self._in_view())
+            self._asked = _Errand(Focus(Box(0, 0, *thumbnails[0].size)), self._in_view())
         area = self._asked.focus.area
         if area is None:
             self._take_check(tracklets)
