@@ -42,7 +42,7 @@ def compressed(pixels, words="rgb8; jpeg compressed bgr8", *, seconds=0.0, store
 
 
 def write_bag(path, topics, storage="SQLITE3", compression=None):
-    """Each topic's messages at ten a second. A path ending in .bag makes a ROS 1 bag."""
+    """Each topic's messages at ten a second, or None for a gap. A .bag is of ROS 1."""
     if path.suffix == ".bag":
         writer, store, serialize = rosbag1.Writer(path), ROS1, ROS1.serialize_ros1
         if compression:
@@ -55,9 +55,11 @@ def write_bag(path, topics, storage="SQLITE3", compression=None):
             writer.set_compression(mode, rosbag2.CompressionFormat.ZSTD)
     with writer:
         for topic, messages in topics.items():
-            kind = messages[0].__msgtype__
+            kind = messages[-1].__msgtype__
             connection = writer.add_connection(topic, kind, typestore=store)
             for number, message in enumerate(messages):
+                if message is None:
+                    continue
                 data = bytes(serialize(message, kind))
                 if hasattr(message, "depth_units"):  # As RealSense's recorder writes it.
                     data += struct.pack("<f", message.depth_units)

@@ -83,6 +83,15 @@ def test_camera_infos_binning_and_roi_are_applied(find, lens, size, crop):
     assert positions(find, write_bag(Path("run"), topics)) == [POSITION]
 
 
+def test_camera_info_that_is_recorded_late_serves_the_first_picture(find):
+    topics = {
+        "/rgb": [raw(PICTURE)],
+        "/z": [depth_message(wall(), "16UC1", 0)] * 20,
+        "/info": [*[None] * 30, camera_info(LENS, SIZE)],
+    }
+    assert positions(find, write_bag(Path("run"), topics)) == [POSITION]
+
+
 def test_roi_that_moves_even_off_the_lens_axis_is_followed(find):
     sensor, lefts = (300, 250, 559.5, 119.5), {5: 400, 5.1: 700}
     topics = {

@@ -97,10 +97,10 @@ class BagDepth:
         self._mounts = list(_mounts(reader))
         stated = next(reader.messages(self._units), None)
         self._first_unit = _unit_in(stated.message) if stated else None
+        self._first_infos = [Recorded(name, 0, firsts[name]) for name in self._infos]
 
         self.rewind()
-        for name in *self._infos, topic:
-            self._take(Recorded(name, 0, firsts[name]))
+        self._take(Recorded(topic, 0, firsts[topic]))
         self._intrinsics = self._pairer.laid_over(firsts[camera], size, firsts[topic], 0).intrinsics
 
     def rewind(self) -> None:
@@ -111,6 +111,8 @@ class BagDepth:
         self._coming: Iterator[Recorded] | None = None
         self._read_to, self._has_warned = -math.inf, False
         self._unit = self._first_unit
+        for info in self._first_infos:  # They may be recorded long after the first picture.
+            self._take(info)
 
     def add_to(self, frame: Frame, picture: Any, recorded: float) -> Frame:
         """With no sound depth of that moment, all of the frame's depth is unknown."""
