@@ -65,7 +65,7 @@ class Locator:
                 answers.append(self._answer(image, result, received))
                 self._failing_since, self._problem, self._told = None, "", ""
             except showtell.InputError as error:
-                self._failed(str(error), received)
+                self._failed(str(error), now)
         self._pairer.forget(self._waiting[0][2] if self._waiting else now)
         return answers
 
@@ -78,13 +78,13 @@ class Locator:
             )
         return messages.write_positions(image.header, showtell.locate(result, depth).detections)
 
-    def _failed(self, problem: str, received: float) -> None:
+    def _failed(self, problem: str, now: float) -> None:
         """At the start, the calibration may be only a moment behind."""
         self._problem = problem
         if self._failing_since is None:
-            self._failing_since = received
-        if received - self._failing_since >= SILENCE_SECONDS and problem != self._told:
-            self._failing_since, self._told = received, problem
+            self._failing_since = now
+        if now - self._failing_since >= SILENCE_SECONDS and problem != self._told:
+            self._failing_since, self._told = now, problem
             log.warning("No positions are published. %s", problem)
 
     def _pass_on(

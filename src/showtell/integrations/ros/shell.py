@@ -239,7 +239,7 @@ class _Listener:
     def _subscribe(self, is_reliable: bool, is_durable: bool) -> None:
         self._is_reliable, self._is_durable = is_reliable, is_durable
         quality = QoSProfile(
-            depth=self._queue.maxlen,
+            depth=_QUEUED,  # With room for only one, DDS loses images that we had time for.
             reliability=ReliabilityPolicy["RELIABLE" if is_reliable else "BEST_EFFORT"],
             durability=DurabilityPolicy["TRANSIENT_LOCAL" if is_durable else "VOLATILE"],
         )
