@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from showtell import Memory
+from showtell import Detection, Memory
 from showtell.finding import watch
 from testbed.clips import write_video
 from testbed.colours import picture
@@ -104,6 +104,13 @@ def boxes_the_lamps_edge(found, frame):
 def test_box_does_not_outlive_its_thing_beside_a_bright_neighbour(memory, engine):
     engine.edit = boxes_the_lamps_edge
     results = list(memory.watch(film(3, lambda t: beside_a_lamp(*[MUG][: t < 1]))))
+    assert 0.9 < times_with("mug", results)[-1] < 1.5
+
+
+def test_box_does_not_outlive_its_thing_in_dim_light_either(memory, engine):
+    thing = Detection("mug", 0.9, box_at(*MUG[1:])._replace(x0=126))
+    engine.edit = lambda found, frame: [thing] * (frame.time < 1)
+    results = list(memory.watch(film(3, lambda t: beside_a_lamp(*[MUG][: t < 1]) // 9)))
     assert 0.9 < times_with("mug", results)[-1] < 1.5
 
 

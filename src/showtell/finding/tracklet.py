@@ -113,9 +113,12 @@ _TURNED = 0.8
 """The likeness to the key frame's look under which the flow may be sliding off the thing."""
 _UNMOVED = 0.7
 """The IoU with its first box over which a thing that dwindles is being covered, not turned away."""
-_NOISE, _SHADE = 12, 0.2
-"""Levels by which a cell of a look changes between frames; and the further share of its own level
-by which it may drift from the key frame's."""
+_JUMP = 4, 0.08
+"""Levels, plus a share of its own level, by which a look's cell may change between two frames."""
+_DRIFT = 12, 0.2
+"""The same since the key frame, over which the light and the point of view change too."""
+_STAYED = 0.98
+"""The IoU with its last box over which a thing is too still for motion to explain a jump."""
 _REPLACED = 0.5
 """The share of a thing's own cells that change by more when it may be gone."""
 _LEAST_IN_VIEW = 0.3
@@ -152,7 +155,10 @@ class Tracklet:
         self._first_look = self._last_look = thumbnail.look(self.box)
         self._first_template = template_of(self._first_look)
         self._own_cells = own_cells(detection.mask)
-        self._tolerance = (_NOISE + _SHADE * self._first_look).astype(np.uint8)
+        self._jump, self._drift = (
+            (levels + share * self._first_look).astype(np.uint8)
+            for levels, share in (_JUMP, _DRIFT)
+        )
         self._templates = deque([(thumbnail.time, self._first_template)])
 
     def in_view(self, size: tuple[int, int]) -> Detection | None:
@@ -186,7 +192,8 @@ class Tracklet:
                 box, look, template, lately = self.box, stayed, unmoved, if_unmoved
         at_first = correlation(template, self._first_template)
         is_lost = min(lately, at_first) < _LOST
-        self.stirred |= is_lost or lately < _STIRRED or self._is_replaced(look)
+        is_replaced = self._is_replaced(look, has_stayed=box.iou(self.box) > _STAYED)
+        self.stirred |= is_lost or lately < _STIRRED or is_replaced
         gaps = zip(self._gaps, _gaps_to_edges(box, thumbnail.size), strict=True)
         has_entered = any(first < _AT_EDGE < now - first for first, now in gaps)
         self.is_unchanged &= not (self.stirred or has_entered) and at_first > _UNCHANGED
@@ -200,10 +207,11 @@ class Tracklet:
             self._has_moved |= box.iou(self.detection.box) < _UNMOVED
             self._templates.append((thumbnail.time, template))
 
-    def _is_replaced(self, look: Pixels) -> bool:
+    def _is_replaced(self, look: Pixels, has_stayed: bool) -> bool:
         """A bright neighbour in the box keeps the correlation up, so here each cell has a vote."""
-        differs = cv2.absdiff(look, self._first_look) > self._tolerance
-        differs |= cv2.absdiff(look, self._last_look) > _NOISE
+        differs = cv2.absdiff(look, self._first_look) > self._drift
+        if has_stayed:
+            differs |= cv2.absdiff(look, self._last_look) > self._jump
         self._last_look = look
         votes = (differs[..., 0] | differs[..., 1] | differs[..., 2])[self._own_cells]
         return bool(np.count_nonzero(votes) > _REPLACED * len(votes))
