@@ -4,10 +4,11 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.stress import disk, growth, kills, limits, sharing
+from benchmarks.stress import disk, growth, kills, limits, photos, sharing
 
 ORDEALS = {
-    each.__name__.rpartition(".")[2]: each for each in (kills, disk, sharing, limits, growth)
+    each.__name__.rpartition(".")[2]: each
+    for each in (kills, disk, sharing, limits, growth, photos)
 }
 
 if __name__ == "__main__":

@@ -31,14 +31,14 @@ class Run:
     megabytes: float
 
 
-def showtell(folder: Path, *words: str, tiny_engine: bool = False) -> Run:
-    """In that folder and on its memory, on one thread, with at most 2 GB of memory."""
+def showtell(folder: Path, *words: str, tiny_engine: bool = False, **variables: str) -> Run:
+    """In that folder and on its memory, with at most 2 GB of memory, by default on one thread."""
     one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     before = os.times()
     done = subprocess.run(
         [sys.executable, "-c", _START + _TINY_ENGINE * tiny_engine + _MAIN, *words],
         cwd=folder,
-        env=os.environ | one_thread | {"SHOWTELL_MEMORY": str(folder / "memory.db")},
+        env=os.environ | one_thread | {"SHOWTELL_MEMORY": str(folder / "memory.db")} | variables,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,

@@ -30,3 +30,7 @@ def test_change_on_a_full_disk_is_made_whole_or_refused_with_advice(tmp_path):
     if not can_mount(tmp_path):
         pytest.skip("needs `unshare --map-root-user --mount`, to make a small disk")
     assert "4 were made whole" in ordeal("disk", tmp_path, 2**19).replace(",", " ")
+
+
+def test_lesson_from_five_large_photos_fits_a_small_machine(tmp_path):
+    assert "5 photos" in ordeal("photos", tmp_path, "[(5, False)]")

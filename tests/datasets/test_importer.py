@@ -78,6 +78,17 @@ def test_photo_added_to_its_folder_is_all_that_the_next_import_adds(memory, tmp_
     assert (imported.views, imported.known) == ({"clé": 1}, 3)
 
 
+def test_album_that_has_grown_past_a_few_large_photos_still_knows_its_first(memory, tmp_path):
+    def large(seed):
+        return encoded(np.pad(picture(RED, seed=seed), ((0, 0), (0, 836), (0, 0))))
+
+    memory.import_labels(folder_of(tmp_path / "set", {"mug/0.png": large(0)}))
+    folder_of(tmp_path / "set", {f"mug/{seed}.png": large(seed) for seed in range(1, 17)})
+    imported = memory.import_labels(tmp_path / "set")
+    assert (imported.views, imported.known) == ({"mug": 16}, 1)
+    assert {shot.frame.pixels.shape[1] for shot in stored_shots(memory.path)} == {900, 800}
+
+
 def test_subfolder_that_shows_nothing_is_reported_and_the_rest_are_learned(memory, tmp_path):
     with pytest.raises(LessonError, match=r'"wall" was left out.*Nothing was saved'):
         memory.import_labels(folder_of(tmp_path / "set", {"wall/a.png": photo(None)}))

@@ -87,6 +87,6 @@ def test_training_moves_every_weight_and_the_decoder_exports(monkeypatch):
     names, channels = ("outline", "response", "offsets", "elongation"), (64, 1, 2, 1)
     inputs = {name: torch.randn(1, n, 9, 13) for name, n in zip(names, channels, strict=True)}
     inputs["pixels"] = torch.rand(1, 3, 36, 52)
-    session = Session(np.frombuffer(decoder.as_onnx(), np.uint8), "cpu")
+    session = Session(lambda: np.frombuffer(decoder.as_onnx(), np.uint8), "cpu")
     logits = session.run(**{name: one.numpy() for name, one in inputs.items()})["logits"]
     np.testing.assert_allclose(logits, decoder(**inputs).detach(), atol=1e-3)

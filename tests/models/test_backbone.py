@@ -62,12 +62,12 @@ def test_grid_never_has_far_more_patches_than_asked_for(size):
 
 def test_model_is_read_from_a_named_folder_and_a_damaged_cache_is_rebuilt(cache):
     folder = weights.weights_from_hub(DINOV2).parent
-    first = weights.converted(DINOV2, folder, True)
+    first = dict(weights.converted(DINOV2, folder, True))
     [kept] = cache.iterdir()
     damaged = bytearray(kept.read_bytes())
     damaged[len(damaged) // 2] ^= 0xFF
     kept.write_bytes(damaged)
-    np.testing.assert_equal(weights.converted(DINOV2, folder, True), first)
+    np.testing.assert_equal(dict(weights.converted(DINOV2, folder, True)), first)
 
 
 def test_folder_without_the_model_says_how_to_get_it(cache, tmp_path):

@@ -43,4 +43,4 @@ def test_converted_model_is_right_or_built_again_whichever_byte_is_damaged(tmp_p
     for place in [*range(200), *range(len(whole) - 200, len(whole))]:
         kept.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
         again = weights.converted(DINOV2, tmp_path, True)
-        np.testing.assert_equal(again, arrays)
+        np.testing.assert_equal({name: again[name] for name in arrays}, arrays)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from showtell.core.errors import InputError, LessonError
 from showtell.core.evidence import Shot
+from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.core.threads import overlapped
 from showtell.datasets.labels import Labels
@@ -16,7 +17,8 @@ from showtell.datasets.material import Material, read_material
 from showtell.datasets.outcomes import Imported
 from showtell.datasets.photos import Albums, CutOuts
 from showtell.engines.detector_cache import DetectorCache
-from showtell.sources.footage import sample_footage
+from showtell.sources.footage import PHOTO_SIDE, sample_footage
+from showtell.sources.pictures import read_picture
 from showtell.store.database import Database
 from showtell.store.intake import Arrival, Intake, open_intake
 from showtell.store.names import THING_NAME, new_name, storable
@@ -100,7 +102,7 @@ class _Gathering:
         """Cut out as `teach` does. Known photos stay in for that, so that it repeats exactly."""
         footage = sample_footage(photos, job=self._job)
         frames = [moment.frame for moment in footage.moments]
-        known = {frame.source for frame in frames if self._intake.has_view(frame, name)}
+        known = {frame.source for frame in frames if self._is_known(frame, name)}
         self.known += len(known)
         if len(known) == len(frames):
             return []
@@ -110,6 +112,15 @@ class _Gathering:
             for shot in cut_out(footage, segmenter, None).shots
             if shot.frame.source not in known
         ]
+
+    def _is_known(self, frame: Frame, name: str) -> bool:
+        """The photo may have been learned among fewer others, and so be stored larger."""
+        if self._intake.has_view(frame, name):
+            return True
+        is_shrunk = max(frame.pixels.shape) < min(PHOTO_SIDE, max(frame.size))
+        return is_shrunk and self._intake.has_view(
+            read_picture(Path(frame.source), longest_side=PHOTO_SIDE), name
+        )
 
     def _record(self, shot: Shot, file: Path | None = None) -> ShotRecord:
         for view in shot.views:

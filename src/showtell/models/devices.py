@@ -1,14 +1,28 @@
 """Where the pretrained network runs."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from showtell.core.errors import InputError
 
+
+class Device(NamedTuple):
+    """Its provider in ONNX Runtime, the build that has it, and that provider's options."""
+
+    provider: str
+    build: str
+    options: Mapping[str, str] = {}
+
+
 DEVICES = {
-    "cpu": ("CPUExecutionProvider", "onnxruntime"),
-    "cuda": ("CUDAExecutionProvider", "onnxruntime-gpu"),
-    "directml": ("DmlExecutionProvider", "onnxruntime-directml"),
-    "coreml": ("CoreMLExecutionProvider", "onnxruntime on macOS"),
+    "cpu": Device("CPUExecutionProvider", "onnxruntime"),
+    "cuda": Device("CUDAExecutionProvider", "onnxruntime-gpu[cuda,cudnn]"),
+    "directml": Device("DmlExecutionProvider", "onnxruntime-directml"),
+    # Core ML's default format has no LayerNorm, Gelu or batched MatMul, and so no transformer.
+    "coreml": Device(
+        "CoreMLExecutionProvider", "onnxruntime on macOS", {"ModelFormat": "MLProgram"}
+    ),
 }
-"""Each one's provider in ONNX Runtime, and the build that has it."""
 
 _device = "cpu"
 

@@ -33,7 +33,10 @@ class Sam:
 
     def __init__(self, folder: Path | None, device: str, int8: bool) -> None:
         arrays = converted(SAM, folder, int8)
-        self._session = loaded_once(lambda graph: Session(arrays[graph], device))
+        large = f"encoder {PICTURE_SIDE}"  # Each run of it takes over 100 MB.
+        self._session = loaded_once(
+            lambda graph: Session(lambda: arrays[graph], device, is_large=graph == large)
+        )
         self._frequencies, self._labels = arrays["frequencies"], arrays["labels"]
 
     def load(self, side: int) -> None:

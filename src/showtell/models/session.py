@@ -4,6 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import os
+import platform
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from functools import partial
 from typing import Any
 from weakref import WeakSet
 
@@ -15,6 +21,8 @@ from showtell.core.threads import has_one_core, loaded_once, thread_limit
 from showtell.models.devices import DEVICES
 
 _loaded: WeakSet[Any] = WeakSet()
+_turn = threading.Lock()
+"""For all sessions at once, since DirectML stalls if two run together."""
 
 
 def _never_free_inherited() -> None:
@@ -27,47 +35,89 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_never_free_inherited)
 
 
+@loaded_once
+def _runtime() -> Any:
+    # Official builds report usage over the network unless told not to before they load.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    # An arena never shrinks. With one for all, the networks take turns with the same memory.
+    arena = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = onnxruntime.OrtMemoryInfo("Cpu", arena, 0, onnxruntime.OrtMemType.DEFAULT)
+    with suppress(RuntimeError):  # The program that we are part of has registered one already.
+        onnxruntime.create_and_register_allocator(memory, None)
+    return onnxruntime
+
+
+def _load(graph: Callable[[], Array], device: str, threads: int) -> Any:
+    runtime, (provider, build, provider_options) = _runtime(), DEVICES[device]
+    if provider not in runtime.get_available_providers():
+        raise ModelError(
+            f'The device "{device}" cannot be used: this ONNX Runtime has no {provider}. '
+            f"Install {build} in its place, or use the CPU."
+        )
+    options = runtime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = threads
+    # A pattern takes a block of its own for each shape of input, and DirectML allows none.
+    options.enable_mem_pattern = False
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    # Idle workers would otherwise spin on the cores that NumPy and OpenCV need next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    if device == "cuda":
+        with redirect_stdout(sys.stderr):  # What it prints would spoil `--json`.
+            runtime.preload_dlls()  # CUDA from pip lies where the system does not look.
+    _return_free_memory()
+    session = runtime.InferenceSession(
+        graph().tobytes(), options, [(provider, dict(provider_options))], enable_fallback=False
+    )
+    if provider not in session.get_providers():  # It falls back unasked.
+        raise ModelError(f'The device "{device}" did not start. Check its driver, or use the CPU.')
+    session._model_bytes = None  # It would hold them for good, only to change its provider.
+    _return_free_memory()
+    _loaded.add(session)
+    return session
+
+
+def _return_free_memory() -> None:
+    """Loading takes room for several copies of the graph, and glibc holds on to what is freed."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 class Session:
-    """Threads may share it. One of `overlapped`'s runs it on its own core, any other on all."""
+    """Threads may share it. One of `overlapped`'s runs it on its own core, any other on all.
 
-    def __init__(self, graph: Array, device: str) -> None:
-        # Official builds report usage over the network unless told not to before they load.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
+    Args:
+        graph: reads the model's bytes, which are not held in between.
+        is_large: a run needs much memory, so runs take turns, each on all cores.
+    """
 
-        onnxruntime.disable_telemetry_events()
-        provider, build = DEVICES[device]
-        if provider not in onnxruntime.get_available_providers():
-            raise ModelError(
-                f'The device "{device}" cannot be used: this ONNX Runtime has no {provider}. '
-                f"Install {build} in its place, or use the CPU."
-            )
-
-        @loaded_once
-        def session(threads: int) -> Any:
-            options = onnxruntime.SessionOptions()
-            options.log_severity_level = 3
-            options.intra_op_num_threads = threads
-            # Idle workers would otherwise spin on the cores that NumPy and OpenCV need next.
-            options.add_session_config_entry("session.force_spinning_stop", "1")
-            _loaded.add(
-                loaded := onnxruntime.InferenceSession(graph.tobytes(), options, [provider])
-            )
-            return loaded
-
-        self._session, self._threads = session, thread_limit()
-        first = self._for_this_thread()
-        if provider not in first.get_providers():  # It falls back unasked.
-            raise ModelError(
-                f'The device "{device}" did not start. Check its driver, or use the CPU.'
-            )
-        self._outputs = [output.name for output in first.get_outputs()]
+    def __init__(self, graph: Callable[[], Array], device: str, *, is_large: bool = False) -> None:
+        self._session = loaded_once(partial(_load, graph, device))
+        self._device, self._threads = device, thread_limit()
+        self._takes_turns = is_large or device != "cpu"
+        with self._explained():
+            self._outputs = [output.name for output in self._for_this_thread().get_outputs()]
         # Our products are small, and between them BLAS's threads would spin beside the network.
         threadpool_limits(1, "blas")
 
     def run(self, **inputs: Array) -> Arrays:
-        outputs = self._for_this_thread().run(None, inputs)
+        with _turn if self._takes_turns else nullcontext(), self._explained():
+            outputs = self._for_this_thread().run(None, inputs)
         return dict(zip(self._outputs, outputs, strict=True))
 
     def _for_this_thread(self) -> Any:
-        return self._session(1 if has_one_core() else self._threads)
+        return self._session(1 if has_one_core() and not self._takes_turns else self._threads)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # ONNX Runtime's errors have no common base.
+            if self._device == "cpu" or isinstance(error, ModelError):
+                raise
+            raise ModelError(
+                f'The device "{self._device}" failed. Check its driver, or use the CPU. {error}'
+            ) from error

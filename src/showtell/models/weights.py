@@ -7,14 +7,16 @@ import hashlib
 import logging
 import os
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import platformdirs
+from numpy.lib.npyio import NpzFile
 
-from showtell.core.arrays import Arrays
+from showtell.core.arrays import Array, Arrays
 from showtell.core.errors import ModelError
 
 log = logging.getLogger(__name__)
@@ -88,19 +90,31 @@ def model_folder(folder: Path | None) -> Path | None:
     return Path(named).expanduser() if named else None
 
 
-def converted(checkpoint: Checkpoint, folder: Path | None, int8: bool) -> Arrays:
-    """What its converter makes, kept in the user's cache folder so that it is built once."""
+def converted(checkpoint: Checkpoint, folder: Path | None, int8: bool) -> Mapping[str, Array]:
+    """What its converter makes, kept in the user's cache folder so that it is built once.
+
+    Each array is read from there when it is asked for, so that no graph need stay in RAM.
+    """
     named = _weights_in(checkpoint, folder) if folder else None
     cache = platformdirs.user_cache_path("showtell") / f"{checkpoint.version(int8)}.npz"
-    # The archive's checksums catch a damaged cache, which is then built again. zipfile and NumPy
-    # have many ways to refuse it.
-    with contextlib.suppress(Exception), cache.open("rb") as file, np.load(file) as saved:
-        if not saved.zip.testzip():  # NumPy may stop reading before a checksum is compared.
-            return {str(name): saved[name] for name in saved["names"]}
+    if saved := _opened(cache):
+        return saved
     arrays = _convert(checkpoint, named or weights_from_hub(checkpoint), int8)
     with contextlib.suppress(OSError):  # a read-only home only costs converting at each start
         _keep(cache, arrays)
-    return arrays
+    return _opened(cache) or arrays
+
+
+def _opened(cache: Path) -> Mapping[str, Array] | None:
+    """None if it is missing or damaged. It stays open, so a newer version may replace it."""
+    # zipfile and NumPy have many ways to refuse a file.
+    with contextlib.suppress(Exception), contextlib.ExitStack() as unless_sound:
+        saved = NpzFile(unless_sound.enter_context(cache.open("rb")), own_fid=True)
+        # NumPy may stop reading before a checksum is compared, and the listing has none.
+        if saved.zip and not saved.zip.testzip() and {*saved["names"], "names"} == set(saved):
+            unless_sound.pop_all()
+            return saved
+    return None
 
 
 def weights_from_hub(checkpoint: Checkpoint) -> Path:

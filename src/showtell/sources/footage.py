@@ -43,6 +43,8 @@ _FEWEST_TIMED = 12
 """Moments chosen by the clock. With fewer, the frames broke off or came in bursts."""
 
 PHOTO_SIDE = 1280
+CROWDED_SIDE = 800
+"""Of each photo, if there are more than `MOMENTS`: all are in RAM at once, with their masks."""
 MOST_PHOTOS = 48
 """Each photo costs a pass of the network; more can be taught as another lesson."""
 
@@ -113,10 +115,11 @@ def _sample_photos(photos: Sequence[PictureLike], label: str, job: Job) -> Foota
             "Using %d of the %d photos in %s, spread evenly. Teach the rest as another lesson.",
             *(len(chosen), len(photos), label),
         )
+    side = PHOTO_SIDE if len(chosen) <= MOMENTS else CROWDED_SIDE
     moments, failures = [], []
     for photo in job.steps("Reading photos", chosen):
         try:
-            frame = read_picture(photo, longest_side=PHOTO_SIDE)
+            frame = read_picture(photo, longest_side=side)
             cut_out = opaque_part(photo, frame)
         except InputError as error:
             failures.append(error)

@@ -75,10 +75,20 @@ def teach(detectors: DetectorCache, name: str, prepared: Callable[[], Lesson], j
         lesson = prepared()
     except LessonError as error:
         raise LessonError(f'Could not teach "{name}": {error} Nothing was saved.') from error
-    return save(detectors, name, lesson, job)
+    taught = _stored(detectors, name, lesson, job)
+    del lesson  # Its frames can take hundreds of megabytes, which studying needs next.
+    return _followed_up(detectors, taught, job)
 
 
 def save(detectors: DetectorCache, name: str, lesson: Lesson, job: Job) -> Taught:
+    return _followed_up(detectors, _stored(detectors, name, lesson, job), job)
+
+
+def _followed_up(detectors: DetectorCache, taught: Taught, job: Job) -> Taught:
+    return replace(taught, sheet=follow_up(detectors, job, taught.name, taught.lesson))
+
+
+def _stored(detectors: DetectorCache, name: str, lesson: Lesson, job: Job) -> Taught:
     name = new_name(name)
     if not lesson.shots:
         raise LessonError("Nothing is cut out yet. Give a point on the thing, or a box round it.")
@@ -98,9 +108,8 @@ def save(detectors: DetectorCache, name: str, lesson: Lesson, job: Job) -> Taugh
         engine=engine,
         naming=naming,
     )
-    sheet = follow_up(detectors, job, name, saved.lesson)
     views, total = saved.views.get(name, 0), saved.total_views.get(name, 0)
-    return Taught(name, saved.lesson, lesson.kind, views, total, resembles, sheet)
+    return Taught(name, saved.lesson, lesson.kind, views, total, resembles, None)
 
 
 def ready_engine(detectors: DetectorCache) -> str:

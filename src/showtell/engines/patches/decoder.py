@@ -43,4 +43,6 @@ def decode(crop: CropFeatures, seen: Comparison, seed: Point) -> Array:
 
 @functools.cache
 def _session() -> Session:
-    return Session(np.frombuffer((files(__package__) / FILE_NAME).read_bytes(), np.uint8), "cpu")
+    return Session(
+        lambda: np.frombuffer((files(__package__) / FILE_NAME).read_bytes(), np.uint8), "cpu"
+    )
