@@ -108,6 +108,7 @@ def test_every_tab_sees_a_discovery_can_cancel_it_and_hears_its_end(tab, discove
     press(third, "Stop discovering")
     for page in first, second:
         says(page, "Cancelled. No new thing was saved.", "#discover-note")
+    expect(third.locator("#jobs")).to_be_hidden()
     drop(first)
     says(third, "Discovering", "#jobs")
     first.close()

@@ -36,14 +36,18 @@ def test_search_follows_merges_made_elsewhere_and_counts_each_photo_once(tab, qu
     says(page, "Found 1 thing", "#dropped-heading")
 
 
+@pytest.mark.parametrize("caps_name", ["hat", "mug"])
 def test_object_renamed_during_a_search_is_listed_once_even_if_another_takes_its_name(
-    tab, quick, monkeypatch
+    tab, quick, monkeypatch, caps_name
 ):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # With it, no photo is searched ahead.
+
     def watch(*arguments, watch=quick.memory.watch, **options):
         results = watch(*arguments, **options)
         yield next(results)
-        quick.memory.rename("mug", "cup")
-        quick.memory.rename("cap", "mug")
+        if "cap" in quick.names():
+            quick.memory.rename("mug", "cup")
+            quick.memory.rename("cap", caps_name)
         yield from results
 
     monkeypatch.setattr(quick.memory, "watch", watch)

@@ -96,7 +96,7 @@ class Jobs(ExpiringCache[BackgroundJob]):
             result=job.result,
             detail=self._reword(str(job.error)) if job.error else None,
             error=type(job.error).__name__ if job.error else None,
-            warnings=list(map(self._reword, job.warnings)),
+            warnings=list(dict.fromkeys(map(self._reword, job.warnings))),
         )
 
     def close(self) -> None:

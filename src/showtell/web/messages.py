@@ -160,7 +160,7 @@ class SeenObject(BaseModel):
     """Where one object was found."""
 
     name: str = Field(description="As it was called at its best score.")
-    object: int | None = Field(description="Its id.")
+    object: int = Field(description="Its id.")
     frames: int = Field(description="In how many frames or photos.")
     best: int = Field(description="The place in `stills` of its best score.")
 

@@ -65,21 +65,22 @@ class Roster:
 
 
 class Identifier:
-    """Tells which object each find of one search is, though a name may pass on as it runs."""
+    """Tells which object each find of one search is, through renames and merges meanwhile.
+
+    Frames are searched ahead, so a find may bear an old name. If that could mean either of two
+    objects, this raises `ChangedError`.
+    """
 
     def __init__(self, roster: Roster) -> None:
         self._roster = roster
-        self._holders: dict[str, int] = {}  # The last of each name.
-        self._tracks: dict[tuple[int, str], int | None] = {}
-        self._look_up()
+        self._holders = {one.name: one.id for one in roster.objects()}
+        self._tracks: set[tuple[int | None, str]] = set()
 
-    def __call__(self, found: showtell.Detection) -> int | None:
-        if found.track is None:
-            return self._look_up().get(found.name)
-        if (key := (found.track, found.name)) not in self._tracks:
-            self._tracks[key] = self._look_up().get(found.name)
-        return self._tracks[key]
-
-    def _look_up(self) -> dict[str, int]:
-        self._holders |= {one.name: one.id for one in self._roster.objects()}
-        return self._holders
+    def __call__(self, found: showtell.Detection) -> int:
+        if found.track is None or (found.track, found.name) not in self._tracks:
+            now = {one.name: one.id for one in self._roster.objects()}
+            self._holders = now | self._holders
+            if found.name not in self._holders or not now.items() <= self._holders.items():
+                raise showtell.ChangedError("A name passed to another object. Search again.")
+            self._tracks.add((found.track, found.name))
+        return self._holders[found.name]

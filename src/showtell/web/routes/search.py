@@ -76,12 +76,17 @@ def search(state: CurrentState, asked: SearchRequest) -> JobReport:
     """Start searching a clip or photos."""
 
     def work(job: BackgroundJob, source: Footage) -> Searched:
-        identify = Identifier(state.roster)
-        results = state.memory.watch(
-            source, threshold=asked.threshold, progress=job.progress, cancel=job.cancelled
-        )
-        with closing(results):
-            return _summary(results, identify, job)
+        while True:
+            identify = Identifier(state.roster)
+            results = state.memory.watch(
+                source, threshold=asked.threshold, progress=job.progress, cancel=job.cancelled
+            )
+            try:
+                with closing(results):
+                    return _summary(results, identify, job)
+            except showtell.ChangedError:
+                if not asked.uploads:  # Only files can be searched again.
+                    raise
 
     return state.start("search", asked, work)
 
@@ -138,8 +143,8 @@ def _summary(
 ) -> Searched:
     """In bounded memory, however long the clip."""
     spread: dict[int, Still] = {}
-    best: dict[int | None, _Best] = {}
-    seen: Counter[int | None] = Counter()
+    best: dict[int, _Best] = {}
+    seen: Counter[int] = Counter()
     frames, stride = 0, 1
     for result in results:
         if result.picture is None:
