@@ -14,7 +14,7 @@ import cv2
 import pytest
 from PIL import Image
 
-from showtell.sources import stream
+from showtell.sources import certificates, stream, tunnel
 from testbed.clips import card
 
 _RANGE = re.compile(r"bytes=(\d+)-(\d+)")
@@ -129,3 +129,11 @@ class StandInCamera:
 def webcam(monkeypatch):
     monkeypatch.setattr(cv2, "VideoCapture", camera := StandInCamera())
     return camera
+
+
+@pytest.fixture(params=["ca_file", "as on Windows"])
+def either_ffmpeg(request, monkeypatch):
+    """Also with an FFmpeg that checks certificates, but takes no notice of the user's."""
+    if request.param == "as on Windows":
+        monkeypatch.setattr(tunnel, "_FFMPEG_READS_CA_FILE", False)
+        monkeypatch.setattr(certificates.Trust, "ffmpeg_options", lambda _: {"tls_verify": "1"})

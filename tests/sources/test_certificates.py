@@ -32,6 +32,7 @@ def test_unknown_certificate_is_refused_before_any_password_is_sent(tmp_path):
 
 
 @pytest.mark.parametrize("signed", [False, True], ids=["self-signed", "signed by its maker"])
+@pytest.mark.usefixtures("either_ffmpeg")
 def test_cameras_own_certificate_is_trusted_once_named_whatever_name_it_states(
     tmp_path, trust, signed
 ):
@@ -79,6 +80,17 @@ def test_authority_vouches_only_for_the_address_in_the_certificate(
         assert not b.requests
 
 
+@pytest.mark.usefixtures("either_ffmpeg")
+def test_server_that_changes_its_certificate_once_checked_is_sent_nothing(tmp_path, monkeypatch):
+    checked = certificates.Trust(str(make_certificate(tmp_path, "mine", ip="127.0.0.1")))
+    monkeypatch.setattr("showtell.sources.stream.trust_for", lambda *_: checked)
+    with serving(tmp_path, make_certificate(tmp_path, "other", ip="127.0.0.1")) as server:
+        with pytest.raises(InputError, match="Could not open"):
+            watch(server)
+        assert not server.requests
+
+
+@pytest.mark.usefixtures("either_ffmpeg")
 def test_redirects_and_playlist_segments_are_checked_too(tmp_path, trust):
     trust(known := make_certificate(tmp_path, "known"))
     write_video(tmp_path / "a.ts", noise(5))

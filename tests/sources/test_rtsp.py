@@ -103,6 +103,7 @@ def test_wrong_password_stops_at_once_and_is_in_no_traceback(rtsp):
     assert "hunter3" not in run.stdout + run.stderr
 
 
+@pytest.mark.usefixtures("either_ffmpeg")
 def test_encrypted_stream_is_refused_until_its_certificate_is_named(rtsp, monkeypatch):
     address = rtsp.address.replace("rtsp:", "rtsps:").replace(rtsp.host, rtsp.secure_host)
     with pytest.raises(InputError, match="not trusted"):

@@ -23,7 +23,7 @@ from showtell.core.errors import InputError
 from showtell.sources.addresses import masked
 
 VARIABLE = "SHOWTELL_CERTIFICATES"
-_PORTS = {"https": 443, "rtsps": 322, "mqtts": 8883}
+PORTS = {"https": 443, "rtsps": 322, "mqtts": 8883}
 _PEM = re.compile(f"{ssl.PEM_HEADER}.+?{ssl.PEM_FOOTER}", re.DOTALL)
 
 
@@ -38,6 +38,10 @@ class Trust:
     file: str
     pinned: bytes | None = None
     pinned_name: str | None = None
+
+    @property
+    def is_users(self) -> bool:
+        return self.file != certifi.where()
 
     def ffmpeg_options(self) -> dict[str, str]:
         name = {"verifyhost": self.pinned_name} if self.pinned_name else {}
@@ -64,11 +68,11 @@ def trust_for(address: str, timeout: float) -> Trust:
     """The user's certificates if they vouch for the server, else the public authorities."""
     public, named = Trust(certifi.where()), os.environ.get(VARIABLE)
     own = _certificates_in(named) if named else []
-    if address.partition(":")[0] not in _PORTS:  # It may yet be redirected to one that is.
+    if address.partition(":")[0] not in PORTS:  # It may yet be redirected to one that is.
         return public
     try:
         parts = urlsplit(address)
-        server = parts.hostname or "", parts.port or _PORTS[parts.scheme]
+        server = parts.hostname or "", parts.port or PORTS[parts.scheme]
         if named:
             with suppress(ssl.SSLCertVerificationError):
                 return _by_own_certificates(Trust(named), own, server, timeout)

@@ -21,8 +21,8 @@ def fetch(address: str, trust: Trust, timeout: float, span: str | None = None) -
     parts = urlsplit(address)
     if parts.scheme not in ("http", "https"):
         raise ValueError("Not a web address.")
-    login, _, host = parts.netloc.rpartition("@")  # urllib takes no login in an address.
-    request = Request(parts._replace(netloc=host).geturl())
+    login = parts.netloc.rpartition("@")[0]
+    request = Request(_without_login(address))  # urllib takes none in an address.
     if span:
         request.add_header("Range", f"bytes={span}")
     if login:
@@ -34,9 +34,14 @@ def fetch(address: str, trust: Trust, timeout: float, span: str | None = None) -
 def after_redirects(address: str, trust: Trust, timeout: float) -> str:
     """Where a playlist really is, since it names its parts from there."""
     with suppress(*FAILURES), fetch(address, trust, timeout) as response:
-        if not address.endswith(response.url.partition("://")[2]):
+        if response.url != _without_login(address):
             return response.url
     return address
+
+
+def _without_login(address: str) -> str:
+    parts = urlsplit(address)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
 class PlaylistPart(io.RawIOBase):

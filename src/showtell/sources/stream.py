@@ -30,6 +30,7 @@ from showtell.sources.http import FAILURES, PlaylistPart, after_redirects, fetch
 from showtell.sources.interlacing import deinterlaced
 from showtell.sources.live import Capture, LiveSource
 from showtell.sources.source import Source
+from showtell.sources.tunnel import route
 from showtell.sources.video import Uprighter, Video, open_input, video_stream
 
 log = logging.getLogger(__name__)
@@ -235,15 +236,16 @@ def _open(address: str, trust: Trust) -> InputContainer:
             **more,
         )
 
+    routed, routing = route(address, trust, STALL_SECONDS)
     if address.startswith("rtsp"):
-        return open_it(address, STALL_SECONDS, {})
+        return open_it(routed, STALL_SECONDS, routing)
     with suppress(av.ArgumentError):  # How FFmpeg refuses a format that is not listed.
-        no_playlists = {"format_whitelist": _ALL_BUT_PLAYLISTS}
-        container = open_it(address, STALL_SECONDS, no_playlists)
+        no_playlists = routing | {"format_whitelist": _ALL_BUT_PLAYLISTS}
+        container = open_it(routed, STALL_SECONDS, no_playlists)
         if (silence := 2 * _fragment_seconds(container)) <= STALL_SECONDS:
             return container
         container.close()  # Its timeout cannot be changed.
-        return open_it(address, min(silence, LONGEST_SEGMENT_SECONDS), no_playlists)
+        return open_it(routed, min(silence, LONGEST_SEGMENT_SECONDS), no_playlists)
     if address.startswith("http:"):
         each_request = {"rw_timeout": str(round(CONNECT_SECONDS * av.time_base))}
         return open_it(address, LONGEST_SEGMENT_SECONDS, _PLAYLIST_OPTIONS | each_request)
