@@ -11,6 +11,7 @@ from showtell.core.errors import UnknownObjectError
 from showtell.core.evidence import Role, View
 from showtell.core.frame import Frame
 from showtell.core.job import Job
+from showtell.core.names import listed_names
 from showtell.datasets.ignored_regions import painted_out
 from showtell.datasets.masks import run_lengths
 from showtell.datasets.outcomes import Exported
@@ -18,7 +19,6 @@ from showtell.datasets.writer import Label, Sample, new_data_set
 from showtell.store.catalogue import list_objects, unknown_object
 from showtell.store.database import Database
 from showtell.store.images import as_copy_of
-from showtell.store.names import listed_names
 from showtell.store.records import ShotRecord, decode_shot, read_images
 from showtell.store.snapshot import by_picture, take_snapshot
 

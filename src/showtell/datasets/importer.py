@@ -11,6 +11,7 @@ from showtell.core.errors import InputError, LessonError
 from showtell.core.evidence import Shot
 from showtell.core.frame import Frame
 from showtell.core.job import Job
+from showtell.core.names import THING_NAME, new_name, storable
 from showtell.core.threads import overlapped
 from showtell.datasets.labels import Labels
 from showtell.datasets.material import Material, read_material
@@ -21,7 +22,6 @@ from showtell.sources.footage import PHOTO_SIDE, sample_footage
 from showtell.sources.pictures import read_picture
 from showtell.store.database import Database
 from showtell.store.intake import Arrival, Intake, open_intake
-from showtell.store.names import THING_NAME, new_name, storable
 from showtell.store.records import ShotRecord
 from showtell.teaching.lesson import cut_out
 from showtell.teaching.teach import follow_up, ready_engine

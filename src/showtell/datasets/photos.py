@@ -15,12 +15,12 @@ from natsort import natsorted
 from showtell.core.box import Box
 from showtell.core.errors import InputError
 from showtell.core.evidence import Shot, View
+from showtell.core.names import storable
 from showtell.datasets.label_files import is_inside
 from showtell.sources.files import is_picture_name
 from showtell.sources.pictures import read_picture
 from showtell.sources.transparency import opaque_part
 from showtell.store.images import LONGEST_SIDE
-from showtell.store.names import storable
 
 log = logging.getLogger(__name__)
 

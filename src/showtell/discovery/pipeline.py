@@ -11,6 +11,7 @@ import numpy as np
 from showtell.core.detection import Detection
 from showtell.core.evidence import Shot
 from showtell.core.job import Job
+from showtell.core.names import thing_names
 from showtell.discovery import feedback
 from showtell.discovery.compounds import is_compound, is_whole_view
 from showtell.discovery.feedback import SecondPass
@@ -21,7 +22,6 @@ from showtell.engines.fitter import Fitter
 from showtell.engines.proposer import Proposal, RegionProposer, Tubelet
 from showtell.engines.protocol import Detector
 from showtell.sources.sampler import SampledClip, spread
-from showtell.store.names import thing_names
 
 log = logging.getLogger(__name__)
 

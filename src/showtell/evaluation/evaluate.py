@@ -13,6 +13,7 @@ from showtell.core.errors import InputError, UnknownObjectError
 from showtell.core.evidence import View
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import Job
+from showtell.core.names import checked_name
 from showtell.datasets.coco import read_coco_truth
 from showtell.datasets.labels import Labels
 from showtell.engines.detector_cache import DetectorCache
@@ -26,7 +27,6 @@ from showtell.evaluation.report.scatter import Embeddings
 from showtell.evaluation.tally import Tally
 from showtell.finding.search import check_threshold
 from showtell.sources.pictures import read_picture
-from showtell.store.names import checked_name
 
 log = logging.getLogger(__name__)
 

@@ -17,6 +17,7 @@ from showtell.core.closable import Closable
 from showtell.core.detection import Detection
 from showtell.core.events import Clock, Event, Status, Stay
 from showtell.core.frame import Frame
+from showtell.core.names import listed_names, new_name, storable
 from showtell.drawing.boxes import draw, jpeg_of
 from showtell.finding.presence import Presence, checked_zone
 from showtell.finding.result import Result
@@ -27,7 +28,6 @@ from showtell.store import images
 from showtell.store.database import Database
 from showtell.store.history import queries
 from showtell.store.history.writer import Absence, HistoryWriter, Note
-from showtell.store.names import listed_names, new_name, storable
 from showtell.vision.resize import shrink
 
 # os.path's tests answer False where Path's raise, as for an address that is too long for a name.

@@ -9,11 +9,11 @@ from showtell.core.detection import Detection
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
 from showtell.core.job import SILENT, Job
+from showtell.core.names import listed_names
 from showtell.engines.detector_cache import DetectorCache
 from showtell.finding.near_misses import near_misses
 from showtell.finding.result import Result
 from showtell.store.catalogue import list_objects, unknown_object
-from showtell.store.names import listed_names
 
 if TYPE_CHECKING:
     from showtell.engines.protocol import Detector, Focus

@@ -11,9 +11,9 @@ from sqlite3 import Connection
 from showtell.core.box import Box
 from showtell.core.errors import ChangedError, UnknownObjectError
 from showtell.core.evidence import Role
+from showtell.core.names import checked_name, spelled_out
 from showtell.store.database import Database
 from showtell.store.failures import reading_rows
-from showtell.store.names import checked_name, spelled_out
 from showtell.store.overruling import overruled_views
 
 _NAMES_SUGGESTED = 10

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from sqlite3 import Connection
 
 from showtell.core.errors import NameTakenError
+from showtell.core.names import checked_name, new_name
 from showtell.store import catalogue
 from showtell.store.catalogue import find_view
 from showtell.store.database import Database
 from showtell.store.history import bounds
-from showtell.store.names import checked_name, new_name
 from showtell.store.naming import undo_naming
 from showtell.store.networks import erase_networks_that_saw
 from showtell.store.sheets import erase_overview, erase_sheets

@@ -17,6 +17,7 @@ from showtell.core.errors import InputError
 from showtell.core.evidence import Role, Shot
 from showtell.core.frame import Frame
 from showtell.core.job import Job
+from showtell.core.names import checked_name, spelled_out, thing_names
 from showtell.store import images
 from showtell.store.database import Database
 from showtell.store.lessons import (
@@ -26,7 +27,6 @@ from showtell.store.lessons import (
     object_row,
     scratch_file,
 )
-from showtell.store.names import checked_name, spelled_out, thing_names
 from showtell.store.records import (
     FrameRecord,
     ShotRecord,

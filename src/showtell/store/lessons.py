@@ -21,10 +21,10 @@ from showtell.core.box import Box
 from showtell.core.errors import ChangedError, InputError
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame
+from showtell.core.names import checked_name, new_name, storable, thing_names
 from showtell.store import images
 from showtell.store.catalogue import ObjectInfo, check_revisions
 from showtell.store.database import Database
-from showtell.store.names import checked_name, new_name, storable, thing_names
 from showtell.store.naming import name_thing, note_naming
 from showtell.store.records import FrameRecord, ShotRecord, ViewRecord
 from showtell.vision.resize import resize_mask, shrink

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlite3 import Connection
 
-from showtell.store.names import thing_names
+from showtell.core.names import thing_names
 
 
 def name_thing(connection: Connection, thing: str, name: str) -> bool:

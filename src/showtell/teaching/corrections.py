@@ -11,13 +11,13 @@ from showtell.core.evidence import Role, Shot, View
 from showtell.core.footage import Footage
 from showtell.core.frame import Frame
 from showtell.core.job import Job
+from showtell.core.names import checked_name
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.segmenter import Hint
 from showtell.sources.kinds import PictureLike
 from showtell.sources.pictures import read_picture
 from showtell.store import catalogue
 from showtell.store.lessons import save_lesson
-from showtell.store.names import checked_name
 from showtell.store.overruling import SAME_REGION
 from showtell.teaching.lesson import placed
 from showtell.teaching.naming import found_at, thing_named

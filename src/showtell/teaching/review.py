@@ -19,6 +19,7 @@ from showtell.core.evidence import Role
 from showtell.core.files import write_privately
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import Cancel, Job, Progress
+from showtell.core.names import listed_names
 from showtell.core.scratch import scratch_folder
 from showtell.core.threads import overlapped
 from showtell.drawing.boxes import jpeg_of
@@ -29,7 +30,6 @@ from showtell.sources.pictures import read_picture
 from showtell.sources.survey import Survey
 from showtell.store import catalogue
 from showtell.store.images import PackedFrame
-from showtell.store.names import listed_names
 from showtell.teaching.doubts import (
     FAINTEST,
     LONG_SHOT,

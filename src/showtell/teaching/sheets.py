@@ -8,13 +8,13 @@ from pathlib import Path
 from PIL import Image
 
 from showtell.core.evidence import Role
+from showtell.core.names import checked_name
 from showtell.drawing.boxes import jpeg_of
 from showtell.drawing.contact_sheet import COLUMNS, MOST_TILES, contact_sheet, cut_out, overview
 from showtell.sources.sampler import spread
 from showtell.store import catalogue
 from showtell.store.catalogue import find_view
 from showtell.store.database import Database
-from showtell.store.names import checked_name
 from showtell.store.records import ErasedError, StoredShot, decode_shot, read_shots
 from showtell.store.sheets import erase_overview, erase_sheets, write_overview, write_sheet
 

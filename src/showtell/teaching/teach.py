@@ -14,6 +14,7 @@ from showtell.core.errors import CancelledError, LessonError
 from showtell.core.evidence import Role
 from showtell.core.footage import Footage
 from showtell.core.job import SILENT, Job
+from showtell.core.names import new_name
 from showtell.core.threads import worker_pool
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.fitter import check_can_learn
@@ -22,7 +23,6 @@ from showtell.sources.footage import sample_footage
 from showtell.sources.kinds import PictureLike, SourceLike
 from showtell.sources.pictures import read_picture
 from showtell.store.lessons import save_lesson
-from showtell.store.names import new_name
 from showtell.teaching.lesson import Lesson, cut_out, outline_in
 from showtell.teaching.naming import thing_named
 from showtell.teaching.outcomes import Taught

@@ -14,7 +14,7 @@ from showtell.web import pictures
 MOST_PHOTOS = 96
 LONGEST_RECORDING = 600
 
-NewName = Annotated[str, Field(max_length=200, description="Any text.")]
+NewName = Annotated[str, Field(max_length=200, description="Text with no control character.")]
 Threshold = Annotated[float, Field(ge=0, le=1, description="The lowest score to report.")]
 Revisions = Annotated[
     tuple[str, ...],

@@ -6,7 +6,6 @@ import json
 import logging
 import math
 import threading
-import unicodedata
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -15,6 +14,7 @@ from time import monotonic
 from typing import Self
 
 import showtell
+from showtell.core.names import listed_names
 from showtell.integrations.home.broker import Address, Broker
 from showtell.integrations.home.device import OFFLINE, ONLINE, Device, identifier
 
@@ -103,7 +103,7 @@ class Sensors:
         broker = Address.parse(address)
         self._device = device = Device.of(source, broker.name)
         self._memory = memory
-        self._only = only and {unicodedata.normalize("NFC", name) for name in only}
+        self._only = listed_names(only)
         self._presences: dict[str | None, showtell.Presence] = {None: showtell.Presence(linger)}
         self._presences.update((n, showtell.Presence(linger, box)) for n, box in zones.items())
         self._lock, self._closed = threading.Lock(), threading.Event()
