@@ -45,7 +45,7 @@ def accelerator(monkeypatch):
             super().__init__(model, options, ["CPUExecutionProvider"], **more)
             self.get_providers = lambda: [name for name, _ in providers]
 
-    offered = [device.provider for device in DEVICES.values()]
+    offered = [device.name for device in DEVICES.values()]
     monkeypatch.setattr(runtime, "get_available_providers", lambda: offered)
     monkeypatch.setattr(runtime, "InferenceSession", Pretender)
     monkeypatch.setattr(runtime, "preload_dlls", lambda: print(asked.append("preload")))

@@ -1,10 +1,13 @@
 """Names that could not be typed again, by every way in, and in a memory that already has one."""
 
+import json
+
 import pytest
 
 from showtell import InputError, Memory
 from testbed.colours import BLUE, LEFT, RED, RIGHT, picture, write_coco
 from testbed.memories import sql
+from testbed.web import serving
 
 WAYS_IN = {
     "teach": lambda memory, name: memory.teach(name, picture(BLUE)),
@@ -29,6 +32,19 @@ def test_name_that_cannot_be_typed_is_refused_with_its_cause(memory, way, name, 
     with pytest.raises(InputError, match=cause) as refusal:
         WAYS_IN[way](memory, name)
     assert str(refusal.value).isprintable() and memory.objects() == before
+
+
+@pytest.mark.parametrize("name", ["a\0b", "a\ud800b"])
+def test_page_refuses_such_a_name_too(memory, path, name):
+    memory.teach("mug", picture(RED))
+    with serving(path) as api:
+        body = {
+            "content": json.dumps({"name": name}),
+            "headers": {"Content-Type": "application/json"},
+        }
+        answer = api.patch("object", params={"name": "mug"}, **body)
+        assert answer.is_client_error and answer.json()["error"] == "InputError"
+        assert api.names() == ["mug"]
 
 
 def test_older_memory_with_such_a_name_works_and_can_be_mended(memory, path, tmp_path):

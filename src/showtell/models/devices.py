@@ -6,20 +6,20 @@ from typing import NamedTuple
 from showtell.core.errors import InputError
 
 
-class Device(NamedTuple):
-    """Its provider in ONNX Runtime, the build that has it, and that provider's options."""
+class ExecutionProvider(NamedTuple):
+    """What runs a device in ONNX Runtime, the build that has it, and its options."""
 
-    provider: str
+    name: str
     build: str
     options: Mapping[str, str] = {}
 
 
 DEVICES = {
-    "cpu": Device("CPUExecutionProvider", "onnxruntime"),
-    "cuda": Device("CUDAExecutionProvider", "onnxruntime-gpu[cuda,cudnn]"),
-    "directml": Device("DmlExecutionProvider", "onnxruntime-directml"),
+    "cpu": ExecutionProvider("CPUExecutionProvider", "onnxruntime"),
+    "cuda": ExecutionProvider("CUDAExecutionProvider", "onnxruntime-gpu[cuda,cudnn]"),
+    "directml": ExecutionProvider("DmlExecutionProvider", "onnxruntime-directml"),
     # Core ML's default format has no LayerNorm, Gelu or batched MatMul, and so no transformer.
-    "coreml": Device(
+    "coreml": ExecutionProvider(
         "CoreMLExecutionProvider", "onnxruntime on macOS", {"ModelFormat": "MLProgram"}
     ),
 }
