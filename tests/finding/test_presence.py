@@ -1,5 +1,6 @@
 """Appeared, left and unavailable, from rendered clips."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -98,7 +99,15 @@ def with_screen(pixels, seed=5):
     return pixels
 
 
+def mottled(rows, columns, time):
+    coarse = np.random.default_rng(round(100 * time)).normal(30, 4, (rows, columns))
+    smooth = cv2.resize(coarse, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
+    return exposed(smooth[..., None], np.array([1.1, 0.9, 1.3]), 0, 1, time)
+
+
 DARKS = {
+    "denoised": lambda t: mottled(30, 40, t),
+    "banded": lambda t: mottled(60, 1, t),
     "grey": lambda t: exposed(scene(MUG), 0, 34, 3, t),
     "grainy": lambda t: exposed(scene(MUG), 0.02, 110, 20, t),
     "finger on the lens": lambda t: exposed(

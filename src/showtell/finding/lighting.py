@@ -22,6 +22,10 @@ _COLUMNS, _ROWS, _SAMPLES = 40, 30, 4
 """Cells in a picture, and pixels read along each one's side."""
 _FAINTEST_EDGE = 2.0
 """Levels by which a cell must stand out of its neighbours, over what noise would give."""
+_FAR, _NO_SHAPES = 4, 1.45
+"""Cells so far apart differ more than neighbours do: hardly in noise, and twofold in a scene."""
+_SAME_PATTERN = 0.2
+"""The mean product of two pictures' signs of detail, if they show one surface. Noise gives 0."""
 _DUSKY, _GRAINY = 96, 6
 """A bare stretch that is brighter than the first, with less noise than the second, is a wall."""
 _MOST, _ALL = 0.6, 0.98
@@ -57,8 +61,9 @@ class Lighting:
         # Of Gaussian noise, the median step between two samples is about one standard deviation.
         grain = float(np.median(np.abs(np.diff(fine[::_SAMPLES]))))
         self.light = Exposure(float(np.median(grey)), grain)
-        edges = np.abs(grey - cv2.blur(grey, (3, 3))) > _FAINTEST_EDGE + 3 * grain / _SAMPLES
-        self._murky: Mask = ~dilated(edges) & ((grey < _DUSKY) | (grain > _GRAINY))
+        self._grey = grey
+        self._is_poor: Mask = (grey < _DUSKY) | (grain > _GRAINY)
+        self._murky = self._is_poor & _is_bare(grey, grain / _SAMPLES)
 
     @property
     def shows_nothing(self) -> bool:
@@ -70,18 +75,44 @@ class Lighting:
         Args:
             place: in shares of the picture's sides. Only its surroundings need have turned.
         """
-        if self._murky.mean() < _MOST:
+        murky = self._murky_since(before)
+        if murky.mean() < _MOST:
             return False
         then, now = before._cells, self._cells
         changed = (np.maximum(then, now) > _POORER * np.minimum(then, now) + 1).any(axis=2)
-        turned = self._murky & (changed | self.light.is_poorer_than(before.light))
+        turned = murky & (changed | self.light.is_poorer_than(before.light))
         if place is None:
-            return bool(turned.sum() > self._murky.sum() / 2)
+            return bool(turned.sum() > murky.sum() / 2)
         around, own = (
             coverage(box.scaled(_COLUMNS, _ROWS), _ROWS, _COLUMNS)
             for box in (place.grown(_SURROUNDINGS), place)
         )
         return bool((turned * (around - own)).sum() > (around - own).sum() / 2)
+
+    def _murky_since(self, before: Lighting) -> Mask:
+        """Also where all that shows is a sensor's bands, or the blotches that a denoiser leaves.
+
+        Those look like a carpet, but for not having been there before.
+        """
+        signs = np.sign(_detail(self._grey) * _detail(before._grey))
+        if signs.mean() > _SAME_PATTERN or self._is_poor.mean() < _MOST:
+            return self._murky
+        cells = np.full_like(self._grey, np.nan)  # What is lit stays out of it.
+        for row, levels, is_poor in zip(cells, self._grey, self._is_poor, strict=True):
+            if is_poor.any():
+                row[is_poor] = levels[is_poor] - np.median(levels[is_poor])
+        near, far = (np.nanmedian(np.abs(cells[n:, n:] - cells[:-n, :-n])) for n in (1, _FAR))
+        if far > _NO_SHAPES * near:
+            return self._murky
+        return self._murky | (self._is_poor & _is_bare(np.nan_to_num(cells), float(near)))
+
+
+def _detail(cells: Array) -> Array:
+    return np.asarray(cells - cv2.blur(cells, (3, 3)))
+
+
+def _is_bare(cells: Array, noise: float) -> Mask:
+    return ~dilated(np.abs(_detail(cells)) > _FAINTEST_EDGE + 3 * noise)
 
 
 def keeps_its_edges(thing: Detection, before: Thumbnail, now: Thumbnail) -> bool:
