@@ -136,6 +136,15 @@ def test_shiny_thing_with_a_hole_in_its_middle_is_located_by_the_rest(behind, ri
 
 
 @pytest.mark.parametrize("behind", [desk(), wall(3)])
+@pytest.mark.parametrize("middle", ["mirrored", "seen through"])
+def test_thing_whose_middle_shows_something_farther_is_located_by_the_rest(behind, middle):
+    metres = behind.copy()
+    metres[MUG] = 1.2
+    metres[MUG][7:-7, 7:-7] = 5 if middle == "mirrored" else behind[MUG][7:-7, 7:-7]
+    assert position(metres) == POSITION
+
+
+@pytest.mark.parametrize("behind", [desk(), wall(3)])
 def test_wall_all_round_a_glass_gives_it_no_position(behind):
     metres = behind.copy()
     metres[MUG][7:-7, 7:-7] = np.nan

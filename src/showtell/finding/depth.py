@@ -63,11 +63,11 @@ def measured(found: Detection, depth: DepthMap) -> Detection:
     raised = np.where(stands_out, own, np.nan)
     if (layer := _layer(raised[inside], grid[around], reach)) is not None:
         grid = own  # Its clear parts show what is behind it.
-    elif (layer := _level_layer(grid[inside], grid[around], reach)) is None:
-        # A highlight blinds the camera to the middle of a shiny thing, but not to the rest.
+    elif (layer := _layer(raised[whole], grid[around], reach)) is not None:
+        # A shiny thing's middle gives no depth, or that of what it mirrors, but the rest is right.
         grid, inside = own, whole
-        if (layer := _layer(raised[whole], grid[around], reach)) is None:
-            return found
+    elif (layer := _level_layer(grid[inside], grid[around], reach)) is None:
+        return found
     rim = grid[on_rim]
     body = _joined(np.r_[grid[inside], rim], layer, reach=max(across, down) / 2)
     outline = rim[(body[0] <= rim) & (rim <= body[-1])]
