@@ -31,6 +31,10 @@ _UNSET_FOR = timedelta(days=7)
 """Later dates of those years are more likely a scan's."""
 _ZONES = timedelta(days=1)
 """How far another time zone can move a date."""
+_CLOCK = re.compile(
+    r" +(?P<hour>\d\d?)[:.] ?(?P<minute>\d\d?)(?:[:.] ?(?P<second>\d\d?))?(?P<words>[^\dZ]*)"
+)
+"""A time of day with no offset."""
 
 
 def file_date(path: str, kind: Kind) -> tuple[datetime, Clock]:
@@ -130,9 +134,9 @@ def _gps_date(gps: Mapping[int, Any]) -> datetime | None:
 def _parsed(value: object, offset: object = "") -> datetime:
     """From EXIF's form, ISO 8601 or an email's. A scan may state no time, day or month."""
     text = _text(value)
-    if date := re.match(r"(\d{4})(?:[-:/.](\d\d))?(?:[-:/.](\d\d))?(?!\d)", text):
+    if date := re.match(r"(\d{4})(?:[-:/.] ?(\d\d?))?(?:[-:/.] ?(\d\d?))?(?!\d)", text):
         month, day = (max(1, int(part or 1)) for part in date.groups()[1:])
-        text = f"{date[1]}-{month:02}-{day:02}{text[date.end() :].rstrip(' :')}"
+        text = f"{date[1]}-{month:02}-{day:02}{_time_of_day(text[date.end() :])}"
     # An unknown offset is written as blanks round a colon, and follows only a time.
     for attempt in text + _text(offset) if ":" in text else text, text:
         with suppress(ValueError):
@@ -140,5 +144,20 @@ def _parsed(value: object, offset: object = "") -> datetime:
     return parsedate_to_datetime(text)
 
 
+def _time_of_day(text: str) -> str:
+    """As ISO 8601 has it. Phones leave out zeros, count midnight as 24, or add AM and PM."""
+    if not (clock := _CLOCK.fullmatch(text)):
+        return text.rstrip(" :")
+    hour, minute, second = (int(clock[part] or 0) for part in ("hour", "minute", "second"))
+    half = clock["words"].strip().lower()
+    if half.startswith("p"):
+        hour = hour % 12 + 12
+    elif half.startswith("a"):
+        hour %= 12
+    return f"T{hour % 24:02}:{minute:02}:{min(second, 59):02}"
+
+
 def _text(value: object) -> str:
-    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip("\0 ")
+    """As far as its first NUL. What follows was left in the field by something else."""
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return text.partition("\0")[0].strip()

@@ -18,6 +18,7 @@ _EDITED = re.compile(
     "-(edited|bearbeitet|bewerkt|editado|edytowane|ha editado|modificato|modifié|編集済み)$"
 )
 """An edited copy, named in the account's language, shares its original's file."""
+_COPY = re.compile(r"(.+)(\([0-9]+\))")
 
 
 def takeout_date(path: Path) -> datetime | None:
@@ -32,12 +33,15 @@ def takeout_date(path: Path) -> datetime | None:
 def _json_names(path: Path) -> Iterator[str]:
     """The likeliest first. That of ``a(1).jpg`` is ``a.jpg(1).json``, unless it had that name."""
     readings = [(path.stem, "")]
-    if copy := re.fullmatch(r"(.+)(\([0-9]+\))", path.stem):
+    if copy := _COPY.fullmatch(path.stem) or _COPY.fullmatch(_unedited(path.stem)):
         readings.insert(0, (copy[1], copy[2]))
     for stem, number in readings:
-        original = _EDITED.sub("", unicodedata.normalize("NFC", stem))
-        for title in dict.fromkeys([stem + path.suffix, original + path.suffix]):
+        for title in dict.fromkeys([stem + path.suffix, _unedited(stem) + path.suffix]):
             starts = [title + _NEW_NAMING[:length] for length in range(len(_NEW_NAMING), -1, -1)]
             for start in dict.fromkeys([*starts, title[:_LONGEST_STEM]]):
                 yield f"{start}{number}.json"
     yield f"{path.stem}.json"  # It was uploaded with no suffix.
+
+
+def _unedited(stem: str) -> str:
+    return _EDITED.sub("", unicodedata.normalize("NFC", stem))
