@@ -24,6 +24,7 @@ LITTER = [
     ".Trash-1000/files",
     "lost+found",
     "Catalog Previews.lrdata",
+    "THMBNL",
     "memory.db.sheets",
 ]
 NAMES = ["#1 mug", "@home", "recycler", "snapshot"]
@@ -60,3 +61,12 @@ def test_import_takes_only_the_users_own_photos(album, tmp_path, zipped):
 
 def test_bin_is_searched_when_it_is_asked_for_by_name(album):
     assert source_parts(album / "#recycle") == [[str(album / "#recycle/thumb.jpg")]]
+
+
+@pytest.mark.parametrize("originals", ["originals", "Masters"])
+def test_apple_photos_library_gives_only_its_originals(tmp_path, originals):
+    library = tmp_path / "Photos Library.photoslibrary"
+    for folder in originals, "resources/derivatives", "Thumbnails":
+        (library / folder).mkdir(parents=True)
+        write_photo(library / folder / "a.jpg", card())
+    assert source_parts(tmp_path, recursive=True) == [[str(library / originals / "a.jpg")]]

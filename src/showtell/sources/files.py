@@ -41,6 +41,7 @@ _LITTER = re.compile(
     | __MACOSX | Network\ Trash\ Folder | Temporary\ Items  # macOS
     | lost\+found  # Linux
     | .*\.lrdata  # Lightroom's previews
+    | (?-i:THMBNL)  # A Sony card's stills of its clips
     | .*\.sheets  # A memory's own contact sheets
     """,
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
@@ -108,6 +109,8 @@ def entries_of(folder: Path) -> list[Path]:
         entries = sorted(path for path in folder.iterdir() if is_shown(path.name))
     except OSError as error:
         raise InputError(f"Could not read the folder {folder}: {error.strerror}.") from None
+    if folder.suffix == ".photoslibrary":  # The rest of Apple's library is thumbnails and renders.
+        entries = [path for path in entries if path.name in ("originals", "Masters")]
     return natsorted(entries, key=lambda path: path.name.casefold())
 
 
