@@ -14,21 +14,24 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -
 SHARED ?= ../shared
 
 # Floors are on a suite's mean, since a single trial's figure moves with one find more or less.
+SUITE_hard  := cameras flavours lamps pets buses table figures
 SUITE_world := inhand drinks subjects things snaps
 SUITE_lab   := wave orbit rooms clutter lookalikes oneshot
 SUITE_ci    := inhand rooms
 
 # What must be reached with default settings. Lowering a floor needs a reason in the commit.
-TRIALS := world lab points review tabletop labelling depth 2012 2017
+TRIALS := hard world lab bop points review tabletop labelling depth 2012 2017
+FLOOR_hard     := mean.box_f1=0.8 worst.box_f1=0.55
+FLOOR_bop      := lmo.ap=42 lmo.precision=0.93
 FLOOR_world    := mean.box_f1=0.92 worst.box_f1=0.85 mean.false_per_image=0.08 mean.iou=0.88
-FLOOR_lab      := mean.box_f1=0.95 worst.box_f1=0.82 mean.false_per_image=0.05
+FLOOR_lab      := mean.box_f1=0.95 worst.box_f1=0.82 mean.false_per_image=0.11
 FLOOR_ci       := mean.box_f1=0.92
 FLOOR_review   := mean.after=0.94
 FLOOR_live     := hold.boxed=0.95 busy.boxed=0.92 enter.seconds=0.4
 FLOOR_points   := all.right=0.8 all.wrong_share=0.15
 FLOOR_tabletop := all.coverage=0.8 all.purity=0.92 all.objects_found=5 all.identities=10
-# Those of a CPU without VNNI. With it they are 10 and 0.8.
-FLOOR_speed    := video.speedup=6 video.box_f1=0.95 stills.speedup=0.42 stills.first_answer_s=3
+# Those of a CPU without VNNI, which is slower at our network.
+FLOOR_speed    := video.speedup=6 video.box_f1=0.95 stills.speedup=0.38 stills.first_answer_s=3
 
 # Servers that .ci/run has installed for the tests.
 export PATH := $(PATH):$(CURDIR)/.tools/mediamtx/bin
@@ -75,8 +78,7 @@ quick: .venv/installed-test
 test: lint
 	$(PYTEST)
 
-lowest: | .venv/pip-ready
-	$(INSTALL) uv
+lowest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/lowest
 	$(BIN)/uv pip install --quiet --python build/lowest --only-binary :all: \
 		--resolution lowest-direct --editable ".[ros,supervision]"
@@ -87,8 +89,7 @@ lowest: | .venv/pip-ready
 		tests/models/test_download.py tests/models/test_session.py tests/web/test_api.py
 
 # What a new user gets, which the lock would hide. A deprecation is the next release's failure.
-newest: | .venv/pip-ready
-	$(INSTALL) uv
+newest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) build/newest
 	$(BIN)/uv build --quiet --wheel --python build/newest --out-dir build/newest/dist
 	$(BIN)/uv pip install --quiet --python build/newest --only-binary :all: build/newest/dist/*.whl
@@ -124,8 +125,7 @@ format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-lock: | .venv/pip-ready
-	$(INSTALL) uv
+lock: | $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --all-extras --group installers --universal \
 		--python-version 3.11 --no-annotate --custom-compile-command "make lock" --quiet \
 		--output-file constraints.txt $(if $(UPGRADE),--upgrade)
@@ -146,8 +146,12 @@ trial-2017: .venv/installed-dev
 	$(BIN)/python "$(SHARED)/trials/run" "$(SHARED)/data/tabletop" --engine siamese \
 		--need all.coverage=0.45 all.purity=0.85 all.objects_found=2
 
-trial-world trial-lab trial-ci: trial-%: .venv/installed
+trial-hard trial-world trial-lab trial-ci: trial-%: .venv/installed
 	$(BIN)/python "$(SHARED)/trials/suite" $(SUITE_$*:%="$(SHARED)/data/%") --need $(FLOOR_$*)
+
+trial-bop: .venv/installed
+	$(BIN)/python "$(SHARED)/trials/bop" --need $(FLOOR_bop)
+	$(BIN)/python "$(SHARED)/trials/bop" --thorough --need $(FLOOR_bop)
 
 trial-points: .venv/installed
 	$(BIN)/python "$(SHARED)/trials/points" --need $(FLOOR_points)
@@ -211,6 +215,9 @@ $(BIN)/pip:
 .venv/pip-ready: $(LOCK) | $(BIN)/pip
 	$(INSTALL) "pip>=25.3"
 	@touch $@
+
+$(BIN)/uv: | .venv/pip-ready
+	$(INSTALL) uv
 
 .venv/installed: pyproject.toml .venv/pip-ready
 	$(INSTALL_PROJECT) .

@@ -1,21 +1,29 @@
-"""Episodes to fit on: teach a few of the pool's things, then seek them among others elsewhere."""
+"""Episodes to fit on: teach a few things, real or rendered, then seek them among others."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+import torch
 
-from scripts.pool import CutOut, cut_outs, people
+from scripts.adapter.camera import BLOCK, filmed
+from scripts.adapter.designs import furred, invented, packaged
+from scripts.adapter.dice import Dice
+from scripts.adapter.paints import Painter
+from scripts.adapter.renderer import Renderer
+from scripts.adapter.sprites import BACKDROP, stacked
+from scripts.packets import Packets
+from scripts.pool import CutOut, cut_outs, people, surfaces
 from showtell.core.arrays import Array, Mask, Pixels
 from showtell.core.box import Box
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame
 from showtell.core.job import SILENT
-from showtell.engines.patches.augmentation import degraded
 from showtell.engines.patches.detector import PatchDetector
 from showtell.engines.patches.engine import PatchesEngine
 from showtell.engines.protocol import Encoding
@@ -23,34 +31,40 @@ from showtell.sources.pictures import read_picture
 from showtell.vision.regions import box_round
 from showtell.vision.resize import resize
 
-WIDTH, HEIGHT = 640, 480
+WIDTH, HEIGHT = 644, 476  # whole patches
 EPISODES = 90
 TAUGHT, SCENES = 5, 10  # in one episode
 STRANGER = -1
-KINDS = (
-    "carton",
-    "carton",
-    "carton",
-    "shoes",
-    "hat",
-    "glass",
-    "plastic",
-    "metal",
-    "trash",
-    "produce",
-    "figure",
-    "figure",
-)
+KINDS = {  # and the share of each: photographed, then rendered
+    "carton": 0.25,
+    "shoes": 0.08,
+    "hat": 0.07,
+    "glass": 0.04,
+    "plastic": 0.04,
+    "metal": 0.04,
+    "produce": 0.04,
+    "invented": 0.24,
+    "packaged": 0.16,
+    "furred": 0.04,
+}
+REAL = list(KINDS)[:-3]
+VIEWS = 6  # of a rendered thing
+CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
-    """One thing's pictures with their alpha: those to teach from, and those to seek it in."""
+    """One thing's pictures with their alpha: those to teach from, and those to seek it in.
+
+    Attributes:
+        family: for a rendered thing, the pictures of those that were made to be taken for it.
+    """
 
     kind: str
     identity: str
     taught: list[Array]
     sought: list[Array]
+    family: Sequence[list[Array]] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,22 +82,20 @@ class Staged:
 
 class Stage:
     def __init__(self, data: Path, cache: Path) -> None:
+        pool = data / "pool"
         self._by_identity: dict[str, list[CutOut]] = {}
-        for one in cut_outs(data / "pool", cache):
-            if one.is_held_out:
-                self._by_identity.setdefault(one.identity, []).append(one)
-        self._rooms = sorted(data.glob("pool/coco/*.jpg")) + people(data)[0]
-        self._surfaces = [
-            path
-            for pattern in (
-                "trashnet/card*",
-                "trashnet/paper*",
-                "clothing/[dlop]*",
-                "grocery/*/1.jpg",
-            )
-            for path in sorted((data / "pool").glob(pattern))
-            if not (path.parent / "9.jpg").exists()
-        ]
+        for one in cut_outs(pool, cache, held_out=True):
+            self._by_identity.setdefault(one.identity, []).append(one)
+        self._rooms = sorted(pool.glob("coco/*.jpg")) + people(data)[0]
+        self._surfaces = surfaces(pool)
+        rooms = [read_picture(path).pixels for path in self._rooms]
+        packets = Packets(pool, cache, held_out=True)
+        self._designs = {
+            "invented": partial(invented, Painter(rooms, packets.prints)),
+            "packaged": partial(packaged, packets),
+            "furred": furred,
+        }
+        self._renderer = Renderer(stacked(rooms, BACKDROP, CPU))
 
     def episode(self, number: int, engine: PatchesEngine) -> tuple[PatchDetector, Iterator[Staged]]:
         random = np.random.default_rng(number)
@@ -96,13 +108,9 @@ class Stage:
         return engine.detector(models, [one.identity for one in taught]), scenes
 
     def _specimen(self, random: np.random.Generator, kind: str | None = None) -> Specimen:
-        kind = kind or random.choice(KINDS)
-        if kind == "figure":
-            figure = _figure(
-                [self._specimen(random, random.choice(KINDS[:-2])).sought[0] for _ in range(3)],
-                random,
-            )
-            return Specimen(kind, str(random.random()), [figure], [figure])
+        kind = kind or random.choice(list(KINDS), p=list(KINDS.values()))
+        if kind in self._designs:
+            return self._rendered(kind, random)
         choices = [views for views in self._by_identity.values() if views[0].kind == kind]
         views = choices[random.integers(len(choices))]
         pictures = [
@@ -115,13 +123,19 @@ class Stage:
             kind, views[0].identity, pictures[: half or 1], pictures[half : None if half else 1]
         )
 
+    def _rendered(self, kind: str, random: np.random.Generator) -> Specimen:
+        family = self._renderer.family(self._designs[kind](random), VIEWS, random)
+        own, *others = family.permute(0, 1, 3, 4, 2).contiguous().numpy()
+        taught, sought = list(own[::2]), list(own[1::2])
+        return Specimen(kind, str(random.random()), taught, sought, [list(one) for one in others])
+
     def _lesson(
         self, specimen: Specimen, engine: PatchesEngine, random: np.random.Generator
     ) -> Iterator[Encoding]:
         count = random.choice([1, 1, 2, 3, 6])
         camera, side = random.integers(2**32), random.uniform(70, 260)
-        is_staged = specimen.kind == "figure" or random.random() < 0.3
-        is_poor, is_grey = random.random() < 0.2, random.random() < 0.05
+        is_staged = bool(specimen.family) or random.random() < 0.3
+        is_poor = random.random() < 0.25
         for view in range(count):
             picture = specimen.taught[view % len(specimen.taught)]
             pixels, mask = picture[..., :3].copy(), picture[..., 3] > 127
@@ -130,9 +144,7 @@ class Stage:
                 mask = _paste(
                     pixels, _posed(picture, side, random, 0.7 * bool(view)), (320, 240), random
                 )
-            if is_poor:
-                pixels = degraded(pixels, np.random.default_rng(camera), 2, 0.5)
-            frame = Frame.of(_grey(pixels) if is_grey else pixels)
+            frame = Frame.of(_filmed(pixels, camera) if is_poor else pixels)
             shot = Shot(frame, (View(box_round(mask), mask),), (frame,) * int(count > 3))
             yield Encoding(engine.encode(shot), (0,), (Role.IS,))
 
@@ -144,7 +156,7 @@ class Stage:
     def _scene(self, taught: Sequence[Specimen], random: np.random.Generator) -> Staged:
         pixels, things, unlabelled = self._backdrop(random), [], None
         present = random.permutation(TAUGHT)[: random.choice([0, 1, 2, 3, 4, 5, 5])].tolist()
-        real = [number for number in present if taught[number].kind != "figure"]
+        real = [number for number in present if not taught[number].family]
         if real and random.random() < 0.4:  # In its own photograph a thing has no pasted edge.
             present.remove(unlabelled := real[0])
             things.append((unlabelled, _inset(pixels, taught[unlabelled].sought, random)))
@@ -166,9 +178,7 @@ class Stage:
                 mask = _paste(pixels, posed, centre, random)
                 things = [(other, own & ~mask) for other, own in things] + [(number, mask)]
                 last = box_round(mask) if mask.any() else None
-        pixels = degraded(pixels, random, 1 + severity, severity)
-        if random.random() < 0.1:
-            pixels = _grey(pixels)
+        pixels = _filmed(pixels, random.integers(2**32))
         return Staged(
             pixels, [(number, mask) for number, mask in things if mask.sum() > 200], unlabelled
         )
@@ -176,6 +186,8 @@ class Stage:
     def _stranger(self, taught: Sequence[Specimen], random: np.random.Generator) -> list[Array]:
         """Anything else; another of a taught thing's sort; or its twin in other colours."""
         like, draw = taught[random.integers(len(taught))], random.random()
+        if like.family and draw > 0.3:
+            return like.family[random.integers(len(like.family))]
         if draw < 0.35 and _has_one_hue(like.sought[0]):
             return [
                 _hue_turned(like.sought[0], random.choice([-1, 1]) * random.triangular(20, 30, 180))
@@ -183,7 +195,7 @@ class Stage:
         if draw < 0.08:
             return [_dyed(like.sought[0], random)]
         while True:
-            other = self._specimen(random, like.kind if draw > 0.55 else None)
+            other = self._specimen(random, like.kind if draw > 0.55 else random.choice(REAL))
             # A brand's cartons differ in small print alone, and clear glass has no look of its own.
             if not any(_twins(one, other) for one in taught):
                 return other.sought
@@ -201,25 +213,12 @@ def _tight(picture: Array) -> Array:
     return picture[y0:y1, x0:x1]
 
 
-def _figure(parts: Sequence[Array], random: np.random.Generator) -> Array:
-    """A toy: a body, a head and thin limbs, each of other stuff."""
-    canvas = np.zeros((360, 360, 4), np.uint8)
-    limbs = [
-        (2, (110, random.integers(12, 30)), 85, angle)
-        for angle in random.uniform(0, 360, random.integers(5))
-    ]
-    pieces = (
-        *limbs,
-        (0, random.integers(90, 170, 2), 0, 90),
-        (1, random.integers(50, 130, 2), 85, 90),
-    )
-    for part, (length, width), reach, angle in pieces:
-        piece = resize(_tight(parts[part]), int(length), int(width))
-        move = cv2.getRotationMatrix2D((length / 2 - reach, width / 2), float(angle), 1)
-        move[:, 2] += 180 - length / 2 + reach, 180 - width / 2
-        placed = cv2.warpAffine(piece, move, (360, 360))
-        canvas = np.where(placed[..., 3:] > 200, placed, canvas)
-    return canvas
+def _filmed(pixels: Pixels, camera: int) -> Pixels:
+    height, width = pixels.shape[:2]
+    padded = np.pad(pixels, [(0, -height % BLOCK), (0, -width % BLOCK), (0, 0)], "edge")
+    levels = torch.from_numpy(padded).permute(2, 0, 1)[None].contiguous() / 255
+    levels = filmed(levels, Dice(int(camera), CPU), 1)[0, :, :height, :width]
+    return (levels * 255).byte().permute(1, 2, 0).contiguous().numpy()
 
 
 def _has_one_hue(picture: Array) -> bool:

@@ -1,14 +1,11 @@
 """Fit the default engine's person and thing probes, and its everyday patches.
 
-    .venv/bin/python -m scripts.fit_priors ../shared/data
-
-Its `people` folder holds NAME.jpg, its mask NAME.png (255 person, 0 not, 128 unknown) and
+The `people` folder holds NAME.jpg, its mask NAME.png (255 person, 0 not, 128 unknown) and
 credits.csv. Those that may not be fitted on check the probe.
 """
 
 from __future__ import annotations
 
-import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -127,27 +124,14 @@ def fit_probe(features: Array, labels: Array, decay: float = WEIGHT_DECAY) -> Ar
     return np.asarray(minimize(loss, np.zeros(inputs.shape[1] + 1), jac=True, method="L-BFGS-B").x)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--cache", type=Path, default=Path("build/pool"))
-    options = parser.parse_args()
-    (free, held_out), pool = people(options.data), options.data / "pool"
-    scenes = sorted(pool.glob("coco/*.jpg"))
-
+def fit_probes(data: Path, cache: Path) -> None:
+    free, held_out = people(data)
     backbone = load_backbone()
-    features, labels = patches_of(backbone, free)
-    probe = fit_probe(features, labels)
-    everyday = everyday_patches([*free, *scenes])
-    scenes += [p for p in free if not p.name.startswith("none")]
-    thing_probe = fit_probe(*thing_patches(backbone, cut_outs(pool, options.cache)[::2], scenes))
-    np.savez_compressed(
-        Path(priors.__file__).with_name(priors.FILE_NAME),
-        probe=probe.astype(np.float32),
-        thing_probe=thing_probe.astype(np.float32),
-        patches=pack(everyday[:, :FEATURES]),
-        tints=pack(everyday[:, FEATURES:]),
-    )
+    probe = fit_probe(*patches_of(backbone, free))
+    scenes = sorted(data.glob("pool/coco/*.jpg"))
+    scenes += [path for path in free if not path.name.startswith("none")]
+    thing_probe = fit_probe(*thing_patches(backbone, cut_outs(data / "pool", cache), scenes))
+    _save(probe=probe.astype(np.float32), thing_probe=thing_probe.astype(np.float32))
 
     features, labels = patches_of(backbone, held_out)
     said = features @ probe[:-1] + probe[-1] > 0
@@ -156,5 +140,12 @@ def main() -> None:
     print(f"{right:.1%} of person patches and {wrong:.1%} of others.")
 
 
-if __name__ == "__main__":
-    main()
+def fit_everyday(data: Path) -> None:
+    everyday = everyday_patches([*people(data)[0], *sorted(data.glob("pool/coco/*.jpg"))])
+    _save(patches=pack(everyday[:, :FEATURES]), tints=pack(everyday[:, FEATURES:]))
+
+
+def _save(**arrays: Array) -> None:
+    file = Path(priors.__file__).with_name(priors.FILE_NAME)
+    np.savez_compressed(file, **dict(np.load(file)) | arrays)
+    priors.load_priors.cache_clear()

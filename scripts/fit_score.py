@@ -1,13 +1,7 @@
-"""Fit the default engine's score on episodes made from the pool.
-
-.venv/bin/python -m scripts.fit_score ../shared/data
-
-The search stops early by the score that is there, so after a change of cues, run it twice.
-"""
+"""Fit the default engine's score on episodes made from the pool."""
 
 from __future__ import annotations
 
-import argparse
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -22,7 +16,7 @@ from showtell.core.threads import overlapped
 from showtell.engines.patches import scoring
 from showtell.engines.patches.detector import PatchDetector
 from showtell.engines.patches.engine import PatchesEngine
-from showtell.engines.patches.scoring import SURE, Cues
+from showtell.engines.patches.scoring import Cues, rivalry_of
 from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import load_backbone
 from showtell.vision.regions import box_round
@@ -30,10 +24,7 @@ from showtell.vision.regions import box_round
 RIDGE = 0.1
 """For each sample. Stiff, so that the weights follow all the cues and not an episode's quirks."""
 
-CLASH_FREEDOM = 3.0
-"""A twin in another colour is rare and passes every other cue, so that cue is held less stiffly."""
-
-WRONG_WEIGHT = 2.0
+WRONG_WEIGHT = 2.5
 """A room holds more look-alikes for each taught thing than an episode does."""
 
 
@@ -72,38 +63,28 @@ def fit(found: list[Sample]) -> dict[str, object]:
     """A stiff fit gives the cues' proportions, and a free one makes their sum a probability."""
     cues, right = np.array([one.cues for one in found]), np.array([one.is_right for one in found])
     typical, spread = np.nanmean(cues[right], axis=0), np.nanstd(cues, axis=0)
-    spread[Cues._fields.index("clash")] /= CLASH_FREEDOM
     inputs = np.nan_to_num((cues - typical) / spread)
     weights = logistic(inputs, right, np.ones(len(right)), RIDGE)[:-1]
     evidence, weight = inputs @ weights, np.where(right, 1, WRONG_WEIGHT)
     groups = np.unique([one.group for one in found], axis=0, return_inverse=True)[1].ravel()
     scale, bias = logistic(evidence, right, weight, 0)
-    for _ in range(5):  # Who outshines whom depends on the scale.
-        odds, best = np.minimum(scale * evidence + bias, SURE), np.full(len(found), -np.inf)
-        np.maximum.at(best, groups, odds)
-        both = np.column_stack([evidence, best[groups] - odds])
-        scale, outshone, bias = logistic(both, right, weight, 0)
+    for _ in range(5):  # What counts as a rival depends on the scale.
+        odds = scale * evidence + bias
+        rivals = [
+            rivalry_of(own, odds[groups == group]) for own, group in zip(odds, groups, strict=True)
+        ]
+        scale, rivalry, bias = logistic(np.column_stack([evidence, rivals]), right, weight, 0)
     pairs = np.column_stack([typical, scale * weights / spread]).round(4).tolist()
     return {
         "cues": dict(zip(Cues._fields, pairs, strict=True)),
         "bias": round(bias, 4),
-        "outshone": round(outshone, 4),
+        "rivalry": round(rivalry, 4),
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--cache", type=Path, default=Path("build/pool"))
-    options = parser.parse_args()
-    stage = Stage(options.data, options.cache)
+def fit_score(data: Path, cache: Path) -> None:
+    stage = Stage(data, cache)
     engine = PatchesEngine(load_backbone(adapted=True), PatchSettings())
     episodes = overlapped(lambda n: list(samples(n, *stage.episode(n, engine))), range(EPISODES))
-    fitted = fit([one for episode in episodes for one in episode])
-    Path(scoring.__file__).with_name(scoring.FILE_NAME).write_text(
-        json.dumps(fitted, indent=1) + "\n"
-    )
-
-
-if __name__ == "__main__":
-    main()
+    fitted = json.dumps(fit([one for episode in episodes for one in episode]), indent=1)
+    Path(scoring.__file__).with_name(scoring.FILE_NAME).write_text(fitted + "\n")

@@ -25,6 +25,7 @@ PATTERNS = (
     *(f"trashnet/{kind}*.jpg" for kind in ("glass", "metal", "plastic", "trash")),
 )
 LEAST_WHOLENESS, MOST_OPEN, LEAST_AREA = -0.3, 0.12, 0.02
+NO_MASK = np.zeros((0, 0), bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +59,11 @@ class CutOut:
         return self.path.stem.split("_")[0].rstrip("0123456789")
 
 
-def cut_outs(pool: Path, cache: Path) -> list[CutOut]:
-    """The whole thing in the middle of each picture, where there is one. Masks are cached."""
+def cut_outs(pool: Path, cache: Path, held_out: bool | None = None) -> list[CutOut]:
+    """The whole thing in the middle of every second picture, where there is one.
+
+    `held_out` keeps to one side of `CutOut.is_held_out`. Masks are cached.
+    """
     cache.mkdir(parents=True, exist_ok=True)
 
     def cut_out(path: Path) -> CutOut:
@@ -74,8 +78,16 @@ def cut_outs(pool: Path, cache: Path) -> list[CutOut]:
             Image.fromarray(outliner.sharpened(outline) & is_whole).save(file)
         return CutOut(path, np.asarray(Image.open(file)))
 
-    paths = [path for pattern in PATTERNS for path in sorted(pool.glob(pattern))]
+    paths = [path for pattern in PATTERNS for path in sorted(pool.glob(pattern))][::2]
+    paths = [path for path in paths if held_out in (None, CutOut(path, NO_MASK).is_held_out)]
     return [one for one in overlapped(cut_out, paths) if one.mask.mean() > LEAST_AREA]
+
+
+def surfaces(pool: Path) -> list[Path]:
+    """Backdrops with none of the things in them: card, paper, cloth and heaps of produce."""
+    patterns = "trashnet/card*", "trashnet/paper*", "clothing/[dlop]*", "grocery/*/1.jpg"
+    paths = (path for pattern in patterns for path in sorted(pool.glob(pattern)))
+    return [path for path in paths if not (path.parent / "9.jpg").exists()]
 
 
 def people(data: Path) -> tuple[list[Path], list[Path]]:

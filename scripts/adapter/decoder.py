@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 
+import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -66,6 +67,13 @@ class Decoder(nn.Module):
         for block in self.details:
             maps = maps + block(maps.relu())
         return maps[:, :1] + self.logits(maps.relu())
+
+    def load(self, exported: bytes) -> None:
+        """Go on from what `as_onnx` gave."""
+        weights = onnx.load_from_string(exported).graph.initializer
+        self.load_state_dict(
+            {one.name: torch.tensor(onnx.numpy_helper.to_array(one)) for one in weights}
+        )
 
     def as_onnx(self) -> bytes:
         inputs = {

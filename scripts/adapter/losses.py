@@ -10,11 +10,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from scripts.adapter.decoder import Decoder
+from scripts.adapter.designs import FAMILY
 from scripts.adapter.network import Features
 from scripts.adapter.scenes import MAIN, NOBODY, Batch
-from scripts.adapter.sprites import FAMILY
 from showtell.engines.patches.decoder import FINE
-from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.patches.settings import LearningSettings
 from showtell.models.backbone import PATCH
 
 TEMPERATURE = 0.05
@@ -22,6 +22,7 @@ LEAST_VISIBLE = 0.35  # of a thing, and
 LEAST_PATCHES = 4  # in all: less of it could be anything
 BACKGROUND_SHARE = 0.4  # of those patches are used
 STRANGERS = 0.15  # of the crops are outlined for another thing's head
+FAINT = 0.25  # of the crops get a response that fades over a part
 
 
 class Samples(NamedTuple):
@@ -79,6 +80,10 @@ def mask_loss(decoder: Decoder, crops: Batch, seen: Features) -> Tensor:
     cells = torch.cartesian_prod(*(torch.arange(side, device=device) for side in grid)).float()
     seed = cells[torch.multinomial((own * inner) ** 3 + 1e-9, 1)]
     offsets = cells - seed + torch.rand_like(seed) - 0.5
+    # A steel blade looks new in every room, so often only the part at the seed responds.
+    way = functional.normalize(torch.randn_like(seed), dim=2)
+    is_faint = ((offsets * way).sum(2, keepdim=True) > 1) & (torch.rand_like(way[..., :1]) < FAINT)
+    response = torch.where(is_faint, 0.25 * response, response)
     elongation = _elongations(own, cells)[lesson, None, None].expand(-1, len(cells), 1)
     maps = (one.mT.unflatten(2, grid) for one in (seen.outline, response, offsets, elongation))
     pixels = functional.adaptive_avg_pool2d(crops.pixels, [side * FINE for side in grid])
@@ -97,9 +102,9 @@ def _responses(patches: Tensor, taught: Tensor, is_on: Tensor) -> Tensor:
     centres = torch.cat([taught, strangers], 1)
     wanted = functional.pad(is_on.float(), (0, strangers.shape[1]))[..., None]
     own, theirs = (
-        (PatchSettings.sharpness * (one @ centres.mT - 1)).exp() for one in (centres, patches)
+        (LearningSettings.sharpness * (one @ centres.mT - 1)).exp() for one in (centres, patches)
     )
-    ridge = PatchSettings.ridge * torch.eye(centres.shape[1], device=centres.device)
+    ridge = LearningSettings.ridge * torch.eye(centres.shape[1], device=centres.device)
     return theirs @ torch.linalg.solve(own + ridge, wanted)
 
 
@@ -112,6 +117,6 @@ def _elongations(shares: Tensor, cells: Tensor) -> Tensor:
     return ((mean + gap) / (mean - gap)).log() / 2
 
 
-def drift(seen: Features, pretrained: Tensor) -> Tensor:
+def drift(general: Tensor, pretrained: Tensor) -> Tensor:
     """Keeping the pretrained features within reach keeps what they know of real pictures."""
-    return 1 - (seen.general * pretrained).sum(-1).mean()
+    return 1 - (general * pretrained).sum(-1).mean()

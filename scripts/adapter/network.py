@@ -61,13 +61,10 @@ class Network(nn.Module):
 
     def forward(self, *batches: Tensor) -> list[Features]:
         """For each batch of pictures, whose levels run from 0 to 1."""
-        weights = self._frozen | {
-            f"{name}.weight": self._frozen[f"{name}.weight"].addmm(up, down)
-            for name, up, down in zip(self._changed, self.ups, self.downs, strict=True)
-        }
+        changes = dict(zip(self._changed, zip(self.ups, self.downs, strict=True), strict=True))
         seen = []
         for pixels in batches:
-            *tapped, last = self._patches(pixels, weights)
+            *tapped, last = self._patches(pixels, changes)
             joined = torch.cat([*tapped, last], -1)
             general, instance, outline = (
                 HEAD_SCALE * head(given).float()
@@ -81,7 +78,7 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def pretrained(self, pixels: Tensor) -> Tensor:
-        return functional.normalize(self._patches(pixels, self._frozen)[-1], dim=-1)
+        return functional.normalize(self._patches(pixels, {})[-1], dim=-1)
 
     def learned(self) -> dict[str, Tensor]:
         """By the names that `dinov2_graph.convert` knows."""
@@ -95,11 +92,29 @@ class Network(nn.Module):
         scaled = {name: scales.get(name, 1) * part for name, part in self.learned().items()}
         return {name: part.detach().half().cpu().numpy() for name, part in scaled.items()}
 
-    def _patches(self, pixels: Tensor, weights: Mapping[str, Tensor]) -> list[Tensor]:
+    def load(self, adapter: Arrays) -> None:
+        """Go on from what `adapter` gave."""
+        scales = dict.fromkeys(self.heads.state_dict(), HEAD_SCALE)
+        for name, part in self.learned().items():
+            part.data.copy_(torch.tensor(adapter[name]).float() / scales.get(name, 1))
+
+    def _patches(
+        self, pixels: Tensor, changes: Mapping[str, tuple[Tensor, Tensor]]
+    ) -> list[Tensor]:
         """After each of `TAPS` and after the last layer, normalised."""
+
+        weights = self._frozen
 
         def pair(name: str) -> tuple[Tensor, Tensor]:
             return weights[f"{name}.weight"], weights[f"{name}.bias"]
+
+        def linear(tokens: Tensor, name: str) -> Tensor:
+            """Kept apart, a change needs no gradient of the whole weight: a third less work."""
+            plain = functional.linear(tokens.flatten(0, 1), *pair(name))
+            if name in changes:
+                up, down = changes[name]
+                plain = plain.addmm(tokens.flatten(0, 1) @ down.T, up.T)
+            return plain.unflatten(0, tokens.shape[:2])
 
         def norm(tokens: Tensor, name: str) -> Tensor:
             return functional.layer_norm(tokens, (FEATURES,), *pair(name), eps=1e-6)
@@ -111,18 +126,18 @@ class Network(nn.Module):
         table = positions[:, 1:].mT.unflatten(2, (round(positions.shape[1] ** 0.5), -1))
         table = functional.interpolate(table, (rows, columns), mode="bicubic").flatten(2).mT
         first = (weights["embeddings.cls_token"] + positions[:, :1]).expand(len(pixels), -1, -1)
-        tokens = torch.cat([first, functional.linear(squares, *pair(EMBEDDING)) + table], 1)
+        tokens = torch.cat([first, linear(squares, EMBEDDING) + table], 1)
         tapped = []
         for layer in range(LAYERS):
             stem = f"encoder.layer.{layer}"
-            joined = map(torch.cat, zip(*(pair(f"{stem}.{one}") for one in ATTENTION), strict=True))
-            parts = functional.linear(norm(tokens, f"{stem}.norm1"), *joined)
-            parts = parts.unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+            normed = norm(tokens, f"{stem}.norm1")
+            parts = (linear(normed, f"{stem}.{one}") for one in ATTENTION)
+            parts = (one.unflatten(2, (HEADS, -1)).transpose(1, 2) for one in parts)
             attended = functional.scaled_dot_product_attention(*parts).transpose(1, 2).flatten(2)
-            change = functional.linear(attended, *pair(f"{stem}.attention.output.dense"))
+            change = linear(attended, f"{stem}.attention.output.dense")
             tokens = tokens.addcmul(change, weights[f"{stem}.layer_scale1.lambda1"])
-            hidden = functional.linear(norm(tokens, f"{stem}.norm2"), *pair(f"{stem}.mlp.fc1"))
-            change = functional.linear(functional.gelu(hidden), *pair(f"{stem}.mlp.fc2"))
+            hidden = linear(norm(tokens, f"{stem}.norm2"), f"{stem}.mlp.fc1")
+            change = linear(functional.gelu(hidden), f"{stem}.mlp.fc2")
             tokens = tokens.addcmul(change, weights[f"{stem}.layer_scale2.lambda1"])
             if layer in TAPS:
                 tapped.append(functional.layer_norm(tokens, (FEATURES,), eps=1e-6))

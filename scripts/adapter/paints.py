@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from showtell.core.arrays import Array, Pixels
+from showtell.vision.resize import resize
 
 TILE = 144  # pixels: one of a texture's four sides, its top and its bottom
 Random = np.random.Generator
@@ -52,11 +53,11 @@ def palette(random: Random, unlike: Array | None = None) -> Array:
 
 class Painter:
     def __init__(self, photos: Sequence[Pixels], prints: Sequence[Pixels]) -> None:
-        """`prints` are close-ups of real packaging and cloth."""
+        """`prints` are close-ups of real packaging."""
         self._photos, self._prints = photos, prints
 
     def paint(self, style: str, colours: Array, random: Random) -> Paint:
-        """`style` is the body's: "label", "pattern" or "plain"."""
+        """`style` is the body's: "label", "pattern", "plain" or "steel"."""
         textures = np.empty((3, TILE, 6 * TILE, 3), np.uint8)
         trim = random.choice([colours[2], (190, 190, 190), (20, 20, 20)], p=[0.5, 0.3, 0.2])
         accent = colours[random.choice([0, 1, 1])]
@@ -74,17 +75,19 @@ class Painter:
         finishes[:, 3] = random.uniform(0.3, 1) * (style != "label" and random.random() < 0.35)
         if style == "label" and random.random() < 0.4:
             finishes[1], textures[1] = (1, 0, 1, random.random()), (textures[1, 0, 0] / 4 + 170)
+        if style == "steel":
+            finishes[0], textures[0] = (1, 1, 0, 0.2), colours[0].mean() / 4 + 140
         return Paint(textures, finishes)
 
     def _label(self, strip: Pixels, colours: Array, random: Random) -> None:
         for _ in range(random.integers(3)):
             top = random.integers(TILE)
             strip[top : top + random.integers(4, TILE // 2)] = random.choice(colours)
-        brand, printed = _word(random), random.random() < 0.35
+        brand, is_real = _word(random), random.random() < 0.35
         front = strip[:, :TILE].copy()
         self._artwork(front, brand, colours, random)
-        if printed:
-            front = self._scrap(self._prints, random, 0.7)[..., random.permutation(3)]
+        if is_real:
+            front = _scrap(self._prints, random, 0.7)[..., random.permutation(3)]
             strip[:] = np.median(front[::8, ::8], axis=(0, 1))
         for side in range(6):
             face, draw = strip[:, side * TILE : (side + 1) * TILE].copy(), random.random()
@@ -106,7 +109,7 @@ class Painter:
             else:
                 cv2.fillConvexPoly(outline, cv2.boxPoints(panel).astype(np.int32), 1)
             if random.random() < 0.45:
-                cv2.copyTo(self._scrap(self._photos, random, 0.2), outline, face)
+                cv2.copyTo(_scrap(self._photos, random, 0.2), outline, face)
             else:
                 face[outline > 0] = random.choice(colours[1:])
         for line in range(random.integers(1, 4)):
@@ -117,7 +120,7 @@ class Painter:
     def _pattern(self, strip: Pixels, colours: Array, random: Random) -> None:
         kind, step = random.random(), int(random.integers(10, 48))
         if kind < 0.3:
-            scrap = self._scrap(self._prints, random, 0.3)[..., random.permutation(3)]
+            scrap = _scrap(self._photos, random, 0.3)[..., random.permutation(3)]
             strip[:] = np.tile(np.hstack([scrap, scrap[:, ::-1]]), (1, 3, 1))
         elif kind < 0.5:
             noise = random.random((TILE // step + 1, 6 * TILE // step), np.float32)
@@ -139,12 +142,57 @@ class Painter:
                 )
                 cv2.ellipse(strip, spot, colours[random.integers(1, 3)].tolist(), cv2.FILLED)
 
-    @staticmethod
-    def _scrap(pictures: Sequence[Pixels], random: Random, least: float) -> Pixels:
-        picture = pictures[random.integers(len(pictures))]
-        size = (np.array(picture.shape[:2]) * random.uniform(least, 1)).astype(int)
-        top, left = random.integers(np.array(picture.shape[:2]) - size + 1)
-        return cv2.resize(picture[top : top + size[0], left : left + size[1]], (TILE, TILE))
+
+def printed(front: Pixels, is_wrapped: bool, gloss: float, random: Random) -> Paint:
+    """A real print. A box's other sides are made of it, and a can has it twice round."""
+    textures = np.empty((3, TILE, 6 * TILE, 3), np.uint8)
+    textures[:] = ground = np.median(front[::4, ::4], axis=(0, 1))
+    if is_wrapped:
+        round_it = np.tile(resize(front, 2 * TILE, TILE), (1, 2, 1))
+        textures[0, :, : 4 * TILE], textures[2] = np.roll(round_it, -TILE // 2, axis=1), 190
+    else:
+        faces = [resize(front, TILE, TILE)] + [_scrap([front], random, 0.35) for _ in range(5)]
+        _small_print(faces[random.integers(1, 4)], np.array([ground] * 2), random)
+        textures[:] = np.hstack(faces)
+    return Paint(
+        textures, np.float32([(gloss, 0, 0, 0), (gloss, 0, 0, 0), (gloss, is_wrapped, 0, 0)])
+    )
+
+
+FURS = (
+    (18, 16, 16),
+    (235, 230, 220),
+    (205, 135, 65),
+    (115, 115, 120),
+    (105, 80, 55),
+    (220, 195, 150),
+)
+
+
+def coats(count: int, random: Random) -> list[Paint]:
+    """Each of another colour, plain, striped or patched."""
+
+    def noise(rows: int, columns: int) -> Array:
+        cells = random.normal(size=(rows, columns)).astype(np.float32)
+        return cv2.resize(cells, (6 * TILE, TILE), interpolation=cv2.INTER_CUBIC)[..., None]
+
+    paints = []
+    for fur in random.permutation(FURS)[:count] * random.lognormal(0, 0.05, (count, 3)):
+        stripes = 1 - random.choice([0, 0.3, 0.65]) * np.clip(2 * noise(8, 160), 0, 1)
+        is_patch = noise(4, 24) > random.choice([9, 9, 0.6])
+        coat = np.where(is_patch, FURS[random.integers(3)], fur * stripes)
+        coat = coat * (1 + 0.1 * noise(30, 3 * TILE))
+        paws = coat if random.random() < 0.7 else 0 * coat + FURS[1]
+        textures = np.clip([coat, paws, 0 * coat + colour(random) / 2], 0, 255).astype(np.uint8)
+        paints.append(Paint(textures, np.float32([(0.1, 0, 0, 0.5)] * 3)))
+    return paints
+
+
+def _scrap(pictures: Sequence[Pixels], random: Random, least: float) -> Pixels:
+    picture = pictures[random.integers(len(pictures))]
+    size = (np.array(picture.shape[:2]) * random.uniform(least, 1)).astype(int)
+    top, left = random.integers(np.array(picture.shape[:2]) - size + 1)
+    return cv2.resize(picture[top : top + size[0], left : left + size[1]], (TILE, TILE))
 
 
 def _word(random: Random) -> str:

@@ -10,10 +10,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from scripts.adapter.designs import Cast
+from scripts.adapter.dice import Dice
 from scripts.adapter.paints import Paint
-from scripts.adapter.shapes import Shape
+from scripts.adapter.shapes import Shape, Space
 
-SIDE = 160  # pixels of a sprite
+SIDE = 128  # pixels of a sprite
 STEPS = 36
 TOUCHING = 0.012
 GAMMA = 2.2
@@ -23,7 +25,7 @@ def _sampled(volume: Tensor, points: Tensor) -> Tensor:
     """A (channels, d, h, w) volume at (..., 3) points, as (..., channels)."""
     flat = points.reshape(1, 1, 1, -1, 3)
     values = functional.grid_sample(volume[None], flat, padding_mode="border", align_corners=True)
-    return values.view(len(volume), -1).T.reshape(*points.shape[:-1], -1)
+    return values.flatten(2)[0].T.reshape(*points.shape[:-1], len(volume))
 
 
 def _unit(vectors: Tensor) -> Tensor:
@@ -49,12 +51,24 @@ def _cameras(count: int, is_flat: bool, random: np.random.Generator) -> np.ndarr
 class Renderer:
     def __init__(self, surroundings: Tensor) -> None:
         """`surroundings` are (n, 3, height, width) uint8 photographs, for things to mirror."""
-        self._surroundings, device = surroundings, surroundings.device
+        device = surroundings.device
+        self._surroundings = torch.stack([functional.avg_pool2d(x / 255, 8) for x in surroundings])
+        self.space = Space(device)
         line = torch.linspace(-1, 1, SIDE, device=device)
         self._screen = torch.stack(torch.meshgrid(line, line, indexing="xy"), -1).view(-1, 2)
-        self._noise = torch.randn(3, 40, 40, 40, device=device)
+        self._noise = Dice(0, device).normal(1, 3, 40, 40, 40)
         self._corners = line.new_tensor([(1, -1, -1), (-1, -1, 1), (-1, 1, -1), (1, 1, 1)])
         self._reaches = line.new_tensor([0.1, 0.25, 0.5]).view(3, 1, 1, 1)
+
+    def family(self, casts: Sequence[Cast], count: int, random: np.random.Generator) -> Tensor:
+        """As `views`, for every paint of every cast."""
+        things = []
+        for shape, poses, paints in casts:
+            posed = (shape(self.space, random) for _ in range(poses))
+            things.append(
+                torch.cat([self.views(one, paints, count // poses, random) for one in posed], 1)
+            )
+        return torch.cat(things)
 
     def views(
         self, shape: Shape, paints: Sequence[Paint], count: int, random: np.random.Generator
@@ -62,8 +76,9 @@ class Renderer:
         """(paints, count, 4, `SIDE`, `SIDE`) uint8 RGBA."""
         whole, materials = shape.fields()
         whole = whole[None]
+        dice = Dice(int(random.integers(2**32)), whole.device)
         cameras = whole.new_tensor(_cameras(count, shape.projection == "front", random))
-        points, rays, hit = self._traced(whole, cameras)
+        points, rays, hit = self._traced(whole, cameras, dice)
         round_them = _sampled(whole, points + 0.02 * self._corners[:, None, None])
         normals = _unit((round_them * self._corners[:, None, None]).sum(0))
         material = _sampled(materials, points).argmin(-1)
@@ -78,21 +93,30 @@ class Renderer:
             )[0].permute(1, 2, 0)
             finish = torch.as_tensor(paint.finishes).to(whole.device)[material]
             bumpy = _unit(normals + 0.25 * finish[..., 3:] * bumps)
-            lit = self._lit(whole, cameras, points, rays, bumpy, open_sky, albedo**GAMMA, finish)
+            lit = self._lit(
+                whole, cameras, points, rays, bumpy, open_sky, albedo**GAMMA, finish, dice
+            )
             sprites.append((lit * hit * 255).to(torch.uint8))
         return torch.stack(sprites).transpose(2, 3).unflatten(3, (SIDE, SIDE))
 
-    def _traced(self, whole: Tensor, cameras: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _traced(self, whole: Tensor, cameras: Tensor, dice: Dice) -> tuple[Tensor, Tensor, Tensor]:
         """Where each pixel's ray ends, its direction, and whether it met the surface."""
         line = torch.linspace(-1, 1, whole.shape[-1], device=whole.device) ** 2
         squares = line[:, None, None] + line[:, None] + line
         radius = (squares * (whole[0] < 0)).max().sqrt() + 0.05
-        distance = radius * (2.5 + 4 * torch.rand_like(cameras[:, 2:, :1]))
+        distance = radius * dice.uniform(2.5, 6.5, len(cameras), 1, 1)
         eye = cameras[:, 2:] * distance
         rays = _unit(1.03 * radius * self._screen @ cameras[:, :2] - eye)
         points = eye + rays * (distance - radius)
-        for _ in range(STEPS):
-            points = points.addcmul(rays, _sampled(whole, points))
+        flat, ways = points.view(-1, 3), rays.view(-1, 3)
+        going = torch.arange(len(flat), device=whole.device)
+        for _ in range(STEPS // 3):  # Most rays land or leave early.
+            at, way = flat[going], ways[going]
+            for _ in range(3):
+                at = at.addcmul(way, gap := _sampled(whole, at))
+            flat[going] = at
+            has_left = (at.abs().amax(-1) > 1) & (_dot(at, way)[:, 0] > 0)
+            going = going[(gap[:, 0].abs() > TOUCHING / 8) & ~has_left]
         inside = points.abs().amax(-1, keepdim=True) < 1
         return points.clamp(-1, 1), rays, (_sampled(whole, points) < TOUCHING) & inside
 
@@ -106,23 +130,22 @@ class Renderer:
         open_sky: Tensor,
         albedo: Tensor,
         finish: Tensor,
+        dice: Dice,
     ) -> Tensor:
         """(views, pixels, 4) RGBA from 0 to 1: a lamp with shadows, the sky and reflections."""
         gloss, metal, clear, _ = finish.split(1, -1)
-        lamp = _unit(
-            0.8 * torch.randn_like(cameras[:, 2:]) + 0.7 * cameras[:, 2:] - cameras[:, 1:2]
-        )
+        lamp = _unit(dice.normal(0.8, len(cameras), 1, 3) + 0.7 * cameras[:, 2:] - cameras[:, 1:2])
         towards = points + 0.03 * normals + self._reaches * lamp
         unshadowed = (4 * _sampled(whole, towards) / self._reaches).amin(0).clamp(0, 1)
-        strength = torch.rand_like(lamp[..., :1])
-        direct = 1.5 * strength * unshadowed * (1 + 0.1 * torch.randn_like(lamp))
+        strength = dice.uniform(0, 1, len(cameras), 1, 1)
+        direct = 1.5 * strength * unshadowed * (1 + dice.normal(0.1, *lamp.shape))
         sky = (0.85 - 0.65 * strength) * open_sky * (0.85 + 0.25 * normals[..., 1:2])
         light = sky + direct * _dot(normals, lamp).relu()
 
         facing = -_dot(normals, rays)
         mirrored = rays + 2 * facing * normals
-        chosen = torch.randint(len(self._surroundings), (len(cameras),), device=whole.device)
-        rooms = functional.avg_pool2d(self._surroundings[chosen] / 255, 8)
+        chosen = dice.below(len(self._surroundings), len(cameras))
+        rooms = self._surroundings[chosen]
         looks = (mirrored @ cameras[:, :2].transpose(1, 2))[:, None]
         room = functional.grid_sample(rooms, looks, "bilinear", "border", False)[:, :, 0]
         room = (room.transpose(1, 2) + room.mean(1)[..., None]) / 2

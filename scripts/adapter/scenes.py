@@ -9,7 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from scripts.adapter.sprites import FAMILY, VIEWS, Bank
+from scripts.adapter.camera import filmed
+from scripts.adapter.designs import FAMILY
+from scripts.adapter.dice import Dice
+from scripts.adapter.sprites import Bank
 from showtell.engines.patches.decoder import FINE
 from showtell.models.backbone import PATCH
 
@@ -52,72 +55,81 @@ class Layout(NamedTuple):
 class Composer:
     def __init__(self, bank: Bank) -> None:
         self._bank, self._device = bank, bank.sprites.device
+        self._dice = Dice(0, self._device)
 
     def crops(self, main: Tensor, cast: Tensor, grid: tuple[int, int]) -> Batch:
         """As the detector crops a proposal: each of `main`, loosely framed, perhaps in a crowd."""
         count, layers, side = len(main), len(NEIGHBOURS), (grid[0] * grid[1]) ** 0.5 * PATCH
         things, views = self._drawn(cast, count, layers)
-        is_crowd, own = self._chance(0.3, count, 1), main[:, None]
+        is_crowd, own = self._dice.chance(0.22, count, 1), main[:, None]
         siblings = own - own % FAMILY + torch.randint_like(things, FAMILY)
-        things = torch.where(self._chance(0.12, count, layers), siblings, things)
-        is_copy = is_crowd & (self._chance(0.5, count, 1) | self._chance(0.3, count, layers))
+        things = torch.where(self._dice.chance(0.12, count, layers), siblings, things)
+        is_copy = is_crowd & (
+            self._dice.chance(0.5, count, 1) | self._dice.chance(0.3, count, layers)
+        )
         is_copy[:, MAIN] = True
         things = torch.where(is_copy, own, things)
-        views = torch.where(is_copy & self._chance(0.5, count, 1), views[:, MAIN, None], views)
+        views = torch.where(is_copy & self._dice.chance(0.5, count, 1), views[:, MAIN, None], views)
 
-        looseness = torch.where(self._chance(0.35, count, 1), 0.35, 0.12)
-        size = 0.72 * side * (looseness * self._normal(1, count, 1)).exp().clamp(0.4, 1.7)
+        looseness = torch.where(self._dice.chance(0.35, count, 1), 0.35, 0.12)
+        size = 0.72 * side * (looseness * self._dice.normal(1, count, 1)).exp().clamp(0.4, 1.7)
         size = torch.where(
-            is_crowd, 0.72 * side / (0.9 + 1.8 * self._uniform(0, 1, count, 1) ** 1.7), size
+            is_crowd,
+            0.72 * side / (0.9 + side / 100 * self._dice.uniform(0, 1, count, 1) ** 1.7),
+            size,
         )
         sizes = size * torch.where(
-            is_crowd, self._spread(0.05, count, layers), self._spread(0.35, count, layers)
+            is_crowd, self._dice.factor(0.05, count, layers), self._dice.factor(0.35, count, layers)
         )
         sizes[:, MAIN] = size[:, 0]
         turns = self._turns(count, layers)
         turns = torch.where(
-            is_crowd, turns[:, MAIN, None] + self._normal(0.04, count, layers), turns
+            is_crowd, turns[:, MAIN, None] + self._dice.normal(0.04, count, layers), turns
         )
 
-        angles = self._uniform(0, 2 * math.pi, count, layers)
-        reach = self._uniform(0.4, 1.1, count, layers, 1) * size[..., None]
+        angles = self._dice.uniform(0, 2 * math.pi, count, layers)
+        reach = self._dice.uniform(0.4, 1.1, count, layers, 1) * size[..., None]
         scattered = torch.stack([angles.cos(), 0.7 * angles.sin()], -1) * reach
         scattered[:, MAIN] = 0
         extents, measures = self._extents(things[:, MAIN, None], views[:, MAIN, None])
-        step = extents * (size / measures)[..., None] * self._uniform(0.75, 1.05, count, 1, 2)
-        ranks = step * step.new_tensor(NEIGHBOURS) * (1 - 2 * self._chance(0.5, count, 1, 1))
+        step = extents * (size / measures)[..., None] * self._dice.uniform(0.75, 1.05, count, 1, 2)
+        ranks = step * step.new_tensor(NEIGHBOURS) * (1 - 2 * self._dice.chance(0.5, count, 1, 1))
         centres = torch.where(is_crowd[..., None], ranks @ _rotation(turns[:, MAIN]), scattered)
         slack = torch.where(
             is_crowd, (0.72 * side - size).relu() / 2 + 0.03 * side, 0.5 * looseness * side
         )
-        centres += self._uniform(-1, 1, count, 1, 2) * slack[..., None]
-        is_pair = is_crowd & self._chance(0.4, count, 1)  # The crop is centred between the two.
+        centres += self._dice.uniform(-1, 1, count, 1, 2) * slack[..., None]
+        is_pair = is_crowd & self._dice.chance(0.4, count, 1)  # The crop is centred between them.
         centres -= is_pair[..., None] * ranks[:, MAIN + 1, None] @ _rotation(turns[:, MAIN]) / 2
 
         shown = (
-            self._uniform(0, 1, count, layers) < self._uniform(-0.2, 0.7, count, 1) + 0.5 * is_crowd
+            self._dice.uniform(0, 1, count, layers)
+            < self._dice.uniform(-0.2, 0.7, count, 1) + 0.5 * is_crowd
         )
-        shown &= ~is_pair | self._chance(0.2, count, layers)
+        shown &= ~is_pair | self._dice.chance(0.2, count, layers)
         shown[:, MAIN + 1] |= is_pair[:, 0]
         shown[:, MAIN] = True
         return self._composed(Layout(things, views, shown, sizes, turns, centres), grid, True)
 
-    def rooms(self, count: int, cast: Tensor, grid: tuple[int, int], layers: int = 14) -> Batch:
+    def rooms(self, count: int, cast: Tensor, grid: tuple[int, int]) -> Batch:
         """As the detector sees a whole picture: many small things, perhaps in a heap."""
+        layers = MAIN + 1 + grid[0] * grid[1] // 85
         things, views = self._drawn(cast, count, layers)
-        sizes = 62 * self._spread(0.3, count, 1) * self._spread(0.3, count, layers)
-        centres = self._uniform(-0.5, 0.5, count, layers, 2) * self._uniform(0.55, 1, count, 1, 1)
+        sizes = 62 * self._dice.factor(0.3, count, 1) * self._dice.factor(0.3, count, layers)
+        centres = self._dice.uniform(-0.5, 0.5, count, layers, 2) * self._dice.uniform(
+            0.55, 1, count, 1, 1
+        )
         centres *= sizes.new_tensor(grid[::-1]) * PATCH
         layout = Layout(things, views, things >= 0, sizes, self._turns(count, layers), centres)
         return self._composed(layout, grid, False)
 
     def _drawn(self, cast: Tensor, *shape: int) -> tuple[Tensor, Tensor]:
         things = cast[torch.randint(len(cast), shape, device=self._device)]
-        return things, torch.randint_like(things, VIEWS)
+        return things, self._dice.below(self._bank.sprites.shape[2], *shape)
 
     def _turns(self, *shape: int) -> Tensor:
-        anyhow = self._uniform(-math.pi, math.pi, *shape)
-        return torch.where(self._chance(0.22, *shape), anyhow, self._normal(0.15, *shape))
+        anyhow = self._dice.uniform(-math.pi, math.pi, *shape)
+        return torch.where(self._dice.chance(0.22, *shape), anyhow, self._dice.normal(0.15, *shape))
 
     def _extents(self, things: Tensor, views: Tensor) -> tuple[Tensor, Tensor]:
         """Each sprite's width and height, and the length between the two that is its size."""
@@ -129,7 +141,7 @@ class Composer:
         bank, (count, layers) = self._bank, layout.things.shape
         size = grid[0] * PATCH, grid[1] * PATCH
         is_person = torch.zeros_like(layout.shown)
-        is_person[:, -1] = self._chance(0.5, count)
+        is_person[:, -1] = self._dice.chance(0.5, count)
         placed = layout.sizes.new_zeros((count, layers, 4, *size))
         shown = layout.shown.nonzero(as_tuple=True)
         placed[shown] = self._placed(
@@ -148,7 +160,12 @@ class Composer:
         # Even clear glass is a quarter opaque, and that is inside its outline.
         solid = (alphas > 0.22).float()
         free = self._in_picture(count, size, 0.15 * is_crop)
-        pixels, visible = (self._filmed(pixels) - PADDING) * free + PADDING, []
+        straps = self._straps(count, size, 0.08 * is_crop)
+        pixels = pixels.lerp(
+            functional.interpolate(pixels.roll(1, 0)[..., :3, :3], size, mode="bilinear"), straps
+        )
+        pixels = filmed(pixels, self._dice, min(size) / 110 if is_crop else 0.6)  # A crop enlarges.
+        pixels, free, visible = (pixels - PADDING) * free + PADDING, free * (1 - straps), []
         for layer in reversed(range(layers)):
             visible.insert(0, free * solid[:, layer])
             free = free * (1 - solid[:, layer].maximum(covers[:, layer]))
@@ -163,10 +180,10 @@ class Composer:
     def _in_picture(self, count: int, size: tuple[int, int], chance: float) -> Tensor:
         """A crop may reach past the picture's edge."""
         down, across = (torch.linspace(-1, 1, n, device=self._device) for n in size)
-        line = torch.where(self._chance(0.5, count, 1, 1, 1), down[:, None], across)
-        line = line * (1 - 2 * self._chance(0.5, count, 1, 1, 1))
-        is_cut = self._chance(chance, count, 1, 1, 1)
-        return 1.0 - (is_cut & (line > self._uniform(0.3, 0.9, count, 1, 1, 1))).float()
+        line = torch.where(self._dice.chance(0.5, count, 1, 1, 1), down[:, None], across)
+        line = line * (1 - 2 * self._dice.chance(0.5, count, 1, 1, 1))
+        is_cut = self._dice.chance(chance, count, 1, 1, 1)
+        return 1.0 - (is_cut & (line > self._dice.uniform(0.3, 0.9, count, 1, 1, 1))).float()
 
     def _placed(self, layout: Layout, is_person: Tensor, size: tuple[int, int]) -> Tensor:
         """The sprites of a flat layout, turned, skewed, bent and unevenly lit."""
@@ -184,101 +201,47 @@ class Composer:
         soft[:, :3] /= soft[:, 3:].clone()
         is_sharp = (scale * side < 3.4)[:, None, None, None]
         sprites = torch.where(is_sharp & (sprites[:, :3].amax(1, True) > 0), sprites, soft)
-        sprites[:, :3] *= self._field(0.14, count, (side, side)) * self._spread(
+        sprites[:, :3] *= self._dice.field(0.14, count, (side, side)) * self._dice.factor(
             0.03, count, 3, 1, 1
         )
-        move = (_rotation(layout.turns) + self._normal(0.05, count, 2, 2)) * scale[:, None, None]
+        move = (_rotation(layout.turns) + self._dice.normal(0.05, count, 2, 2)) * scale[
+            :, None, None
+        ]
         middles = bank.boxes.flatten(0, 1)[layout.things, layout.views].mean(1)
         offset = middles[..., None] - move @ layout.centres[..., None]
-        bends = self._normal(0.05, count, 2, 5, 5) * self._chance(0.35, count, 1, 1, 1)
+        bends = self._dice.normal(0.05, count, 2, 5, 5) * self._dice.chance(0.35, count, 1, 1, 1)
         places = _places(move * move.new_tensor(size[::-1]) / 2, offset, size)
         places += functional.interpolate(bends, size, mode="bilinear").permute(0, 2, 3, 1)
         placed = functional.grid_sample(sprites, places, "bilinear", "border", False)
         placed[:, 3] *= places.abs().amax(-1) < 1
+        # Rounding can leave an alpha over 1, and so a negative share of what it hides.
+        placed[:, 3].clamp_(max=1)
         return placed
 
     def _backdrops(self, count: int, size: tuple[int, int], closest: float) -> Tensor:
         photos = self._bank.backdrops
-        photos = photos[torch.randint(len(photos), (count,), device=self._device)] / 255
-        photos = torch.where(self._chance(0.2, count, 1, 1, 1), photos.roll(1, 1), photos)
-        zoom = self._uniform(closest, closest + 0.5, count, 1, 1)
+        photos = photos[torch.randint(len(photos), (count,), device=self._device)].float()
+        zoom = self._dice.uniform(closest, closest + 0.5, count, 1, 1)
         move = zoom * torch.eye(2, device=self._device)
-        move[:, 0] *= 1 - 2 * self._chance(0.5, count, 1)
-        offset = self._uniform(-1, 1, count, 2, 1) * (1 - zoom)
+        move[:, 0] *= 1 - 2 * self._dice.chance(0.5, count, 1)
+        offset = self._dice.uniform(-1, 1, count, 2, 1) * (1 - zoom)
         places = _places(move, offset, size)
-        return functional.grid_sample(photos, places, "bilinear", "reflection", False)
+        photos = functional.grid_sample(photos, places, "bilinear", "reflection", False) / 255
+        return torch.where(self._dice.chance(0.2, count, 1, 1, 1), photos.roll(1, 1), photos)
 
     def _shadows(self, alphas: Tensor) -> Tensor:
         soft = functional.avg_pool2d(functional.avg_pool2d(alphas, 7), 3, 1, 1).roll(1, 2)
         soft[:, :, 0] = 0
-        depth = self._uniform(0, 0.6, len(alphas), 1, 1, 1)
+        depth = self._dice.uniform(0, 0.6, len(alphas), 1, 1, 1)
         return functional.interpolate(1 - depth * soft, alphas.shape[2:], mode="bilinear")
 
-    def _filmed(self, pixels: Tensor) -> Tensor:
-        """Another exposure, cast and contrast; soft, shaken, noisy, compressed; perhaps grey."""
-        count, size = len(pixels), pixels.shape[2:]
-        each = count, 1, 1, 1
-        grey = pixels.mean(1, keepdim=True)
-        pixels = pixels + self._normal(0.07, *each) * (pixels.roll(1, 1) - pixels.roll(-1, 1))
-        pixels = grey.lerp(pixels, self._spread(0.3, *each)).clamp(0, 1) ** self._spread(
-            0.27, *each
-        )
-        warmth = (
-            self._normal(0.1, *each)
-            * (1 + self._chance(0.15, *each))
-            * pixels.new_tensor([1, 0, -1]).view(3, 1, 1)
-        )
-        cast = warmth.exp() * self._spread(0.04, count, 3, 1, 1)
-        pixels = pixels * cast * self._spread(0.3, *each) * self._field(0.1, count, size)
-        pixels = self._blurred(pixels.clamp(0, 1))
-        pixels = pixels + torch.randn_like(pixels) * 0.03 * self._uniform(0, 1, *each) ** 2
-        sensor = self._normal(0.5, count, 3, 1, 1).softmax(1)
-        pixels = torch.where(self._chance(0.1, *each), (pixels * sensor).sum(1, True), pixels)
-        return self._compressed(pixels).clamp(0, 1)
-
-    def _blurred(self, pixels: Tensor) -> Tensor:
-        count = len(pixels)
-        line = torch.arange(-5.0, 6, device=self._device)
-        turn = self._uniform(0, math.pi, count, 1, 1)
-        along = line * turn.cos() + line[:, None] * turn.sin()
-        across = line * turn.sin() - line[:, None] * turn.cos()
-        most = 1.7 if pixels.shape[2] < 20 * PATCH else 0.6  # A crop enlarges what was small.
-        width = 0.3 + most * self._uniform(0, 1, count, 1, 1) ** 2.5
-        length = width + self._chance(0.12, count, 1, 1) * self._uniform(0, 2 * most, count, 1, 1)
-        kernels = (-((along / length) ** 2 + (across / width) ** 2) / 2).flatten(1).softmax(1)
-        kernels = kernels.view(count, 1, 11, 11).repeat_interleave(3, 0)
-        padded = functional.pad(pixels, (5,) * 4, "replicate").flatten(0, 1)[None]
-        return functional.conv2d(padded, kernels, groups=3 * count).view_as(pixels)
-
-    def _compressed(self, pixels: Tensor) -> Tensor:
-        """As JPEG does it, in blocks of 7, which fit any picture of whole patches."""
-        line = torch.arange(7.0, device=self._device)
-        basis = functional.normalize(torch.cos((line + 0.5) * line[:, None] * math.pi / 7), dim=1)
-        basis = torch.kron(basis, basis)
-        shift = int(torch.randint(7, ()))
-        blocks = pixels.roll((shift, shift), (2, 3)).unflatten(3, (-1, 7)).unflatten(2, (-1, 7))
-        blocks = blocks.transpose(3, 4)
-        strength = 1e-3 + 0.05 * self._uniform(0, 1, len(pixels), 1, 1, 1, 1) ** 2
-        steps = strength * (1 + (line + line[:, None]).flatten() / 2)
-        kept = ((blocks.flatten(4) @ basis.T / steps).round() * steps) @ basis
-        return (
-            kept.view_as(blocks).transpose(3, 4).reshape_as(pixels).roll((-shift, -shift), (2, 3))
-        )
-
-    def _field(self, spread: float, count: int, size: tuple[int, ...]) -> Tensor:
-        return functional.interpolate(self._spread(spread, count, 1, 3, 3), size, mode="bilinear")
-
-    def _uniform(self, low: float, high: float, *shape: int) -> Tensor:
-        return torch.empty(shape, device=self._device).uniform_(low, high)
-
-    def _normal(self, spread: float, *shape: int) -> Tensor:
-        return torch.empty(shape, device=self._device).normal_(0, spread)
-
-    def _spread(self, spread: float, *shape: int) -> Tensor:
-        return self._normal(spread, *shape).exp()
-
-    def _chance(self, share: float, *shape: int) -> Tensor:
-        return self._uniform(0, 1, *shape) < share
+    def _straps(self, count: int, size: tuple[int, int], chance: float) -> Tensor:
+        """Bands across the middle, as of a finger or a strap, which cut a thing in two."""
+        dice, each = self._dice, (count, 1, 1, 1)
+        down, across = (torch.linspace(-1, 1, n, device=self._device) for n in size)
+        turn = dice.uniform(0, math.pi, *each)
+        line = across * turn.cos() + down[:, None] * turn.sin() + dice.normal(0.12, *each)
+        return ((line.abs() < dice.uniform(0.04, 0.16, *each)) & dice.chance(chance, *each)).float()
 
 
 def _rotation(turns: Tensor) -> Tensor:

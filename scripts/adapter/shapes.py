@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from showtell.core.arrays import Mask
 
@@ -86,6 +87,11 @@ class Space:
         profile = self.y.new_tensor(np.interp(self.line, heights, radii)).view(1, -1, 1)
         return 0.75 * flat * (self.x.hypot(self.z / flat) - profile)
 
+    def waves(self, random: Random, count: int) -> Tensor:
+        """Smooth noise of about 1, with that many cells to a side."""
+        cells = self.x.new_tensor(random.normal(size=(1, 1, count, count, count)))
+        return functional.interpolate(cells, VOXELS, mode="trilinear", align_corners=True)[0, 0]
+
     def between(self, field: Tensor, low: float, high: float) -> Tensor:
         return field.maximum((float(low) - self.y).maximum(self.y - float(high)))
 
@@ -94,13 +100,27 @@ class Space:
         return (self.mirrored if twice else self.x) - x, self.y - y, self.z - z
 
 
-def package(space: Space, random: Random) -> Shape:
+def package(space: Space, random: Random, aspect: float | None = None) -> Shape:
+    """`aspect` is its front's width over its height."""
     half = np.exp(random.uniform(np.log([0.3, 0.3, 0.06]), np.log([0.85, 0.85, 0.55])))
+    if aspect:
+        half = np.array([aspect, 1, min(aspect, 1) * random.uniform(0.15, 0.8)])
     half *= 0.82 / half.max()
     body = space.box((0, 0, 0), half, half.min() * random.choice([0.1, 0.1, 0.3, 0.7]))
     lid = half[1] * random.choice([2, 2, 0.9, 0.7])
     parts = [(BODY, space.between(body, -1, lid)), (TRIM, space.between(body, lid - 0.01, 3))]
     return Shape(parts, "faces", half)
+
+
+def bag(space: Space, random: Random, aspect: float) -> Shape:
+    """Sealed flat at both ends, and crumpled anew each time."""
+    width, height = 0.8 * np.array([aspect, 1]) / max(aspect, 1)
+    x, y = space.x / width, space.y / height
+    bulge = (1 - x**4).relu().sqrt() * (1 - y**2).relu() * 0.45 * min(width, height) + 0.025
+    edge = (space.x.abs() - width * (0.92 + 0.08 * y**2)).maximum(space.y.abs() - height)
+    body = (0.6 * (space.z.abs() - bulge)).maximum(edge)
+    creases = space.waves(random, 5).abs() * 0.035 + space.waves(random, 12).abs() * 0.012
+    return Shape([(BODY, body + creases - 0.025)], "front", (width, height, 0.3))
 
 
 def can(space: Space, random: Random) -> Shape:
@@ -219,6 +239,79 @@ def tool(space: Space, random: Random) -> Shape:
             part = space.ring(at, random.uniform(0.1, 0.28), random.uniform(0.03, 0.08))
         parts.append((material, part))
     return Shape(parts, "faces", half + 0.1, random.uniform(0.003, 0.02))
+
+
+def _handled(space: Space, random: Random, head: list[Tensor]) -> Shape:
+    grip = random.uniform(0.04, 0.075), random.uniform(0.3, 0.45), 0.035
+    parts = [
+        (random.choice([BODY, ACCENT]), space.box((0, grip[1] - 0.92, 0), grip, 0.03)),
+        (BODY, space.capsule((0, -0.5, 0), (0, 0.4, 0), 0.032)),
+    ]
+    return Shape(parts + [(BODY, part) for part in head], "front", (0.3, 0.9, 0.1), 0.008)
+
+
+def fork(space: Space, random: Random) -> Shape:
+    half, tines = random.uniform(0.11, 0.16), random.integers(3, 5)
+    head = [
+        space.capsule((x, 0.45, 0), (x, 0.9, 0.08), 0.022) for x in np.linspace(-half, half, tines)
+    ]
+    return _handled(space, random, [*head, space.ellipsoid((0, 0.45, 0), (half, 0.13, 0.035))])
+
+
+def spoon(space: Space, random: Random) -> Shape:
+    """Or a knife, or a brush."""
+    if random.random() < 0.35:
+        return _handled(space, random, [space.box((0.04, 0.45, 0), (0.08, 0.45, 0.025), 0.02)])
+    size = random.uniform(0.13, 0.22), random.uniform(0.2, 0.3), 0.09
+    outer, inner = (space.ellipsoid((0, 0.62, z), size) for z in (0, 0.06))
+    return _handled(space, random, [outer.maximum(-inner)])
+
+
+def shears(space: Space, random: Random) -> Shape:
+    """Scissors or pliers."""
+    gape, loop = random.uniform(0.02, 0.25), random.uniform(0.11, 0.2)
+    parts = [(BODY, space.capsule((0, 0, 0), (gape, random.uniform(0.4, 0.88), 0), 0.04, True))]
+    material, has_loops = random.choice([BODY, ACCENT]), random.random() < 0.7
+    for side in -1, 1:
+        x = side * (loop + gape / 2)
+        parts.append((material, space.capsule((0, 0, 0), (x, -0.85 + 0.4 * has_loops, 0), 0.045)))
+        if has_loops:
+            parts.append((material, space.ring((x, -0.47 - loop, 0), loop, 0.04)))
+    return Shape(parts, "front", (0.5, 0.9, 0.1))
+
+
+def bunch(space: Space, random: Random) -> Shape:
+    """One thing of like parts, such as grapes or a stack of rings."""
+    size, reach = random.uniform(0.12, 0.2), random.uniform((0.2, 0.45, 0.1), (0.45, 0.7, 0.25))
+    radii = size * np.array([random.choice([1, 1, 2]), 1, 1])
+    centres = random.uniform(-1, 1, (random.integers(10, 24), 3)) * reach
+    centres[:, 0] *= 0.7 + 0.4 * centres[:, 1]
+    berries = functools.reduce(torch.minimum, (space.ellipsoid(at, radii) for at in centres))
+    stalk = space.capsule((0, -reach[1], 0), (0, 0.88, 0), 0.04)
+    return Shape([(BODY, berries), (ACCENT, stalk)], "wrap", (0.7, 0.9, 0.7))
+
+
+def animal(space: Space, random: Random) -> Shape:
+    """Soft and shaggy: standing, sitting or curled up, and never twice alike."""
+    hips, chest = random.uniform((-0.35, -0.3, -0.2), (-0.1, -0.1, 0.1)), np.array([0.2, 0, 0])
+    chest[1:] = random.uniform((-0.2, -0.1), (0.25, 0.2))
+    head = chest + random.uniform((0, 0.05, 0), (0.3, 0.4, 0.3))
+    tail = np.clip(hips + random.normal((-0.4, 0, 0), 0.3), -0.85, 0.85)
+    parts = [
+        (BODY, space.capsule(hips, chest, random.uniform(0.24, 0.33))),
+        (BODY, space.ellipsoid(head, [0.21] * 3)),
+        (BODY, space.capsule(hips, tail, 0.06)),
+    ]
+    leg = random.uniform(0.25, 0.55)
+    for side in -1, 1:
+        ear, eye = head + np.array([(0.13, 0.2, 0), (0.08, 0.03, 0.18)]) * (side, 1, 1)
+        parts += [(BODY, space.ellipsoid(ear, (0.06, 0.1, 0.04)))]
+        parts += [(TRIM, space.ellipsoid(eye, [0.035] * 3))]
+        for joint in hips, chest:
+            paw = joint + random.normal((0, -leg, 0.15 * side), 0.08)
+            parts.append((ACCENT, space.capsule(joint, np.maximum(paw, -0.85), 0.07)))
+    hair = 0.008 * space.waves(random, 48)
+    return Shape([(own, field + hair) for own, field in parts], "faces", (0.8,) * 3, 0.03)
 
 
 def lump(space: Space, random: Random) -> Shape:

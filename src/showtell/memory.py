@@ -175,6 +175,7 @@ class Memory(Closable):
         format: str = "coco",
         *,
         only: str | Iterable[str] | None = None,
+        thorough: bool = False,
         unnamed: bool = False,
         progress: Progress | None = None,
         cancel: Cancel | None = None,
@@ -316,6 +317,7 @@ class Memory(Closable):
         *,
         threshold: float = DEFAULT_THRESHOLD,
         only: str | Iterable[str] | None = None,
+        thorough: bool = False,
         depth: DepthLike | None = None,
         intrinsics: IntrinsicsLike | None = None,
         depth_unit: float | None = None,
@@ -326,6 +328,7 @@ class Memory(Closable):
             picture: a path, a Pillow image, or a (height, width, 3) uint8 RGB array.
             threshold: the lowest score to report; 0 gives the best guesses.
             only: report just this name, or these. An unknown one raises `UnknownObjectError`.
+            thorough: search more finely and for longer, for small and half-hidden things.
             depth: a file or array of the picture's size, in 16-bit millimetres or floating-point
                 metres. Each detection then has a `position` and a `size`.
             intrinsics: with `depth`, ``fx, fy, cx, cy`` in pixels, or the 3x3 camera matrix.
@@ -335,7 +338,7 @@ class Memory(Closable):
         from showtell.sources.depth_maps import with_depth
         from showtell.sources.pictures import read_picture
 
-        search = Search(self._detectors, threshold, only)
+        search = Search(self._detectors, threshold, only, thorough=thorough)
         frame = read_picture(picture, advice="Use watch() for it.")
         frame = with_depth(frame, depth, intrinsics, depth_unit)
         return located(search.result(frame)).detections
@@ -346,6 +349,7 @@ class Memory(Closable):
         *,
         threshold: float = DEFAULT_THRESHOLD,
         only: str | Iterable[str] | None = None,
+        thorough: bool = False,
         every_frame: bool = False,
         key_frame_rate: float = 1.0,
         recursive: bool = False,
@@ -368,7 +372,7 @@ class Memory(Closable):
         check_key_frame_rate(key_frame_rate)
         job = Job(progress, cancel)
         return watch(
-            Search(self._detectors, threshold, only, job),
+            Search(self._detectors, threshold, only, job, thorough=thorough),
             source,
             every_frame,
             key_frame_rate,
@@ -463,6 +467,7 @@ class Memory(Closable):
         interval: float = DEFAULT_INTERVAL,
         threshold: float = DEFAULT_THRESHOLD,
         only: str | Iterable[str] | None = None,
+        thorough: bool = False,
         unnamed: bool = False,
         progress: Progress | None = None,
         cancel: Cancel | None = None,
@@ -477,7 +482,7 @@ class Memory(Closable):
         """
         from showtell.datasets.labelling.labeller import LabelOptions, label
 
-        settings = LabelOptions(format, interval, threshold, only, unnamed)
+        settings = LabelOptions(format, interval, threshold, only, unnamed, thorough)
         return label(self._detectors, sources, Path(folder), settings, Job(progress, cancel))
 
     def evaluate(

@@ -1,6 +1,7 @@
 """Benchmarks and scripts are seldom run, so a rename in the library could break one unseen."""
 
 import importlib
+import re
 import sys
 from pathlib import Path
 from unittest.mock import MagicMock
@@ -13,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 def modules():
     for file in sorted([*ROOT.glob("benchmarks/**/*.py"), *ROOT.glob("scripts/**/*.py")]):
         name = ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
-        needs_torch = "paper_2017" in name or "adapter" in name
+        needs_torch = re.search("paper_2017|adapter|episodes|fit(_score)?$", name) is not None
         yield pytest.param(name, marks=[pytest.mark.torch] * needs_torch)
 
 

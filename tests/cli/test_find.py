@@ -10,6 +10,10 @@ import pytest
 from PIL import Image
 
 from showtell import Box
+from showtell.demo import backdrops
+from showtell.demo.scenes import Scene
+from showtell.demo.solids import Pose
+from showtell.demo.things import MUG
 
 pytestmark = pytest.mark.slow
 
@@ -52,6 +56,15 @@ def test_threshold_zero_gives_a_best_guess_at_an_untaught_thing(taught, shelf):
     Image.fromarray(shelf.pixels[:300, 330:630]).save(taught.folder / "cactus.png")
     (line,) = taught("find", "cactus.png", "--threshold", 0, "--json").lines
     assert 0 <= line["detections"][0]["score"] < 0.5
+
+
+def test_thorough_finds_and_labels_a_thing_that_is_too_small_otherwise(taught):
+    scene = Scene(backdrops.shelves(1280, 720)).place(MUG, 700, 300, 28, Pose(-8, tip=14))
+    Image.fromarray(scene.pixels).save(taught.folder / "far.png")
+    for more, found in [([], []), (["--thorough"], ["blue mug"])]:
+        assert names(taught("find", "far.png", "--json", *more).lines[0]) == found
+    (line,) = taught("find", "far.png", "--json", "--thorough", "--export", "labels").lines
+    assert names(line) == ["blue mug"]
 
 
 def test_video_gives_a_line_for_each_frame_and_a_playable_copy(taught, footage):

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from showtell import Box, Detection, Frame
+from showtell.engines.protocol import Focus
 from testbed.colours import BLUE, GREEN, RED, ColourEngine
 
 RATE, WIDTH, HEIGHT, SIDE = 20, 320, 240, 48
@@ -57,7 +58,7 @@ def film(seconds, draw):
 class HueEngine(ColourEngine):
     """Notes the frames that it searches. `gate` holds it up, and `edit` spoils answers.
 
-    If it `focuses`, it also notes each time and `Focus` that it is given.
+    If it `focuses`, it also notes each time and `Focus` that asks for less than a full search.
     """
 
     def __init__(self, focuses=False):
@@ -98,6 +99,8 @@ class HueDetector:
 
 class FocusingHueDetector(HueDetector):
     def find_in(self, frame, focus):
+        if focus == Focus(Box(0, 0, *frame.size), threshold=focus.threshold):
+            return self.find(frame)
         self.engine.focused.append((frame.time, focus))
         return in_focus(self.find(frame) if focus.area else self._blobs(frame), focus, frame.size)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from showtell import Detection, Frame, InputError
+from showtell.engines.protocol import Grain
 from showtell.finding.tracker import Tracker
 from testbed.clips import write_video
 from testbed.colours import picture
@@ -49,7 +50,7 @@ def test_unchanged_thing_is_not_cropped_again_for_a_while(memory, engine):
 def test_scene_that_comes_to_rest_gets_one_whole_search_and_then_none(memory, engine):
     list(memory.watch(film(12, lambda t: scene(MUG, swinging(min(t, 1))))))
     ((_, last),) = [one for one in engine.focused if one[0] > 1.5]
-    assert (last.area, last.is_thorough) == ((0, 0, WIDTH, HEIGHT), True)
+    assert (last.area, last.grain) == ((0, 0, WIDTH, HEIGHT), Grain.USUAL)
 
 
 def test_look_alike_that_took_a_trusted_things_place_is_found_out_at_rest(memory, engine):

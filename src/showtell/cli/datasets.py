@@ -131,6 +131,7 @@ def label(
             interval=DEFAULT_INTERVAL if interval is None else interval,
             threshold=query.threshold,
             only=query.only,
+            thorough=query.thorough,
             unnamed=unnamed,
             progress=bar,
         )

@@ -42,6 +42,13 @@ def find(
     stages: options.Stages = False,
     only: options.Only = None,
     threshold: options.Threshold = showtell.DEFAULT_THRESHOLD,
+    thorough: Annotated[
+        bool,
+        typer.Option(
+            "--thorough",
+            help="Search more finely and for longer: for small and half-hidden things.",
+        ),
+    ] = False,
     topic: options.Topic = None,
     as_json: options.Json = False,
     masks: Annotated[
@@ -134,6 +141,7 @@ def find(
         bool(depth or intrinsics or depth_unit),
         depth_pictures and depth_pictures.among(parts),
         key_frame_rate,
+        thorough,
     )
     with ExitStack() as stack:
         memory = stack.enter_context(showtell.Memory(memory_path, engine=engine, model=model))

@@ -46,6 +46,7 @@ class Query:
     depth_columns: bool = False
     depth: DepthPictures | None = None
     key_frame_rate: float = 1.0
+    thorough: bool = False
 
     def report(
         self,
@@ -104,6 +105,7 @@ class Query:
                 part,
                 threshold=self.threshold,
                 only=self.only,
+                thorough=self.thorough,
                 every_frame=self.every_frame,
                 key_frame_rate=self.key_frame_rate,
                 recursive=self.recursive,

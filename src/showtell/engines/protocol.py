@@ -7,13 +7,14 @@ import inspect
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from showtell.core.arrays import Array, Arrays
 from showtell.core.box import Box
-from showtell.core.detection import Detection
+from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.evidence import Role, Shot
 from showtell.core.frame import Frame
 from showtell.core.job import Job
@@ -52,20 +53,29 @@ class Embedder(Protocol):
         """(d,) floats for that box, close in Euclidean distance to those of the same thing."""
 
 
+class Grain(Enum):
+    """How closely an area is searched. A coarse search may miss the smallest things."""
+
+    COARSE = auto()
+    USUAL = auto()
+    FINE = auto()
+
+
 class Focus(NamedTuple):
-    """What of a frame needs a look, given what is being followed in it.
+    """What of a frame needs a look, given what is being followed in it and what is wanted.
 
     Attributes:
         area: where to search for anything; None for nowhere.
         checked: things that were near these boxes a moment ago, and are to be boxed again.
         trusted: things that are surely still there, and need not be reported.
-        is_thorough: else the smallest things may be left to a later search.
+        threshold: what could not reach this score need not be looked at.
     """
 
     area: Box | None
     checked: Sequence[Detection] = ()
     trusted: Sequence[Detection] = ()
-    is_thorough: bool = True
+    grain: Grain = Grain.USUAL
+    threshold: float = DEFAULT_THRESHOLD
 
 
 @runtime_checkable
@@ -74,6 +84,21 @@ class Focusing(Protocol):
 
     def find_in(self, frame: Frame, focus: Focus) -> list[Detection]:
         """As `Detector.find`."""
+
+
+def guesses_of(
+    detector: Detector,
+    frame: Frame,
+    threshold: float,
+    thorough: bool = False,
+    focus: Focus | None = None,
+) -> list[Detection]:
+    """As `Detector.find`, as far and as finely as is asked, if the detector can heed that."""
+    if not isinstance(detector, Focusing):
+        return detector.find(frame)
+    focus = focus or Focus(Box(0, 0, *frame.size))
+    grain = Grain.FINE if thorough else focus.grain
+    return detector.find_in(frame, focus._replace(grain=grain, threshold=threshold))
 
 
 class KeptNetwork(NamedTuple):

@@ -17,7 +17,7 @@ from showtell.core.names import checked_name
 from showtell.datasets.coco import read_coco_truth
 from showtell.datasets.labels import Labels
 from showtell.engines.detector_cache import DetectorCache
-from showtell.engines.protocol import Detector, Embedder
+from showtell.engines.protocol import Detector, Embedder, guesses_of
 from showtell.evaluation.average_precision import AveragePrecision
 from showtell.evaluation.figures import Evaluation
 from showtell.evaluation.mistakes import Verdict, match, wanted
@@ -62,7 +62,7 @@ def evaluate(
             continue
         views = [replace(view, name=checked_name(view.name)) for view in picture.views]
         start = time.perf_counter()
-        detections = _ask(detector, frame, views, given_boxes)
+        detections = _ask(detector, frame, views, given_boxes, threshold)
         seconds += time.perf_counter() - start
         for mistake in tally.add(views, detections, _judge(views, detections, given_boxes)):
             worst.offer(frame, mistake)
@@ -115,11 +115,11 @@ def _detector(
 
 
 def _ask(
-    detector: Detector, frame: Frame, views: Sequence[View], given_boxes: bool
+    detector: Detector, frame: Frame, views: Sequence[View], given_boxes: bool, threshold: float
 ) -> list[Detection]:
     if given_boxes:
         return [detector.name_box(frame, view.box) for view in wanted(views)]
-    return detector.find(frame)
+    return guesses_of(detector, frame, threshold)
 
 
 def _judge(views: Sequence[View], detections: list[Detection], given_boxes: bool) -> list[Verdict]:

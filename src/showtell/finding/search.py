@@ -45,6 +45,7 @@ class Search:
         only: str | Iterable[str] | None,
         job: Job = SILENT,
         listener: Callable[[Detector, Frame, list[Detection]], None] | None = None,
+        thorough: bool = False,
     ) -> None:
         check_threshold(threshold)
         only = listed_names(only)
@@ -56,7 +57,7 @@ class Search:
         if not known:
             detectors.advise_teaching()
         self._detectors = detectors
-        self.threshold = threshold
+        self.threshold, self._thorough = threshold, thorough
         self._only = None if only is None else set(only)
         self._job, self._listener = job, listener
 
@@ -77,17 +78,17 @@ class Search:
 
         A focus holds only for that revision of the memory. For another, all the frame is searched.
         """
-        from showtell.engines.protocol import Focusing  # Too heavy for `--help`.
+        from showtell.engines.protocol import Focusing, guesses_of  # Too heavy for `--help`.
 
         current = self._detectors.current(job or self._job)
         detector = current.detector
-        if focus and current.revision == revision and isinstance(detector, Focusing):
-            guesses = detector.find_in(frame, focus)
-            heard = [*guesses, *focus.trusted] if focus.area else None
-        else:
-            heard = guesses = detector.find(frame) if detector else []
-        if self._listener and detector and heard is not None:
-            self._listener(detector, frame, heard)
+        if not (current.revision == revision and isinstance(detector, Focusing)):
+            focus = None
+        guesses = (
+            guesses_of(detector, frame, self.threshold, self._thorough, focus) if detector else []
+        )
+        if self._listener and detector and (not focus or focus.area):
+            self._listener(detector, frame, [*guesses, *(focus.trusted if focus else ())])
         wanted = [one for one in guesses if self._only is None or one.name in self._only]
         return Answer(current.revision, wanted, isinstance(detector, Focusing))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.frame import Frame
-from showtell.engines.protocol import Focus
+from showtell.engines.protocol import Focus, Grain
 from showtell.finding.mean_shift import ColourModel
 from showtell.finding.near_misses import near_misses
 from showtell.finding.schedule import Schedule
@@ -121,11 +121,10 @@ class Tracker:
             if self._changed and not self._schedule.is_whole_due(self._now):
                 x0, y0, x1, y1 = zip(self._changed, *missing, strict=True)
                 area = Box(min(x0), min(y0), max(x1), max(y1))
-                focus = focus._replace(
-                    area=area, is_thorough=area.area < _SMALL_CHANGE * whole.area
-                )
+                is_small = area.area < _SMALL_CHANGE * whole.area
+                focus = focus._replace(area=area, grain=Grain.USUAL if is_small else Grain.COARSE)
         self._asked = _Errand(focus or Focus(whole), tracks)
-        is_whole = self._asked.focus.is_thorough and self._asked.focus.area == whole
+        is_whole = self._asked.focus.grain is Grain.USUAL and self._asked.focus.area == whole
         self._schedule.asked(self._now, is_whole)
         self._since_key, self._searched, self._changed = list(self._latest), self._latest[0], None
         return focus

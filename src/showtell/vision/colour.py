@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
@@ -18,8 +16,6 @@ FULL_CHROMA = 1.3  # log ratio of channels at which a colour counts as fully sat
 FAINT_CHROMA = 0.1  # under this, hue is mostly white balance
 GREY_SPREAD = 4  # grey levels between channels that compression leaves in grey footage
 
-HUE_BINS, HUE_SHARPNESS = 24, 16.0
-HUELESS = 0.15, 0.45  # saturations between which a hue begins to mean something
 CELL_SAMPLES = 3  # to a side
 HUE_SPREAD, SHADE_SPREAD = 0.22, 0.2
 SHADE_WEIGHT = 0.7  # shadows change lightness, so it says less than hue
@@ -75,19 +71,3 @@ def _coordinates(colours: Array) -> tuple[Array, Array]:
 def vividness(signatures: Array) -> Array:
     """For (..., bins) signatures: about 0.15 for white or black, and 0.8 for a pure colour."""
     return np.asarray(signatures**2 @ _SATURATIONS)
-
-
-def hues(signatures: Array) -> Array:
-    """For (..., bins) signatures, the root of a soft histogram of hues; the last is none."""
-    return np.asarray(np.sqrt(signatures**2 @ _hue_votes()))
-
-
-@functools.cache
-def _hue_votes() -> Array:
-    red, yellow = (np.indices(SHAPE)[:2].reshape(2, -1) + 0.5) * 2 / SHAPE[0] - 1
-    turns = np.arctan2(yellow, red)[:, None] - np.linspace(0, 2 * np.pi, HUE_BINS, endpoint=False)
-    votes = np.exp(HUE_SHARPNESS * np.cos(turns))
-    coloured = np.interp(_SATURATIONS, HUELESS, (0, 1))[:, None]
-    return np.hstack([votes / votes.sum(axis=1, keepdims=True) * coloured, 1 - coloured]).astype(
-        np.float32
-    )

@@ -20,7 +20,7 @@ from showtell.demo.things import CAN, DUCK, MUG
 from showtell.engines.patches.engine import PatchesEngine
 from showtell.engines.patches.proposals import frame_grid, tiles_for
 from showtell.engines.patches.settings import PatchSettings
-from showtell.engines.protocol import Focus
+from showtell.engines.protocol import Focus, Grain
 from showtell.models.backbone import load_backbone
 from showtell.vision.resize import resize
 from testbed.colours import write_coco
@@ -71,7 +71,7 @@ def test_focus_finds_only_what_is_in_its_area_or_checked_and_not_what_is_trusted
     )
     was = Detection(MUG.name, 0.9, mug)
     for focus, name, box in [
-        (Focus(can, is_thorough=False), CAN.name, can),
+        (Focus(can, grain=Grain.COARSE), CAN.name, can),
         (Focus(None, checked=[replace(was, box=mug.moved(30, -20))]), MUG.name, mug),
         (Focus(Box(0, 0, 640, 480), trusted=[was]), CAN.name, can),
     ]:
@@ -137,6 +137,25 @@ def test_thing_60_pixels_wide_is_found_in_full_hd(memory):
     assert hits(memory.find(scene.pixels), box_of(scene)) == [MUG.name]
 
 
+def test_thorough_search_finds_a_thing_too_small_for_the_usual_one(memory):
+    scene = Scene(backdrops.shelves(1920, 1080)).place(MUG, 1300, 420, 32, POSE)
+    scene.place(CAN, 500, 500, 400, POSE)
+    assert [one.name for one in memory.find(scene.pixels)] == [CAN.name]
+    found = memory.find(scene.pixels, thorough=True)
+    assert [hits(found, box_of(scene, place)) for place in (0, 1)] == [[MUG.name], [CAN.name]]
+    assert len(found) == 2
+
+
+def test_low_threshold_looks_at_proposals_too_weak_for_the_default_one(memory, monkeypatch):
+    scene = Scene(backdrops.shelves()).place(MUG, 130, 260, 150, POSE)
+    scene.place(CAN, 510, 260, 170, POSE)
+    gallery = memory._detectors.current(SILENT).detector.gallery
+    monkeypatch.setattr(gallery, "settings", replace(gallery.settings, hopeless=2))
+    assert len(memory.find(scene.pixels)) == 1  # The strongest always gets its crop.
+    found = memory.find(scene.pixels, threshold=0)
+    assert [hits(found, box_of(scene, place)) for place in (0, 1)] == [[MUG.name], [CAN.name]]
+
+
 @pytest.mark.parametrize("columns", [2, 4])
 def test_four_touching_copies_give_four_boxes(memory, columns):
     width, height = box_of(Scene(backdrops.study()).place(CAN, 200, 200, 130, POSE))[2:]
@@ -195,8 +214,8 @@ def test_thing_on_the_seam_of_two_tiles_is_found_once(memory, size):
     assert found.box.iou(box_of(scene)) > 0.7
 
 
-def test_other_settings_never_share_a_cache():
-    settings = PatchSettings(), PatchSettings(), PatchSettings(ridge=0.7)
+def test_only_settings_of_learning_make_lessons_be_studied_again():
+    settings = PatchSettings(), PatchSettings(frame_patches=300), PatchSettings(ridge=0.7)
     same, again, other = (
         PatchesEngine(load_backbone(adapted=True), one).version for one in settings
     )

@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from showtell.core.arrays import Pixels
+from showtell.core.detection import Detection
 from showtell.core.errors import InputError
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame, Unreadable
@@ -27,7 +28,7 @@ from showtell.datasets.outcomes import Labelled, LabelledFrame
 from showtell.datasets.writer import DataSet, Label, Sample, new_data_set
 from showtell.drawing.boxes import draw, jpeg_of
 from showtell.engines.detector_cache import DetectorCache
-from showtell.engines.protocol import Detector
+from showtell.engines.protocol import Detector, guesses_of
 from showtell.finding.result import Result
 from showtell.finding.search import check_threshold
 from showtell.finding.spreadsheet import csv_line
@@ -99,6 +100,7 @@ class LabelOptions:
     threshold: float
     only: str | Iterable[str] | None
     unnamed: bool
+    thorough: bool
 
 
 @dataclass(frozen=True)
@@ -164,7 +166,7 @@ class _Reading:
         self, detector: Detector | None, data_set: DataSet, settings: LabelOptions, job: Job
     ) -> None:
         self._detector, self._data_set, self._job = detector, data_set, job
-        self._threshold = settings.threshold
+        self._threshold, self._thorough = settings.threshold, settings.thorough
         self._chooser = FrameChooser(settings.interval)
         self.clips: list[list[_Taken]] = []
         self.pictures: list[_Taken] = []
@@ -215,8 +217,13 @@ class _Reading:
             Result(frame.source, frame.index, frame.time, []),
             frame.size,
             (frame.pixels.shape[1], frame.pixels.shape[0]),
-            FrameEvidence.of(self._detector.find(frame) if self._detector else [], self._threshold),
+            FrameEvidence.of(self._guesses(frame), self._threshold),
         )
+
+    def _guesses(self, frame: Frame) -> list[Detection]:
+        if self._detector is None:
+            return []
+        return guesses_of(self._detector, frame, self._threshold, self._thorough)
 
 
 def _never_ends(source: Classified) -> InputError:

@@ -23,7 +23,7 @@ from showtell.engines.patches.proposals import EXPLAINED, Peak, propose
 from showtell.engines.patches.regions import Appearance, Region
 from showtell.engines.patches.settings import PatchSettings
 from showtell.engines.patches.verification import MOST_CANDIDATES, Candidate, Verification
-from showtell.engines.protocol import Focus
+from showtell.engines.protocol import Focus, Grain
 from showtell.models.backbone import Backbone
 from showtell.vision.matching import suppress
 
@@ -49,9 +49,9 @@ class PatchDetector:
             for some in (focus.checked, focus.trusted)
         )
         area = focus.area and frame.to_pixels(focus.area)
-        best: dict[int, float] = {}
         found = []
-        for seen in self._candidates(frame.pixels, area, focus.is_thorough, checked, trusted):
+        candidates = self._candidates(frame.pixels, focus._replace(area=area), checked, trusted)
+        for seen in candidates:
             name, shape = self._names[seen.index], seen.appearance.shape
             rivals = [
                 float(logit(one.score))
@@ -59,8 +59,8 @@ class PatchDetector:
                 if one.name == name and one.embedding is not None
                 if one.embedding @ shape < self.gallery.settings.copy_likeness
             ]
-            lead = max([best.setdefault(seen.index, seen.assessment.log_odds), *rivals])
-            assessment = seen.assessment.beside(lead)
+            rivals += [one.assessment.log_odds for one in candidates if one.index == seen.index]
+            assessment = seen.assessment.among(rivals)
             box, mask = frame.to_full_size(seen.region.box), seen.region.mask_of_box
             shortfall = assessment.shortfall if assessment.score < DEFAULT_THRESHOLD else None
             found.append(Detection(name, assessment.score, box, mask, None, shortfall, shape))
@@ -73,38 +73,32 @@ class PatchDetector:
     def embed(self, frame: Frame, box: Box) -> Array:
         return self._in_box(frame, box)[1].shape
 
-    def candidates(self, pixels: Pixels) -> list[Candidate]:
+    def candidates(self, pixels: Pixels, threshold: float = DEFAULT_THRESHOLD) -> list[Candidate]:
         """One for each region, best first."""
-        return self._candidates(pixels, Box(0, 0, *pixels.shape[1::-1]), True, [], [])
+        whole = Box(0, 0, *pixels.shape[1::-1])
+        return self._candidates(pixels, Focus(whole, threshold=threshold), [], [])
 
     def _candidates(
-        self,
-        pixels: Pixels,
-        area: Box | None,
-        is_thorough: bool,
-        checked: list[Known],
-        trusted: list[Known],
+        self, pixels: Pixels, focus: Focus, checked: list[Known], trusted: list[Known]
     ) -> list[Candidate]:
-        settings = self.gallery.settings
+        """The focus's area is in those pixels."""
+        settings, area = self.gallery.settings, focus.area
+        hopeless = _hopeless(settings, focus)
         light = Light.of(pixels, settings)
         verification = Verification(self._backbone, self.gallery, pixels, light)
         again = overlapped(lambda known: verification.near(*known), checked)
-        candidates, misses = [seen for found in again for seen in found], 0
+        candidates = [seen for found in again for seen in found]
         peaks = (
-            propose(self._backbone, self.gallery, pixels, light, area, is_thorough) if area else []
+            propose(self._backbone, self.gallery, pixels, light, area, focus.grain) if area else []
         )
         peaks = [peak for peak in peaks if not any(_is_of(peak, *known) for known in trusted)]
 
         def is_open(peak: Peak) -> bool:
             # The strongest always gets its crop, so that there is a best guess.
             sure = [seen for seen in candidates if seen.is_sure]
-            return (peak is peaks[0] and not checked + trusted) or not _is_settled(
-                settings, peak, sure
+            return (peak is peaks[0] and not checked + trusted) or (
+                peak.strength >= hopeless and not _is_settled(settings, peak, sure)
             )
-
-        def is_copy(seen: Candidate) -> bool:
-            is_near = seen.assessment.log_odds > settings.near_miss
-            return is_near and any(_are_copies(settings, other, seen) for other in candidates)
 
         def verified(peak: Peak) -> tuple[Peak, list[Candidate]]:
             return peak, verification.candidates(peak)
@@ -113,9 +107,8 @@ class PatchDetector:
             for peak, found in results:
                 # It was begun before those ahead of it were done, which must change no answer.
                 if is_open(peak):
-                    misses += not any(seen.is_sure or is_copy(seen) for seen in found)
                     candidates += found
-                if misses == settings.most_misses or len(candidates) >= MOST_CANDIDATES:
+                if len(candidates) >= MOST_CANDIDATES:
                     break
         ranked = sorted(candidates, key=lambda seen: -seen.assessment.log_odds)
         apart = suppress(ranked, partial(_same_region, settings))
@@ -134,10 +127,18 @@ def _is_of(peak: Peak, index: int, box: Box) -> bool:
     return bool(is_inside) and not peak.is_foreign_to(index)
 
 
+def _hopeless(settings: PatchSettings, focus: Focus) -> float:
+    """The strength under which a proposal would not reach the threshold."""
+    if focus.grain is Grain.FINE:
+        return settings.least_peak
+    reaches = settings.least_peak, settings.hopeless
+    return float(np.interp(focus.threshold**0.5, (0, DEFAULT_THRESHOLD**0.5), reaches))
+
+
 def _is_settled(settings: PatchSettings, peak: Peak, sure: Sequence[Candidate]) -> bool:
-    """Whether it is too weak, a faint echo of a thing that is found, or lies in what is."""
+    """Whether it is a faint echo of a thing that is found, or lies in what is."""
     own = [seen.peak.strength for seen in sure if seen.index == peak.objects[0]]
-    if peak.strength < max(settings.hopeless, settings.faint_echo * max(own, default=0)):
+    if peak.strength < settings.faint_echo * max(own, default=0):
         return True
     return peak.lies_in([seen.region for seen in sure if not _stands_on(settings, peak, seen)])
 

@@ -1,8 +1,8 @@
 """The costly stage: what the backbone sees in one shot.
 
 An encoding holds ``background`` patches. For view i it adds ``on{i}`` (patches of the thing),
-``beside{i}`` (patches just off it), ``held_out{i}`` (its patches as another camera might see them),
-``shapes{i}`` (one for each way it was turned), ``colours{i}`` and ``elongation{i}``.
+``beside{i}`` (patches just off it), ``shapes{i}`` (one for each way it was turned), ``colours{i}``
+and ``elongation{i}``.
 """
 
 from __future__ import annotations
@@ -15,10 +15,9 @@ import numpy as np
 from showtell.core.arrays import Array, Arrays, Mask
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame
-from showtell.engines.patches.augmentation import copy_paste, degraded
 from showtell.engines.patches.features import PATCHES, CropFeatures, Light, pack, tinted
 from showtell.engines.patches.regions import Appearance, Region
-from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.patches.settings import LearningSettings
 from showtell.models.backbone import Backbone
 from showtell.vision.clustering import cluster
 from showtell.vision.regions import box_round, coverage
@@ -28,11 +27,10 @@ from showtell.vision.segmentation import figure_in_box
 OUTLINE_PATCHES = 256
 WARM_LAMP = np.array([1.1, 1.0, 0.87])  # how far the estimate of a picture's light may be off
 TURNED_PATCHES = 81
-HELD_OUT_SIDE = 8  # patches
 ROUNDS = 3
 
 
-def encode_shot(backbone: Backbone, settings: PatchSettings, shot: Shot) -> Arrays:
+def encode_shot(backbone: Backbone, settings: LearningSettings, shot: Shot) -> Arrays:
     scene = _ShotEncoder(backbone, settings, shot)
     arrays = {
         "background": _centres(
@@ -48,7 +46,7 @@ def encode_shot(backbone: Backbone, settings: PatchSettings, shot: Shot) -> Arra
 class _ShotEncoder:
     """What the views of one shot share. `taken` is all that any of them may cover."""
 
-    def __init__(self, backbone: Backbone, settings: PatchSettings, shot: Shot) -> None:
+    def __init__(self, backbone: Backbone, settings: LearningSettings, shot: Shot) -> None:
         self._backbone, self._settings = backbone, settings
         self._effort = settings.clip if shot.following else settings.photo
         self._pixels = pixels = shot.frame.pixels
@@ -92,20 +90,11 @@ class _ShotEncoder:
             "shapes": pack(np.array([appearance.shape for appearance in appearances])),
             "colours": pack(appearances[0].colours),
             "elongation": np.array([appearances[0].elongation]),
-            "held_out": _centres([self._held_out(mask, random)], settings),
         }
-
-    def _held_out(self, mask: Mask, random: np.random.Generator) -> Array:
-        """No head is fitted on these, so they show how much of its response a hard day leaves."""
-        pasted, own = copy_paste(self._pixels, mask, random)
-        pasted = degraded(pasted, random, self._settings.coarsest)
-        seen = self._backbone.features(pasted, HELD_OUT_SIDE, HELD_OUT_SIDE).instance
-        share = _share(own, seen)
-        return np.asarray(tinted(seen, pasted, self._light)[share >= min(0.5, share.max())])
 
 
 def _outline(
-    backbone: Backbone, settings: PatchSettings, frame: Frame, view: View
+    backbone: Backbone, settings: LearningSettings, frame: Frame, view: View
 ) -> tuple[Mask, Mask]:
     """What is surely the thing, and what may be."""
     if view.mask is not None and view.mask.any():
@@ -136,5 +125,5 @@ def _share(mask: Mask, patches: Array) -> Array:
     return resize(mask.astype(np.float32), patches.shape[1], patches.shape[0])
 
 
-def _centres(patches: list[Array], settings: PatchSettings) -> Array:
+def _centres(patches: list[Array], settings: LearningSettings) -> Array:
     return pack(cluster(np.concatenate(patches), settings.centres, ROUNDS)[0])

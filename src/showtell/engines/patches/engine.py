@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from showtell.core.arrays import Arrays
 from showtell.core.evidence import Shot
 from showtell.core.job import Job
-from showtell.engines.patches import augmentation, encoder, features, object_model, regions
+from showtell.engines.patches import encoder, features, heads, regions
 from showtell.engines.patches.detector import PatchDetector
+from showtell.engines.patches.object_model import Gallery
 from showtell.engines.patches.priors import load_priors
 from showtell.engines.patches.settings import PatchSettings
 from showtell.engines.protocol import Encoding, Engine, version_of
@@ -22,8 +23,8 @@ class PatchesEngine(Engine):
     def __init__(self, backbone: Backbone, settings: PatchSettings) -> None:
         self._backbone, self._settings = backbone, settings
         self.version = version_of(
-            (settings, backbone.version, load_priors().digest),
-            *(augmentation, encoder, features, object_model, regions),
+            (settings.learning, backbone.version, load_priors().digest),
+            *(encoder, features, heads, regions),
             *(clustering, colour, segmentation),
         )
 
@@ -31,7 +32,7 @@ class PatchesEngine(Engine):
         return encoder.encode_shot(self._backbone, self._settings, shot)
 
     def fit(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
-        return object_model.fit_object(encodings, self._settings)
+        return heads.fit_object(encodings, self._settings)
 
     def detector(self, models: Sequence[Arrays], names: Sequence[str]) -> PatchDetector:
-        return PatchDetector(self._backbone, object_model.Gallery(models, self._settings), names)
+        return PatchDetector(self._backbone, Gallery(models, self._settings), names)

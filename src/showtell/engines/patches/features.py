@@ -10,7 +10,7 @@ import numpy as np
 
 from showtell.core.arrays import Array, Mask, Pixels
 from showtell.core.box import Box
-from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.patches.settings import LearningSettings
 from showtell.models.backbone import FEATURES, PATCH, Backbone, Tokens, grid_for
 from showtell.vision.clustering import unit
 from showtell.vision.colour import colour_grid, is_grey
@@ -63,7 +63,7 @@ class Light:
     tint_share: float
 
     @classmethod
-    def of(cls, pixels: Pixels, settings: PatchSettings) -> Light:
+    def of(cls, pixels: Pixels, settings: LearningSettings) -> Light:
         factors = gains(pixels) if settings.relight else np.ones(3)
         return cls(is_grey(pixels), factors, settings.tint_share)
 

@@ -16,6 +16,7 @@ from showtell.engines.patches.features import Light, tinted
 from showtell.engines.patches.object_model import Gallery
 from showtell.engines.patches.regions import Region
 from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.protocol import Grain
 from showtell.engines.segmenter import Point
 from showtell.models.backbone import FEATURES, Backbone, Grid, grid_for, patches_for
 from showtell.vision.regions import blobs, box_round
@@ -25,7 +26,9 @@ MARGIN = 2  # patches round an area, so that a thing at its edge shows
 OVERLAP = 1  # patches that a tile sees past each of its inner edges
 
 
-def frame_grid(width: int, height: int, settings: PatchSettings, is_thorough: bool = True) -> Grid:
+def frame_grid(
+    width: int, height: int, settings: PatchSettings, grain: Grain = Grain.USUAL
+) -> Grid:
     """Rows and columns of patches over a whole picture.
 
     Example:
@@ -33,13 +36,11 @@ def frame_grid(width: int, height: int, settings: PatchSettings, is_thorough: bo
         >>> [frame_grid(*size, PatchSettings()) for size in sizes]
         [(18, 33), (27, 48), (42, 56)]
     """
-    usual = patches_for(
-        width, height, settings.frame_patches if is_thorough else settings.quick_patches
-    )
+    usual = settings.quick_patches if grain is Grain.COARSE else settings.frame_patches
     wanted = max(usual, width * height // settings.coarsest_patch**2)
-    rows, columns = grid_for(
-        width, height, min(wanted, settings.most_tiles * settings.frame_patches)
-    )
+    wanted = min(wanted, settings.most_tiles * settings.frame_patches)
+    wanted *= settings.fineness if grain is Grain.FINE else 1
+    rows, columns = grid_for(width, height, patches_for(width, height, wanted))
     return min(rows, height), min(columns, width)
 
 
@@ -132,13 +133,17 @@ class Peak:
 
 
 def propose(
-    backbone: Backbone, gallery: Gallery, pixels: Pixels, light: Light, area: Box, is_thorough: bool
+    backbone: Backbone, gallery: Gallery, pixels: Pixels, light: Light, area: Box, grain: Grain
 ) -> list[Peak]:
     """Those in and just round the area, strongest first."""
-    grid = frame_grid(pixels.shape[1], pixels.shape[0], gallery.settings, is_thorough)
-    features, window = _instance_features(backbone, pixels, area, grid, gallery.settings)
-    part = pixels[window.y0 : window.y1, window.x0 : window.x1]
-    return _one_per_place(list(_peaks(gallery, tinted(features, part, light), window)))
+    settings, peaks = gallery.settings, list[Peak]()
+    # A fine pass alone would cut a large thing into parts.
+    grains = (Grain.USUAL, grain) if grain is Grain.FINE else (grain,)
+    for grid in {frame_grid(pixels.shape[1], pixels.shape[0], settings, one) for one in grains}:
+        features, window = _instance_features(backbone, pixels, area, grid, settings)
+        part = pixels[window.y0 : window.y1, window.x0 : window.x1]
+        peaks += _peaks(gallery, tinted(features, part, light), window)
+    return _one_per_place(peaks)
 
 
 def _peaks(gallery: Gallery, patches: Array, window: Window) -> Iterator[Peak]:

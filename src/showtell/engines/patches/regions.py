@@ -16,7 +16,7 @@ from showtell.core.box import Box
 from showtell.engines.patches.decoder import FINE, decode
 from showtell.engines.patches.features import CropFeatures, Light, relit
 from showtell.engines.patches.object_model import Comparison
-from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.patches.settings import LearningSettings
 from showtell.engines.segmenter import Point
 from showtell.models.backbone import FEATURES
 from showtell.vision.clustering import unit
@@ -167,7 +167,7 @@ class Appearance:
         return unit(self.shape[FEATURES:])
 
     @classmethod
-    def of(cls, region: Region, light: Light, settings: PatchSettings) -> Appearance:
+    def of(cls, region: Region, light: Light, settings: LearningSettings) -> Appearance:
         """The region is not empty."""
         crop, mask, on = region.crop, region.mask, region.on_patches
         depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)

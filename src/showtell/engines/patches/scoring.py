@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import NamedTuple
@@ -19,9 +20,9 @@ from showtell.vision.colour import vividness
 
 FILE_NAME = "score.json"
 
-SURE = 4.0  # log odds past which one find outshines another no further
+SURE = 4.0  # log odds of a find that stands whatever its rivals
 EVEN_COLOUR = 0.87  # the likeness of a thing's colours on an ordinary other day
-CLASH = -0.15  # of the colour cue: a change of light seldom does more than this
+OTHER_COLOURS = -0.15  # of the colour cue: a change of light seldom does more than this
 WHITE = 0.1  # the vividness of a white, grey or black thing
 DENIED, DENIAL_COST = 0.7, 7.0  # a denial that rules a region out, and the log odds that 1 costs
 RULED_OUT, ONLY_COLOUR = -3.0, -0.5  # the most log odds that such regions get
@@ -37,15 +38,12 @@ class Cues(NamedTuple):
         cover: the mean cosine from the object's patches to the region's nearest.
         mutual: the share of the region's patches that are their nearest's nearest.
         colour: how alike the colours are, weighed by how vivid: agreeing on white says little.
-        clash: how far that falls under `CLASH`.
-        hue: as `colour`, less lightness and saturation; 0 at best.
         lost_colour: the object's vividness, where it cannot be seen; else 0.
         elongation: how far its proportions are from every view's.
         spill: the share of the crop's border that it reaches, as a wall or a floor does.
         certainty: the decoder's, of its outline.
         smallness: the log of how many times its side is under `SMALL`.
         peak: the log of its proposal's strength.
-        own_level, impostor_level: the object's calibration; see `ObjectModel.levels`.
     """
 
     kind: float
@@ -54,29 +52,25 @@ class Cues(NamedTuple):
     cover: float
     mutual: float
     colour: float
-    clash: float
-    hue: float
     lost_colour: float
     elongation: float
     spill: float
     certainty: float
     smallness: float
     peak: float
-    own_level: float
-    impostor_level: float
 
 
 class ScoreModel(NamedTuple):
     """A logistic regression about the cues of a typical right find.
 
     Attributes:
-        outshone: the weight of how far the object's best find in the picture leads this one.
+        rivalry: the weight of `rivalry_of`.
     """
 
     typical: Array
     weights: Array
     bias: float
-    outshone: float
+    rivalry: float
 
     def shares(self, cues: Cues) -> Array:
         """What each cue adds to the log odds. One that cannot be had adds nothing."""
@@ -87,7 +81,20 @@ class ScoreModel(NamedTuple):
 def load_score() -> ScoreModel:
     fitted = json.loads((files(__package__) / FILE_NAME).read_bytes())
     typical, weights = np.array([fitted["cues"][name] for name in Cues._fields]).T
-    return ScoreModel(typical, weights, fitted["bias"], fitted["outshone"])
+    return ScoreModel(typical, weights, fitted["bias"], fitted["rivalry"])
+
+
+def rivalry_of(own: float, finds: Collection[float]) -> float:
+    """What counts against a find, from the log odds of all the object's finds in its picture.
+
+    A thing is seldom there twice unless as copies, which share their log odds. So many unlike
+    regions that all pass for it are probably a shelf of its sort.
+
+    Example:
+        >>> [round(rivalry_of(2, finds), 1) for finds in ([2, 2], [2, 1], [2, 5, 6])]
+        [0.0, 1.3, 4.0]
+    """
+    return float(min(np.logaddexp.reduce([0, *set(finds) - {own}]), SURE))
 
 
 @dataclass(frozen=True)
@@ -104,12 +111,12 @@ class Assessment:
     side: float
     denial: float
     needs_colour: bool
-    outshone: float = 0.0
+    rivalry: float = 0.0
 
     @functools.cached_property
     def log_odds(self) -> float:
         model = load_score()
-        odds = model.bias + model.shares(self.cues).sum() + model.outshone * self.outshone
+        odds = model.bias + model.shares(self.cues).sum() + model.rivalry * self.rivalry
         most = RULED_OUT if self.denial > DENIED else ONLY_COLOUR if self.needs_colour else math.inf
         return float(min(odds - DENIAL_COST * self.denial**2, most))
 
@@ -117,9 +124,8 @@ class Assessment:
     def score(self) -> float:
         return float(expit(self.log_odds))
 
-    def beside(self, best: float) -> Assessment:
-        """A thing is seldom there twice, so the log odds of its best find count against this."""
-        return replace(self, outshone=min(best, SURE) - min(self.log_odds, SURE))
+    def among(self, rivals: Collection[float]) -> Assessment:
+        return replace(self, rivalry=rivalry_of(self.log_odds, rivals))
 
     @property
     def shortfall(self) -> str:
@@ -133,15 +139,16 @@ class Assessment:
             else DENIAL_COST * self.denial**2,
             "too small: come closer, or teach it from this far": unlike * 2 * (self.side < SMALL),
             "an unseen side, or another thing: teach it from this side": unlike,
-            "other colours: teach it in this light": lost.colour + lost.clash + lost.hue,
+            "other colours: teach it in this light": lost.colour
+            + unlike * (self.cues.colour < OTHER_COLOURS),
             "no colour to go by: teach it with this camera": math.inf
             if self.needs_colour
             else unlike * 2 * (self.cues.lost_colour > 3 * WHITE),
             "partly hidden, or not clear of its surroundings: teach it where it stands": (
                 lost.elongation + lost.spill + lost.certainty
             ),
-            "a better match is in view: if there are two, correct this one as missed": (
-                -model.outshone * self.outshone
+            "another match is in view: if there are two, correct this one as missed": (
+                -model.rivalry * self.rivalry
             ),
         }
         return max(causes, key=causes.__getitem__)
@@ -155,23 +162,19 @@ def measure(
     cosines = compared.cosines
     likeness = model.colour_likeness(seen.colours)
     vivid = max(model.vividness, float(vividness(seen.colours).min()))
-    colour = hue = math.nan
+    colour = math.nan
     if likeness is not None and weigh_colour:
         colour = (likeness - EVEN_COLOUR) * max(vivid - WHITE, 0)
-        hue = -math.sqrt(max(1 - model.hue_likeness(seen.colours), 0.01))
     return Cues(
         *model.shown.likenesses(seen.shape),
         compared.response.mean(),
         cosines.max(axis=0).mean(),
         (cosines.argmax(axis=0)[cosines.argmax(axis=1)] == np.arange(len(cosines))).mean(),
         colour,
-        min(colour - CLASH, 0),
-        hue,
         vivid if likeness is None else 0.0,
         np.abs(model.elongations - seen.elongation).min(),
         region.spill,
         region.certainty,
         max(math.log(SMALL / max(region.box.area, 1) ** 0.5), 0),
         math.log(peak),
-        *model.levels(compared.in_colour),
     )

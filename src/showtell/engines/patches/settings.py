@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 
 @dataclass(frozen=True)
@@ -15,8 +15,8 @@ class Effort:
 
 
 @dataclass(frozen=True)
-class PatchSettings:
-    """All that shapes an object model or a search. Every field is part of the caches' key."""
+class LearningSettings:
+    """All that shapes an encoding or an object model, and so is part of the caches' key."""
 
     # Features
     tint_share: float = 0.26  # of the cosine between two patches
@@ -29,7 +29,6 @@ class PatchSettings:
     far_context: float = 3.5  # leaves the thing about three patches wide, as across a room
     centres: int = 96  # of each kind of patch
     clear: float = 0.05  # a patch with less of any view in it is background
-    coarsest: float = 3.0  # times softer: how a held-out view may be degraded
     # A photo may be all there is, but the frames of a clip share the work.
     photo: Effort = Effort(scene_patches=400, other_turns=3, from_afar=True)
     clip: Effort = Effort(scene_patches=196, other_turns=1, from_afar=False)
@@ -50,6 +49,13 @@ class PatchSettings:
     beside_centres: int = 96
     most_shapes: int = 64
     prototypes: int = 6  # mean shapes, by which the gallery shortlists the object
+
+
+@dataclass(frozen=True)
+class PatchSettings(LearningSettings):
+    """With those of a search, which change nothing that was learned."""
+
+    # Comparing
     part_shown: int = 5  # times its usual share that a colour may take of what is in view
     other_lamp: float = 0.03  # the cost of explaining a colour by the light
     most_shortlisted: int = 10
@@ -57,9 +63,10 @@ class PatchSettings:
 
     # Proposals
     frame_patches: int = 588  # of one pass: fewer lose small things in a crowded scene
+    quick_patches: int = 300  # in its place, for footage between full searches
     coarsest_patch: int = 40  # pixels: a thing 60 wide then still fills one or two
-    quick_patches: int = 300  # in its place, for footage between thorough searches
     most_tiles: int = 4
+    fineness: int = 4  # times the patches, in a thorough search's second pass
     shortlist: int = 24  # objects whose heads are run on one picture
     prefilter_level: float = 0.1  # a head stays silent on a patch that its prefilter rates lower
     faintest: float = 0.08  # response under which a patch is background
@@ -71,17 +78,21 @@ class PatchSettings:
     outliners: int = 3  # of a proposal's objects, those that get to draw its outline
     well_framed: float = 0.5  # IoU of the box looked at and the box found; under it, look again
     cut_off: float = 0.04  # of the crop's border: a region that reaches more gets a wider crop
+    clean_outline: float = 0.87  # the decoder's certainty, under which it gets a wider crop too
+    surely_whole: float = 1.5  # log odds that a part seldom reaches
+    wholeness: float = 0.5  # log odds for each log of area: a part scores nearly as its whole does
     most_misses_in_a_peak: int = 2
     near_miss: float = -1.5  # log odds over which the rest of a peak is still worth its crops
     worth_another_crop: float = 0.24  # mean response: a fainter region's score does not recover
-    # proposals come strongest first, so after this many in vain the rest are noise
-    most_misses: int = 5
-    hopeless: float = 0.33  # a weaker proposal's score does not recover
+    hopeless: float = 0.35  # a weaker proposal seldom reaches the default threshold
     faint_echo: float = 0.55  # of the strength with which its object was found elsewhere
     stands_on: float = 0.25  # of a find's box: a smaller one is another thing, on or before it
     copy_likeness: float = 0.8  # cosines over which two regions of one picture are copies
     copy_colours: float = 0.93
-    better_proportioned: float = 0.1  # elongation: how much better two pieces must fit as one
+    # Pieces are one thing if they gain these log odds together, or share this much of their masks.
+    better_joined: float = 0.25
+    seamless: float = 0.1
+    ill_proportioned: float = 0.4  # elongation lost together: they are copies, and need no crop
     same_box: float = 0.5  # IoU
     same_region: float = 0.6  # shares of a region, and of a box
     nested: float = 0.8
@@ -90,7 +101,7 @@ class PatchSettings:
     close_call: float = 3.0  # log odds behind the leader within which a rival gets a run-off
     cues_say: float = 0.2  # votes for one of log odds: with few views the run-off knows too little
     # closeness: where a lesson and a correction disagree, the correction holds
-    denial_lead: float = 0.06
+    denial_lead: float = 0.045
     shape_sharpness: float = 2.0
     colour_sharpness: float = 1.0
     run_off_ridge: float = 0.02
@@ -98,3 +109,8 @@ class PatchSettings:
     one_colour: float = 0.6
     featureless: float = 0.75
     weigh_colour: bool = True  # whether the colour signature has a say in the score
+
+    @property
+    def learning(self) -> LearningSettings:
+        names = (one.name for one in fields(LearningSettings))
+        return LearningSettings(**{name: getattr(self, name) for name in names})

@@ -12,7 +12,7 @@ import numpy as np
 from showtell.core.arrays import Pixels
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD
-from showtell.engines.patches.features import PATCHES, CropFeatures, Light
+from showtell.engines.patches.features import CONTEXT, PATCHES, CropFeatures, Light
 from showtell.engines.patches.naming import name_region
 from showtell.engines.patches.object_model import Comparison, Gallery
 from showtell.engines.patches.proposals import Peak
@@ -76,10 +76,29 @@ class Verification:
             region, is_hopeful = self._outlined(crop, compared, box, rest.seed, peak.objects)
             if not region.box.area:
                 break
-            found.append(self._named(region, peak))
+            found.append(self._widened(self._named(region, peak)))
+            region = found[-1].region
             misses = misses + 1 if found[-1].assessment.log_odds < settings.near_miss else 0
             rest = rest.beyond(region.box) if is_hopeful else None
         return found
+
+    def _widened(self, seen: Candidate) -> Candidate:
+        """A doubtful outline may be of a part, so a wider crop gives a second opinion."""
+        settings, region = self.gallery.settings, seen.region
+        is_clean = region.certainty > settings.clean_outline and not region.spill
+        # A small thing's outline is seldom clean, and seldom of a part.
+        is_small = region.box.area < SMALL_AREA / 2
+        is_open = settings.near_miss < seen.assessment.log_odds < settings.surely_whole
+        if is_clean or is_small or not is_open:
+            return seen
+        crop, compared = self._responding(region.box.grown(CONTEXT), [seen.index])
+        wider = Region.decoded(crop, compared, region.middle)
+        if not wider.box.area:
+            return seen
+        other = self._named(wider, seen.peak)
+        gain = other.assessment.log_odds - seen.assessment.log_odds
+        growth = np.log(wider.box.area / region.box.area)
+        return other if gain + settings.wholeness * growth > 0 else seen
 
     def near(self, index: int, box: Box) -> list[Candidate]:
         """From a crop alone: what is there where that object was a moment ago."""
@@ -97,41 +116,40 @@ class Verification:
         return [self._named(region, peak)] if region.box.area else []
 
     def with_pieces_joined(self, ranked: list[Candidate]) -> list[Candidate]:
-        """A hand may cut a thing in two. Two copies would not have its proportions together."""
+        """A hand may cut a thing in two, and the decoder may take its like parts for copies."""
         near_miss = self.gallery.settings.near_miss
         for index in {seen.index for seen in ranked if seen.is_sure}:
             own = [
                 one for one in ranked if one.index == index and one.assessment.log_odds > near_miss
             ]
-            if len(own) == 2 and (whole := self._joined(*own)):
-                ranked = [
-                    whole if seen is own[0] else seen for seen in ranked if seen is not own[1]
-                ]
+            pieces = [one for one in own if _touch(own[0].region, one.region)]
+            if len(pieces) > 1 and len(own) < CROWD and (whole := self._joined(pieces)):
+                rest = [seen for seen in ranked if seen not in pieces]
+                ranked = sorted([whole, *rest], key=lambda seen: -seen.assessment.log_odds)
         return ranked
 
-    def _joined(self, better: Candidate, worse: Candidate) -> Candidate | None:
-        first, second = better.region, worse.region
-        if not first.box.grown(NEAR).iou(second.box.grown(NEAR)):
-            return None
-        corners = cv2.convexHull(np.vstack([first.points, second.points]).astype(np.int32))
+    def _joined(self, pieces: list[Candidate]) -> Candidate | None:
+        """Copies share no pixels, and are no more like the object together than apart."""
+        settings, best, regions = self.gallery.settings, pieces[0], [one.region for one in pieces]
+        corners = cv2.convexHull(np.vstack([one.points for one in regions]).astype(np.int32))
         hull = cv2.fillConvexPoly(np.zeros(self.pixels.shape[:2], np.uint8), corners, (1,))
         if not hull.any():
             return None
         joint, *apart = np.abs(
-            np.median(self.gallery.model(better.index).elongations)
-            - [
-                elongation_of(np.argwhere(hull)),
-                *(one.appearance.elongation for one in (better, worse)),
-            ]
+            np.median(self.gallery.model(best.index).elongations)
+            - [elongation_of(np.argwhere(hull)), *(one.appearance.elongation for one in pieces)]
         )
-        if joint > min(apart) - self.gallery.settings.better_proportioned:
+        if joint - min(apart) > settings.ill_proportioned:
             return None
-        mask = first.crop.in_whole_picture(first.mask) | second.crop.in_whole_picture(second.mask)
+        mask = np.any([one.crop.in_whole_picture(one.mask) for one in regions], axis=0)
         if not mask.any():
             return None
         crop = CropFeatures.at(self.backbone, self.pixels, box_round(mask))
-        whole = self._named(Region.given(crop, mask), better.peak)
-        return whole if whole.index == better.index and whole.is_sure else None
+        whole = self._named(Region.given(crop, mask), best.peak)
+        gain = whole.assessment.log_odds - best.assessment.log_odds
+        shared = max(best.region.covers(one.points).mean() for one in regions[1:])
+        is_better = gain > settings.better_joined or shared > settings.seamless
+        return whole if is_better and whole.index == best.index and whole.is_sure else None
 
     def _outlined(
         self, crop: CropFeatures, compared: Comparison, box: Box, seed: Point, objects: list[int]
@@ -165,3 +183,7 @@ class Verification:
         return crop, max(
             compared, key=lambda one: (inside * np.maximum(one.response, 0) ** 2).sum()
         )
+
+
+def _touch(one: Region, other: Region) -> bool:
+    return one.box.grown(NEAR).iou(other.box.grown(NEAR)) > 0
