@@ -97,10 +97,8 @@ def test_json_with_no_answers_lists_the_questions_and_saves_nothing(run, memory)
 
 @pytest.mark.slow
 def test_ctrl_c_keeps_the_answers_of_a_program_that_converses(taught, shelf):
-    for number, gains in enumerate([(0.9, 0.5, 0.2), (0.3, 0.5, 0.9), (0.4, 0.8, 0.3)]):
-        Image.fromarray((shelf.pixels * gains).astype("uint8")).save(
-            taught.folder / f"{number}.png"
-        )
+    for number, channels in enumerate([(2, 1, 0), (1, 0, 2), (0, 2, 1), (1, 2, 0), (2, 0, 1)]):
+        Image.fromarray(shelf.pixels[..., channels]).save(taught.folder / f"{number}.png")
     before = taught.views()
     with taught.start("review", ".", "--json", stdin=subprocess.PIPE) as process:
         first = json.loads(process.stdout.readline())

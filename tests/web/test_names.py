@@ -94,6 +94,8 @@ def test_lesson_under_a_name_in_use_asks_first_and_can_be_undone(tab, quick):
     page.keyboard.press("Enter")
     press(page, "No, change the name")
     expect(page.get_by_label("What is it called?")).to_be_focused()
+    # The focus is back at once, but the name is selected only when the answer has been taken.
+    expect(page.get_by_label("What is it called?")).to_have_js_property("selectionStart", 0)
     assert lessons(quick.memory) == {"mug": 1, "cap": 1}
     page.keyboard.press("Enter")
     press(page, "Yes, add to it")
