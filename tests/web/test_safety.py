@@ -105,10 +105,10 @@ def test_upload_is_read_only_as_a_picture_video_or_sound(blank, wave_clip, name)
     hls = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{wave_clip}\n#EXT-X-ENDLIST\n"
     for playlist in hls, f"ffconcat version 1.0\nfile {wave_clip}\n":
         upload = blank.upload(playlist, name)
-        for response in (
-            blank.get(f"uploads/{upload}/still"),
-            blank.post(f"uploads/{upload}/listen"),
-        ):
+        responses = [blank.get(f"uploads/{upload}/still")]
+        if blank.get("status").json()["speech"]:  # `make quick` has no speech model.
+            responses.append(blank.post(f"uploads/{upload}/listen"))
+        for response in responses:
             assert re.search(f"{name}: it is damaged, or not a", response.json()["detail"])
 
 
