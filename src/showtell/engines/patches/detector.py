@@ -73,10 +73,9 @@ class PatchDetector:
     def embed(self, frame: Frame, box: Box) -> Array:
         return self._in_box(frame, box)[1].shape
 
-    def candidates(self, pixels: Pixels, threshold: float = DEFAULT_THRESHOLD) -> list[Candidate]:
+    def candidates(self, pixels: Pixels) -> list[Candidate]:
         """One for each region, best first."""
-        whole = Box(0, 0, *pixels.shape[1::-1])
-        return self._candidates(pixels, Focus(whole, threshold=threshold), [], [])
+        return self._candidates(pixels, Focus(Box(0, 0, *pixels.shape[1::-1])), [], [])
 
     def _candidates(
         self, pixels: Pixels, focus: Focus, checked: list[Known], trusted: list[Known]
