@@ -71,7 +71,7 @@ def other_database_with_unmerged_log(path):
 
 def newer_memory(path):
     save(path, [shot("mug")])
-    sql(path, "PRAGMA user_version = 3")
+    sql(path, "PRAGMA user_version = 4")
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def newer_memory(path):
         (lambda path: path.write_text("\n"), "not a showtell memory"),
         (other_database, "not a showtell memory"),
         (other_database_with_unmerged_log, "not a showtell memory"),
-        (newer_memory, "newer showtell .format 3"),
+        (newer_memory, "newer showtell .format 4"),
     ],
 )
 def test_foreign_or_newer_file_is_refused_untouched(path, engine, make, message):

@@ -36,16 +36,16 @@ def evidence(path):
 def test_first_logging_upgrades_it_and_changes_nothing_that_it_knew(old, path):
     before = evidence(old)
     log(Memory(old), sighting("duck"))
-    assert format_of(old) == 2 and evidence(old) == before
+    assert format_of(old) == 3 and evidence(old) == before
     assert [stay.source for stay in Memory(old).where("duck")] == ["hall"]
     save(path, [shot("mug")])
-    assert sql(old, TABLES) == sql(path, TABLES) == sql(HERE / "format-2.db", TABLES)
+    assert sql(old, TABLES) == sql(path, TABLES)
 
 
 def test_upgraded_memory_finds_what_the_old_commit_was_taught(old):
     with Memory(old) as memory:
         log(memory, *memory.watch(HERE / "format-1.jpg"))
-        assert format_of(old) == 2
+        assert format_of(old) == 3
         assert memory.where("mug")[0].detection.box.iou(Box(223, 375, 396, 539)) > 0.5
 
 
@@ -83,7 +83,7 @@ left, connect = int(sys.argv[2]), database.Database._connect
 
 def count(statement):
     global left
-    left -= statement.startswith(("CREATE", "PRAGMA user_version =", "REPLACE", "COMMIT"))
+    left -= statement.startswith(("CREATE T", "DROP", "PRAGMA user_version =", "REPLACE", "COMMIT"))
     if not left:
         os.kill(os.getpid(), signal.SIGKILL)
 
@@ -108,7 +108,7 @@ def test_kill_before_any_statement_of_the_upgrade_leaves_format_1_whole(old):
         assert [one.name for one in Memory(old).objects()] == ["mug", "duck"]
         assert old.read_bytes() == whole
     assert statements > 10 and torn
-    assert (format_of(old), Memory(old).history_days) == (2, 60)
+    assert (format_of(old), Memory(old).history_days) == (3, 60)
     assert sql(old, "PRAGMA integrity_check") == [("ok",)]
 
 

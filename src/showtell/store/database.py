@@ -24,14 +24,7 @@ from showtell.core.errors import InputError, StoreError
 from showtell.core.scratch import erase_abandoned, scratch_folder
 from showtell.store import failures
 from showtell.store.history.bounds import trim
-from showtell.store.schema import (
-    APPLICATION_ID,
-    CACHES,
-    FORMAT,
-    STATEMENTS,
-    TO_FORMAT_2,
-    has_history,
-)
+from showtell.store.schema import APPLICATION_ID, CACHES, FORMAT, STATEMENTS, upgrade
 
 log = logging.getLogger(__name__)
 
@@ -116,9 +109,9 @@ class Database:
     def logging(
         self, patience: float | None = None, *, erases: bool = False
     ) -> Iterator[sqlite3.Connection]:
-        """A change to the history, which leaves the revision alone.
+        """A change to what is no evidence, such as the history. It leaves the revision alone.
 
-        Only this takes a file to format 2, so that older versions can open it until then.
+        Only this upgrades a file, so that older versions can open it until then.
         """
         with self.explaining("write to"):
             exists = self._holds_memory()
@@ -127,9 +120,7 @@ class Database:
         with self.writing(patience) as connection:
             if not self._has_tables(connection):  # A kill has undone its creation.
                 _create_tables(connection)
-            if not has_history(connection):
-                for statement in TO_FORMAT_2:
-                    connection.execute(statement)
+            upgrade(connection)
             yield connection
             unscrubbed = erases and _owed_scrub(connection, erases)
         if unscrubbed:

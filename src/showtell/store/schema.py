@@ -3,7 +3,7 @@
 from sqlite3 import Connection
 
 APPLICATION_ID = int.from_bytes(b"ShTl", "big")
-FORMAT = 2
+FORMAT = 3
 
 # AUTOINCREMENT is what keeps SQLite from giving a deleted row's id to a new one.
 FORMAT_1 = (
@@ -99,7 +99,7 @@ FORMAT_1 = (
     )""",
 )
 
-# Times are seconds since 1970. `source` is a file's real path, or a live source's label and place.
+# Times are seconds since 1970. `source` is a file's real path, or what tells a live one apart.
 # An event's `stay` is no foreign key, since each expires in its own time.
 TO_FORMAT_2 = (
     "PRAGMA user_version = 2",
@@ -143,7 +143,58 @@ TO_FORMAT_2 = (
     )""",
 )
 
-STATEMENTS = (*FORMAT_1, *TO_FORMAT_2)
+PADDING = "zeroblob(4096)"
+"""A page's worth, before a row's pictures. That puts all of them on overflow pages, which SQLite
+never moves and zeroes on deletion. What lies in the table's own pages can leave stale copies."""
+
+TO_FORMAT_3 = (
+    "PRAGMA user_version = 3",
+    "CREATE INDEX events_by_source ON events (source)",
+    "CREATE INDEX stays_by_source ON stays (source, object, at)",
+    "ALTER TABLE stay_pictures RENAME TO unpadded_pictures",
+    """CREATE TABLE stay_pictures (
+        stay INTEGER NOT NULL UNIQUE REFERENCES stays ON DELETE CASCADE,
+        x0 REAL NOT NULL,
+        y0 REAL NOT NULL,
+        x1 REAL NOT NULL,
+        y1 REAL NOT NULL,
+        layout TEXT,
+        padding BLOB NOT NULL,
+        jpeg BLOB NOT NULL,
+        close_up BLOB,
+        mask BLOB
+    )""",
+    f"""INSERT INTO stay_pictures (stay, x0, y0, x1, y1, padding, jpeg)
+    SELECT stay, x0, y0, x1, y1, {PADDING}, jpeg FROM unpadded_pictures
+    WHERE stay IN (SELECT id FROM stays)""",
+    "DROP TABLE unpadded_pictures",
+    """CREATE TABLE stay_answers (
+        stay INTEGER NOT NULL REFERENCES stays ON DELETE CASCADE,
+        view INTEGER NOT NULL REFERENCES views ON DELETE CASCADE,
+        PRIMARY KEY (stay, view)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX stay_answers_by_view ON stay_answers (view)",
+    """CREATE TABLE handles (
+        object INTEGER PRIMARY KEY REFERENCES objects ON DELETE CASCADE,
+        name TEXT NOT NULL UNIQUE
+    )""",
+    """CREATE TABLE exported_classes (
+        export TEXT NOT NULL,
+        number INTEGER NOT NULL,
+        object INTEGER NOT NULL REFERENCES objects ON DELETE CASCADE,
+        name TEXT NOT NULL,
+        PRIMARY KEY (export, number)
+    )""",
+    """CREATE TABLE exported_pictures (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        export TEXT NOT NULL,
+        thumbnail BLOB NOT NULL,
+        details TEXT NOT NULL
+    )""",
+)
+
+_STEPS = FORMAT_1, TO_FORMAT_2, TO_FORMAT_3
+STATEMENTS = tuple(statement for step in _STEPS for statement in step)
 
 CACHES = {
     statement.split()[2]: statement
@@ -153,5 +204,16 @@ CACHES = {
 """The tables that can be made again, and the statements that make them."""
 
 
+def format_of(connection: Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
 def has_history(connection: Connection) -> bool:
-    return bool(connection.execute("PRAGMA user_version").fetchone()[0] >= 2)
+    return format_of(connection) >= 2
+
+
+def upgrade(connection: Connection) -> None:
+    """To the newest format, inside the caller's transaction."""
+    for step in _STEPS[format_of(connection) :]:
+        for statement in step:
+            connection.execute(statement)

@@ -6,7 +6,7 @@ import time
 from sqlite3 import Connection
 
 from showtell.store.failures import reading_rows
-from showtell.store.schema import has_history
+from showtell.store.schema import format_of, has_history
 
 DEFAULT_HISTORY_DAYS = 30.0
 MOST_ROWS = 1_000_000
@@ -73,7 +73,7 @@ def erase_forgotten(connection: Connection) -> None:
     """An object's row outlives its last view while other pictures still ignore it."""
     if has_history(connection):
         unlisted = "SELECT id FROM objects EXCEPT SELECT object FROM views WHERE role = 'is'"
-        for table in _TABLES:
+        for table in _tables_about_objects(connection):
             connection.execute(f"DELETE FROM {table} WHERE object IN ({unlisted})")
 
 
@@ -88,5 +88,10 @@ def merge(connection: Connection, merged: int, kept: int) -> None:
         )""",
         (merged, kept),
     )
-    for table in _TABLES:
-        connection.execute(f"UPDATE {table} SET object = ? WHERE object = ?", (kept, merged))
+    for table in _tables_about_objects(connection):
+        statement = f"UPDATE OR IGNORE {table} SET object = ? WHERE object = ?"
+        connection.execute(statement, (kept, merged))
+
+
+def _tables_about_objects(connection: Connection) -> tuple[str, ...]:
+    return (*_TABLES, "handles", "exported_classes") if format_of(connection) >= 3 else _TABLES

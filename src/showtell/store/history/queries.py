@@ -20,7 +20,7 @@ from showtell.store.database import Database
 from showtell.store.failures import reading_rows
 from showtell.store.history import bounds
 from showtell.store.history.rows import EVENT_COLUMNS, STAY_COLUMNS, event_of, stay_of
-from showtell.store.schema import has_history
+from showtell.store.schema import has_history, upgrade
 
 HEARTBEAT = 10.0
 """Seconds between the writes that say that a thing is still there. After three, nobody looks."""
@@ -152,7 +152,9 @@ def without_history(database: Database) -> bytes:
             connection.commit()  # A backup would wait for ever on an empty memory's making.
             connection.backup(copy)
         if has_history(copy):
-            copy.execute("DELETE FROM stay_pictures")
+            upgrade(copy)
+            for table in "stay_pictures", "stay_answers", "exported_classes", "exported_pictures":
+                copy.execute(f"DELETE FROM {table}")
             bounds.erase(copy, None)
             copy.execute("VACUUM")
         return copy.serialize()

@@ -19,7 +19,7 @@ from showtell.store.database import Database
 from showtell.store.failures import BusyError, reading_rows
 from showtell.store.history import bounds
 from showtell.store.history.rows import STAY_COLUMNS, details_of, stay_of
-from showtell.store.schema import has_history
+from showtell.store.schema import PADDING, has_history
 
 log = logging.getLogger(__name__)
 
@@ -200,7 +200,8 @@ def _save(connection: Connection, note: Note, stay: Stay, owner: int, old: Stay 
             is_same = kept and box.iou(Box(*kept)) > _SAME_PICTURE
         if not (stay.status == "in view" and is_recent and is_same):
             connection.execute(
-                "REPLACE INTO stay_pictures VALUES (?, ?, ?, ?, ?, ?)",
+                f"""REPLACE INTO stay_pictures (stay, x0, y0, x1, y1, padding, jpeg)
+                VALUES (?, ?, ?, ?, ?, {PADDING}, ?)""",
                 (number, *map(float, box), jpeg),
             )
     return number
