@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 import sys
-from typing import Annotated, Literal, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -24,11 +25,20 @@ from showtell.cli.terminal import (
 )
 from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_QUESTIONS, DEFAULT_SECONDS
 
+if TYPE_CHECKING:
+    from showtell.teaching.questions import Verdict
+
 _ON_A_SHEET = 20
 _KEYS = "y(es), n(o), is NAME, s(kip), u(ndo) or q(uit)"
 
-Word = Literal["yes", "no", "skip", "undo", "quit"]
-_WORDS: tuple[Word, ...] = "yes", "no", "skip", "undo", "quit"
+Word = Literal["answer", "undo", "quit"]
+_REPLIES: dict[str, tuple[Word, Verdict]] = {
+    "yes": ("answer", True),
+    "no": ("answer", False),
+    "skip": ("answer", None),
+    "undo": ("undo", None),
+    "quit": ("quit", None),
+}
 
 
 def review(
@@ -91,132 +101,104 @@ def review(
                 complain(file.error)
                 if as_json:
                     say_json({"source": file.source, "error": file.error})
-            _Interview(memory, questions, as_json).hold(sheet)
+            _interview(questions, sheet, as_json)
     if questions.unreadable:
         raise typer.Exit(1)
 
 
-class _Reply(NamedTuple):
-    word: Word
-    name: str | None = None
+def _interview(review: showtell.Review, by_sheets: bool, as_json: bool) -> None:
+    searched = counted(review.pictures, "picture")
+    if not review.waiting:
+        advise(f"Nothing is in doubt in {searched}.")
+        return
+    advise(f"Searched {searched}: about {counted(review.waiting, 'question')}.")
+    try:
+        _by_sheets(review) if by_sheets else _one_by_one(review, as_json)
+    finally:
+        back = " `showtell correct --undo` takes back the latest." if review.answered else ""
+        advise(f"Kept {counted(review.answered, 'answer')}.{back}")
+    with ProgressBar() as bar:
+        changes = review.changes(progress=bar)
+    for one in changes:
+        if as_json:
+            say_json(vars(one))
+        elif one.after == one.before:
+            say(f"{one.name}: still found in {counted(one.after, 'picture')}")
+        else:
+            say(f"{one.name}: now found in {counted(one.after, 'picture')}, was {one.before:,}")
+    if changes and changes[0].pictures < review.pictures:
+        advise(f"That counts {changes[0].pictures:,} of the {searched}.")
 
 
-class _Interview:
-    def __init__(self, memory: showtell.Memory, review: showtell.Review, as_json: bool) -> None:
-        self._memory, self._review, self._as_json = memory, review, as_json
-        self._past: list[tuple[showtell.Question, int | None]] = []
-        """Each question that is behind, with the lesson that its answer is."""
+def _next(review: showtell.Review, count: int) -> list[showtell.Question]:
+    with ProgressBar() as bar:
+        review.rethink(progress=bar)
+    return review.ask(count)
 
-    def hold(self, by_sheets: bool) -> None:
-        searched = counted(self._review.pictures, "picture")
-        if not self._review.waiting:
-            advise(f"Nothing is in doubt in {searched}.")
-            return
-        advise(f"Searched {searched}: about {counted(self._review.waiting, 'question')}.")
+
+def _one_by_one(review: showtell.Review, as_json: bool) -> None:
+    while asked := _next(review, 1):
+        [question] = asked
         try:
-            self._by_sheets() if by_sheets else self._one_by_one()
-        finally:
-            kept = sum(lesson is not None for _, lesson in self._past)
-            back = " `showtell correct --undo` takes back the latest." if kept else ""
-            advise(f"Kept {counted(kept, 'answer')}.{back}")
-        with ProgressBar() as bar:
-            changes = self._review.changes(progress=bar)
-        for one in changes:
-            if self._as_json:
-                say_json(vars(one))
-            elif one.after == one.before:
-                say(f"{one.name}: still found in {counted(one.after, 'picture')}")
+            word, verdict = _ask(question, review.draw(question), as_json)
+            if word == "quit":
+                return
+            if word == "undo":
+                review.undo()
             else:
-                say(f"{one.name}: now found in {counted(one.after, 'picture')}, was {one.before:,}")
-        if changes and changes[0].pictures < self._review.pictures:
-            advise(f"That counts {changes[0].pictures:,} of the {searched}.")
+                _heed(review, {question: verdict == question.name or verdict})
+        # An unknown object was forgotten meanwhile, in another window.
+        except (showtell.InputError, showtell.UnknownObjectError) as error:
+            complain(str(error))
+            if as_json:
+                say_json({"error": str(error)})
 
-    def _next(self, count: int) -> list[showtell.Question]:
-        with ProgressBar() as bar:
-            self._review.rethink(progress=bar)
-        return self._review.take(count)
 
-    def _one_by_one(self) -> None:
-        again: list[showtell.Question] = []
-        while again := again or self._next(1):
-            question = again[-1]
-            try:
-                reply = self._ask(question)
-                if reply.word == "quit":
-                    return
-                if reply.word == "undo":
-                    again.append(self._undo())
-                else:
-                    self._heed(question, reply)
-                    again.pop()
-            except showtell.UnknownObjectError as error:  # Forgotten meanwhile, in another window.
-                self._refuse(error)
-                again.pop()
-            except showtell.InputError as error:
-                self._refuse(error)
+def _ask(question: showtell.Question, picture: Path, as_json: bool) -> tuple[Word, Verdict]:
+    if as_json:
+        say_json(
+            {
+                "question": question.number,
+                "name": question.name,
+                "score": round(question.score, 4),
+                "box": [round(edge) for edge in question.box],
+                "source": question.source,
+                "frame": question.frame,
+                "time": round(question.time, 3),
+                "picture": str(picture),
+            }
+        )
+        line = _typed()
+        return _reply("skip" if line is None else line)  # The rest are still printed.
+    say(f'{question.number}. Is this "{question.name}"? {_place(question)}')
+    say(f"   See {picture}")
+    line = _typed(f"   {_KEYS}: ")
+    return _reply("quit" if line is None else line)
 
-    def _ask(self, question: showtell.Question) -> _Reply:
-        number, picture = len(self._past) + 1, self._review.draw(question)
-        if self._as_json:
-            say_json(
-                {
-                    "question": number,
-                    "name": question.name,
-                    "score": round(question.score, 4),
-                    "box": [round(edge) for edge in question.box],
-                    "source": question.source,
-                    "frame": question.frame,
-                    "time": round(question.time, 3),
-                    "picture": str(picture),
-                }
-            )
-            line = _typed()
-            return _Reply("skip") if line is None else _reply(line)  # The rest are still printed.
-        say(f'{number}. Is this "{question.name}"? {_place(question)}')
-        say(f"   See {picture}")
-        line = _typed(f"   {_KEYS}: ")
-        return _Reply("quit") if line is None else _reply(line)
 
-    def _heed(self, question: showtell.Question, reply: _Reply) -> None:
-        lesson = None
-        if reply.word != "skip":
-            yes = reply.word == "yes" or reply.name == question.name
-            saved = self._memory.answer(question, yes, is_=None if yes else reply.name)
-            lesson = saved.lesson
-            if saved.new:
-                advise(f'"{saved.is_}" is a new object.')
-        self._past.append((question, lesson))
+def _by_sheets(review: showtell.Review) -> None:
+    while asked := _next(review, _ON_A_SHEET):
+        names = [one.name for one in asked]
+        asked.sort(key=lambda one: names.index(one.name))  # As the sheet's rows are.
+        left = dict(enumerate(asked, start=1))
+        for number, question in left.items():
+            say(f'{number:>2}. "{question.name}"? {_place(question)}')
+        say(f"See {review.draw(*asked)}")
+        for verdict, prompt in (
+            (True, "Which are right? Numbers, or all: "),
+            (False, "Which are wrong? Numbers, or rest; others are skipped: "),
+        ):
+            chosen = _numbers(prompt, set(left)) if left else []
+            if chosen is None:
+                return
+            _heed(review, {left.pop(number): verdict for number in chosen})
+        review.answer(dict.fromkeys(left.values()))
 
-    def _undo(self) -> showtell.Question:
-        if not self._past:
-            raise showtell.InputError("There is no answer to undo.")
-        question, lesson = self._past.pop()
-        if lesson is not None:
-            self._memory.undo_correction(lesson)
-        return question
 
-    def _refuse(self, error: showtell.ShowtellError) -> None:
-        complain(str(error))
-        if self._as_json:
-            say_json({"error": str(error)})
-
-    def _by_sheets(self) -> None:
-        while taken := self._next(_ON_A_SHEET):
-            names = [one.name for one in taken]
-            taken.sort(key=lambda one: names.index(one.name))  # As the sheet's rows are.
-            left = dict(enumerate(taken, start=1))
-            for number, question in left.items():
-                say(f'{number:>2}. "{question.name}"? {_place(question)}')
-            say(f"See {self._review.draw(*taken)}")
-            for reply, prompt in (
-                (_Reply("yes"), "Which are right? Numbers, or all: "),
-                (_Reply("no"), "Which are wrong? Numbers, or rest; others are skipped: "),
-            ):
-                chosen = _numbers(prompt, set(left)) if left else []
-                if chosen is None:
-                    return
-                for number in chosen:
-                    self._heed(left.pop(number), reply)
+def _heed(review: showtell.Review, answers: dict[showtell.Question, Verdict]) -> None:
+    for saved in review.answer(answers).values():
+        if saved.new:
+            advise(f'"{saved.is_}" is a new object.')
 
 
 def _place(question: showtell.Question) -> str:
@@ -236,28 +218,28 @@ def _typed(prompt: str = "") -> str | None:
     return line.strip() if line else None
 
 
-def _reply(line: str) -> _Reply:
+def _reply(line: str) -> tuple[Word, Verdict]:
     """From words, or from JSON.
 
-    >>> _reply("Y").word, _reply("is red mug").name, _reply('{"answer": false, "is": "cup"}')
-    ('yes', 'red mug', _Reply(word='no', name='cup'))
+    >>> _reply("Y"), _reply("is red mug"), _reply('{"answer": false, "is": "cup"}')
+    (('answer', True), ('answer', 'red mug'), ('answer', 'cup'))
     """
     if named := re.fullmatch(r'is\s+("?)(.+)\1', line, re.IGNORECASE):
-        return _Reply("no", named[2])
+        return "answer", named[2]
     try:
         said = json.loads(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         said = line
     match said:
         case {"is": str(name)} if said.get("answer") in (None, False, "no"):
-            return _Reply("no", name)
+            return "answer", name
         case {"answer": answer} if said.get("is") is None:
             said = answer
     if said is None or isinstance(said, bool):
-        return _Reply("skip" if said is None else "yes" if said else "no")
-    for word in _WORDS:
+        return "answer", said
+    for word, reply in _REPLIES.items():
         if isinstance(said, str) and said.lower() in (word, word[0]):
-            return _Reply(word)
+            return reply
     raise showtell.InputError(f"Answer {_KEYS}.")
 
 

@@ -231,15 +231,15 @@ def first_views(connection: Connection, object_id: int) -> list[int]:
 
 
 @reading_rows()
-def marked_regions(connection: Connection) -> dict[str, list[tuple[Box, Role]]]:
-    """For each stored picture's hash, where something is said to be an object, or not to be."""
-    regions: dict[str, list[tuple[Box, Role]]] = {}
-    for image, role, *box in connection.execute(
-        """SELECT image, role, x0, y0, x1, y1
+def marked_regions(connection: Connection) -> dict[str, list[tuple[Box, Role, int]]]:
+    """For each stored picture's hash, where an object is said to be or not to be, newest first."""
+    regions: dict[str, list[tuple[Box, Role, int]]] = {}
+    for image, role, owner, *box in connection.execute(
+        """SELECT image, role, object, x0, y0, x1, y1
         FROM views JOIN shots ON shots.id = shot JOIN frames ON frames.id = frame
-        WHERE role != 'ignore'"""
+        WHERE role != 'ignore' ORDER BY views.id DESC"""
     ):
-        regions.setdefault(image, []).append((Box(*box), Role(role)))
+        regions.setdefault(image, []).append((Box(*box), Role(role), owner))
     return regions
 
 

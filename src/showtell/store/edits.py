@@ -92,18 +92,29 @@ def undo_correction(database: Database, lesson: int | None) -> catalogue.LessonI
         catalogue.correction(connection, lesson)
     with _erasing(database) as (connection, owners):
         undone = catalogue.correction(connection, lesson)
-        rows = connection.execute(
-            """SELECT views.id, object, role FROM views JOIN shots ON shots.id = shot
-            WHERE lesson = ?""",
-            (undone.id,),
-        ).fetchall()
-        _erase_views(connection, [view for view, _, _ in rows])
-        shown = [owner for _, owner, role in rows if role == "is"]
-        for owner in shown:
-            undo_naming(connection, undone.id, owner)
-            _erase_views(connection, _idle_corrections(connection, owner))
-        owners.update(shown)
+        owners.update(_erase_correction(connection, undone.id))
     return undone
+
+
+def undo_corrections(database: Database, lessons: Collection[int]) -> None:
+    """All of these or none. One that has been erased already is passed over."""
+    with _erasing(database) as (connection, owners):
+        for lesson in lessons:
+            owners.update(_erase_correction(connection, lesson))
+
+
+def _erase_correction(connection: Connection, lesson: int) -> list[int]:
+    """Returns the objects that it showed."""
+    rows = connection.execute(
+        "SELECT views.id, object, role FROM views JOIN shots ON shots.id = shot WHERE lesson = ?",
+        (lesson,),
+    ).fetchall()
+    _erase_views(connection, [view for view, _, _ in rows])
+    shown = [owner for _, owner, role in rows if role == "is"]
+    for owner in shown:
+        undo_naming(connection, lesson, owner)
+        _erase_views(connection, _idle_corrections(connection, owner))
+    return shown
 
 
 def forget_unnamed(database: Database, revisions: Collection[str] = ()) -> list[str]:

@@ -1,20 +1,20 @@
-"""Which finds are in doubt, and which one's answer would settle most of the others."""
+"""Which finds are in doubt, and which one's answer would settle most of the others.
+
+This is all of a review's policy. It reads no memory, runs no network and takes no lock.
+"""
 
 from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
 from showtell.core.arrays import Array
 from showtell.core.box import Box
 from showtell.core.detection import Detection
-from showtell.store.images import PackedFrame
-from showtell.teaching.questions import Question
+from showtell.teaching.questions import Question, Sighting
 from showtell.vision.thumbnail import correlation
 
 FAINTEST, SURE = 0.02, 0.85
@@ -58,108 +58,123 @@ def is_same_place(one: Box, other: Box) -> bool:
     return one.iou(other) > _SAME_PLACE
 
 
-@dataclass(frozen=True, eq=False)
-class Sighting:
-    """What is remembered of a find once its picture is let go of.
+class Doubts:
+    """A bounded pool, in which none repeats another, or anything that was asked or answered.
 
     Attributes:
-        picture: the hash of that.
-        template: its colours, which tell near-duplicates whatever the engine.
-        embedding: the engine's, or else the template.
+        answers: each sight that was asked about, as it scored then, and whether the memory now
+            says that it is its object. None for a skip, or an answer that is undone or to come.
     """
 
-    owner: int
-    score: float
-    box: Box
-    picture: str
-    source: str
-    time: float
-    template: Array
-    embedding: Array
-
-    @cached_property
-    def doubt(self) -> float:
-        """From 0 to 1."""
-        odds = math.log(self.score / (1 - self.score))
-        return math.exp(-(((odds - _MOST_DOUBTFUL) / _DOUBT_WIDTH) ** 2) / 2)
-
-    def repeats(self, other: Sighting) -> bool:
-        """Whether to ask about both would be to ask twice, under whichever names."""
-        enough = _ALIKE_ANYWHERE
-        if is_same_place(self.box, other.box):
-            if self.picture == other.picture:
-                return True
-            is_soon = self.source == other.source and abs(self.time - other.time) < _MEANWHILE
-            enough = _ALIKE_MEANWHILE if is_soon else _ALIKE_IN_PLACE
-        return correlation(self.template, other.template) > enough
-
-
-@dataclass(frozen=True, eq=False)
-class OpenQuestion:
-    """A question that may be asked, and the `revision` of its object when it was found."""
-
-    question: Question
-    sight: Sighting
-    revision: str
-
-
-class Doubts:
-    """A bounded pool, in which none repeats another, or anything that was asked or answered."""
-
-    def __init__(self) -> None:
-        self.open: list[OpenQuestion] = []
+    def __init__(self, limit: int) -> None:
+        self.answers: dict[Sighting, bool | None] = {}
+        self._limit = limit
+        self._round: list[Sighting] = []
+        self._open: list[Question] = []
         self._settled: list[Sighting] = []
 
-    def renew(self, picture: PackedFrame, doubts: Iterable[OpenQuestion]) -> None:
+    def pool(self, picture: str, doubts: Iterable[Question], answered: Iterable[Sighting]) -> None:
         """Put these in the place of all that an earlier search of the picture gave."""
-        self.keep(lambda one: one.sight.picture != picture.hash)
+        for sight in answered:
+            self._settle(sight)
+        self._open = [one for one in self._open if one.sight.picture != picture]
         for doubt in doubts:
-            if any(map(doubt.sight.repeats, self._settled)):
+            if any(_repeats(doubt.sight, sight) for sight in self._settled):
                 continue
-            twins = [one for one in self.open if doubt.sight.repeats(one.sight)]
-            if all(one.sight.doubt < doubt.sight.doubt for one in twins):
-                self.open = [*(one for one in self.open if one not in twins), doubt]
+            twins = [one for one in self._open if _repeats(doubt.sight, one.sight)]
+            if all(_doubt(one.sight) < _doubt(doubt.sight) for one in twins):
+                self._open = [*(one for one in self._open if one not in twins), doubt]
         self._trim()
 
-    def settle(self, sight: Sighting) -> None:
-        if not any(one.picture == sight.picture and one.box == sight.box for one in self._settled):
-            self._settled.append(sight)
-        self.keep(lambda one: not one.sight.repeats(sight))
+    def heed(self, objects: Collection[int], verdict: Callable[[Sighting], bool | None]) -> None:
+        """After any change to the memory: the objects that are left, and its word on a sight."""
+        self.answers = {sight: verdict(sight) for sight in self.answers}
+        self._open = [one for one in self._open if one.sight.owner in objects]
+        for doubt in self._open:
+            if verdict(doubt.sight) is not None:
+                self._settle(doubt.sight)
 
-    def keep(self, is_wanted: Callable[[OpenQuestion], bool]) -> None:
-        self.open = list(filter(is_wanted, self.open))
-
-    def next_up(self, doubts: Iterable[OpenQuestion]) -> list[OpenQuestion]:
-        """The best of these to ask about, and then the rest of its object's, best first.
+    def next_up(self) -> list[Question]:
+        """The best to ask about, and then the rest of its object's, best first.
 
         The best stands for the most doubt that no settled sight stands for: a greedy step of
         facility location, with each sight weighed by its doubt.
         """
-        gains: dict[OpenQuestion, float] = {}
+        gains: dict[Question, float] = {}
         groups = defaultdict(list)
-        for doubt in doubts:
+        for doubt in self._ready(self._round):
             groups[doubt.sight.owner].append(doubt)
         for owner, own in groups.items():
             sights = [one.sight for one in own]
             alike = _likeness([*sights, *(one for one in self._settled if one.owner == owner)])
             alike, covered = alike[: len(own), : len(own)], alike[len(own) :, : len(own)]
-            weights = np.array([sight.doubt for sight in sights])
+            weights = np.array([_doubt(sight) for sight in sights])
             gain = np.maximum(alike - covered.max(axis=0, initial=0), 0) @ weights
             gains.update(zip(own, (gain * weights).tolist(), strict=True))
         ranked = sorted(gains, key=lambda one: -gains[one])
         return [one for one in ranked if one.sight.owner == ranked[0].sight.owner]
 
+    def ask(self, sight: Sighting) -> None:
+        self.answers[sight] = None
+        self._round.append(sight)
+        self._settle(sight)
+
+    def renew(self) -> None:
+        """Begin another round of `limit` questions an object."""
+        self._round = []
+
+    def waiting(self, *, if_renewed: bool = False) -> int:
+        """About how many questions are left. Each live frame asks, so it must be quick."""
+        asked = [] if if_renewed else self._round
+        used = Counter(sight.owner for sight in asked)
+        ready = Counter(doubt.sight.owner for doubt in self._ready(asked))
+        return sum(min(count, self._limit - used[owner]) for owner, count in ready.items())
+
+    def _ready(self, asked: Sequence[Sighting]) -> list[Question]:
+        """An object's long shots are asked about only for as long as they turn out right."""
+        used = Counter(sight.owner for sight in asked)
+        wrong = {one.owner for one in asked if one.score < LONG_SHOT and not self.answers[one]}
+        return [
+            doubt
+            for doubt in self._open
+            if used[doubt.sight.owner] < self._limit
+            and not (doubt.sight.score < LONG_SHOT and doubt.sight.owner in wrong)
+        ]
+
+    def _settle(self, sight: Sighting) -> None:
+        if not any(one.picture == sight.picture and one.box == sight.box for one in self._settled):
+            self._settled.append(sight)
+        self._open = [one for one in self._open if not _repeats(one.sight, sight)]
+
     def _trim(self) -> None:
         """The object with most loses its least doubtful, or one that a more doubtful stands for."""
-        while self.open:
-            [(owner, count)] = Counter(one.sight.owner for one in self.open).most_common(1)
-            held = sum(len(each.jpeg) for each in {one.question.held for one in self.open})
-            if count <= _MOST_PER_OBJECT and len(self.open) <= _MOST and held <= _MOST_BYTES:
+        while self._open:
+            [(owner, count)] = Counter(one.sight.owner for one in self._open).most_common(1)
+            held = sum(len(each.jpeg) for each in {one.held for one in self._open})
+            if count <= _MOST_PER_OBJECT and len(self._open) <= _MOST and held <= _MOST_BYTES:
                 return
-            own = [one for one in self.open if one.sight.owner == owner]
-            own.sort(key=lambda one: -one.sight.doubt)
+            own = [one for one in self._open if one.sight.owner == owner]
+            own.sort(key=lambda one: -_doubt(one.sight))
             covered = np.tril(_likeness([one.sight for one in own]), -1).max(axis=1)
-            self.open.remove(own[int(np.argmin([one.sight.doubt for one in own] * (1 - covered)))])
+            worth = [_doubt(one.sight) for one in own] * (1 - covered)
+            self._open.remove(own[int(np.argmin(worth))])
+
+
+def _doubt(sight: Sighting) -> float:
+    """From 0 to 1."""
+    odds = math.log(sight.score / (1 - sight.score))
+    return math.exp(-(((odds - _MOST_DOUBTFUL) / _DOUBT_WIDTH) ** 2) / 2)
+
+
+def _repeats(one: Sighting, other: Sighting) -> bool:
+    """Whether to ask about both would be to ask twice, under whichever names."""
+    enough = _ALIKE_ANYWHERE
+    if is_same_place(one.box, other.box):
+        if one.picture == other.picture:
+            return True
+        is_soon = one.source == other.source and abs(one.time - other.time) < _MEANWHILE
+        enough = _ALIKE_MEANWHILE if is_soon else _ALIKE_IN_PLACE
+    return correlation(one.template, other.template) > enough
 
 
 def _likeness(sights: Sequence[Sighting]) -> Array:

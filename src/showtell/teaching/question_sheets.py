@@ -41,7 +41,7 @@ def draw_questions(database: Database, questions: Sequence[Question]) -> Image.I
 def _taught(database: Database, question: Question, side: int) -> list[Captioned]:
     """The middle view of the object's first lesson; none if it has been forgotten."""
     with database.reading() as connection:
-        shots = read_shots(connection, catalogue.first_views(connection, question.object))
+        shots = read_shots(connection, catalogue.first_views(connection, question.sight.owner))
     if not shots:
         return []
     shot = decode_shot(database, shots[len(shots) // 2].record._replace(following=()))

@@ -1,26 +1,55 @@
-"""A question about one find, and how its answer is saved."""
+"""A question about one find, and how answers are saved."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeAlias
 
 from PIL import Image
 
+from showtell.core.arrays import Array
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError, UnknownObjectError
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame
+from showtell.core.names import checked_name
 from showtell.drawing.boxes import colour_of
 from showtell.drawing.contact_sheet import tile
 from showtell.engines.detector_cache import DetectorCache
 from showtell.store import catalogue
+from showtell.store.answers import save_answers
 from showtell.store.images import PackedFrame
-from showtell.store.lessons import save_lesson
 from showtell.teaching.corrections import Remark, view_of
 from showtell.teaching.outcomes import Corrected
 from showtell.teaching.teach import ready_engine
+
+Verdict: TypeAlias = bool | str | None
+"""Yes, no, the name of the other thing that it is, or None to skip the question."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """What is remembered of a find once its picture is let go of.
+
+    Attributes:
+        owner, revision: its object's `id`, which outlasts a rename, and `revision` when found.
+        picture: the hash of that.
+        template: its colours, which tell near-duplicates whatever the engine.
+        embedding: the engine's, or else the template.
+    """
+
+    owner: int
+    revision: str
+    score: float
+    box: Box
+    picture: str
+    source: str
+    time: float
+    template: Array
+    embedding: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +59,7 @@ class Question:
     Attributes:
         source, frame, time: where it was seen, as in a `Result`.
         detection: the find, with its mask.
-        object: the `id` of the object, which goes on meaning it through a rename.
+        number: its place among those that its review has asked, from 1.
     """
 
     name: str
@@ -40,14 +69,15 @@ class Question:
     frame: int
     time: float
     detection: Detection = field(repr=False)
-    object: int = field(repr=False)
+    sight: Sighting = field(repr=False)
     held: PackedFrame = field(repr=False)
     memory: Path = field(repr=False)
+    number: int = 0
 
     @classmethod
-    def about(cls, found: Detection, owner: int, held: PackedFrame, memory: Path) -> Question:
+    def about(cls, found: Detection, sight: Sighting, held: PackedFrame, memory: Path) -> Question:
         place = held.source, held.index, held.time
-        return cls(found.name, found.score, found.box, *place, found, owner, held, memory)
+        return cls(found.name, found.score, found.box, *place, found, sight, held, memory)
 
     @property
     def picture(self) -> Frame:
@@ -61,21 +91,48 @@ class Question:
 
 
 def answer(detectors: DetectorCache, question: Question, yes: bool, is_: str | None) -> Corrected:
-    """Runs no network, so that the next question need not wait. The next search studies it."""
+    if _checked(yes) and is_ is not None:
+        raise InputError("Another name goes with the answer no.")
+    return save(detectors, {question: yes if is_ is None else checked_name(is_)})[0]
+
+
+def save(detectors: DetectorCache, answers: Mapping[Question, bool | str]) -> list[Corrected]:
+    """A correction for each, all or none. It runs no network: the next search studies them."""
     database = detectors.database
+    names = {one.id: one.name for one in catalogue.list_objects(database)}
+    remarks = []
+    for question, verdict in answers.items():
+        if question.memory != database.path:
+            raise InputError(f"That question is about another memory, {question.memory}.")
+        if (name := names.get(question.sight.owner)) is None:
+            raise UnknownObjectError(
+                f'"{question.name}" has been forgotten or merged since the question. '
+                "Nothing was saved."
+            )
+        if isinstance(verdict, str):
+            remarks.append(Remark.checked(verdict, name, None))
+        elif _checked(verdict):
+            remarks.append(Remark.checked(name, None, None))
+        else:
+            remarks.append(Remark.checked(None, name, None))
+
+    shots = zip(map(_shot, answers, remarks), (one.held.jpeg for one in answers), strict=True)
+    known = {name: number for number, name in names.items()}
+    lessons = save_answers(database, shots, known, ready_engine(detectors))
+    detectors.invalidate()
+    return [
+        Corrected(lesson, question.box, one.right, one.wrong, one.right not in (None, *known))
+        for lesson, question, one in zip(lessons, answers, remarks, strict=True)
+    ]
+
+
+def _checked(yes: bool) -> bool:
     if yes not in (True, False):
         raise InputError(f"An answer is True or False, not {yes!r}. To skip a question, give none.")
-    if question.memory != database.path:
-        raise InputError(f"That question is about another memory, {question.memory}.")
-    names = {one.id: one.name for one in catalogue.list_objects(database)}
-    if (name := names.get(question.object)) is None:
-        raise UnknownObjectError(
-            f'"{question.name}" has been forgotten or merged since the question. Nothing was saved.'
-        )
-    if yes and is_ is not None:
-        raise InputError("Another name goes with the answer no.")
-    remark = Remark.checked(name, None, None) if yes else Remark.checked(is_, name, None)
+    return yes
 
+
+def _shot(question: Question, remark: Remark) -> Shot:
     frame = question.picture
     region = view_of(frame, question.detection)
     said = (Role.IS_NOT, remark.wrong), (Role.IS, remark.right)
@@ -83,15 +140,4 @@ def answer(detectors: DetectorCache, question: Question, yes: bool, is_: str | N
     # The person looked at one region. Anywhere else there may be a copy that nothing detected.
     # That holds under each name, since either object may be forgotten before the other.
     views += [View(Box(0, 0, *frame.size), role=Role.IGNORE, name=view.name) for view in views]
-    new = [remark.right] if remark.right and remark.right not in names.values() else []
-    saved = save_lesson(
-        database,
-        [Shot(frame, tuple(views))],
-        kind="correction",
-        source=frame.source or "the picture",
-        engine=ready_engine(detectors),
-        named=new,
-        jpegs={frame: question.held.jpeg},
-    )
-    detectors.invalidate()
-    return Corrected(saved.lesson, question.box, remark.right, remark.wrong, bool(new))
+    return Shot(frame, tuple(views))

@@ -7,14 +7,16 @@ import math
 import tempfile
 import threading
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from itertools import count as counting
 from pathlib import Path
+from typing import NamedTuple
 
 from showtell.core.closable import Closable
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
-from showtell.core.errors import InputError, UnknownObjectError
+from showtell.core.errors import ChangedError, InputError, UnknownObjectError
 from showtell.core.evidence import Role
 from showtell.core.files import write_privately
 from showtell.core.frame import Frame, Unreadable
@@ -28,20 +30,13 @@ from showtell.engines.protocol import Detector, Embedder
 from showtell.sources.kinds import SourceLike
 from showtell.sources.pictures import read_picture
 from showtell.sources.survey import Survey
-from showtell.store import catalogue
+from showtell.store import catalogue, edits
+from showtell.store.catalogue import ObjectInfo
 from showtell.store.images import PackedFrame
-from showtell.teaching.doubts import (
-    FAINTEST,
-    LONG_SHOT,
-    Doubts,
-    OpenQuestion,
-    Sighting,
-    is_same_place,
-    is_worth_asking,
-)
-from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_SECONDS, Recount
+from showtell.teaching.doubts import FAINTEST, Doubts, is_same_place, is_worth_asking
+from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_SECONDS, Corrected, Recount
 from showtell.teaching.question_sheets import draw_questions
-from showtell.teaching.questions import Question
+from showtell.teaching.questions import Question, Sighting, Verdict, save
 from showtell.vision.thumbnail import Thumbnail
 
 log = logging.getLogger(__name__)
@@ -50,16 +45,25 @@ _SECOND_LOOKS = 3
 """Pictures searched again before a question, unless none of them is still in doubt."""
 _MOST_RECOUNTED = 64
 """Frames of footage, which must be held in RAM. Photos are read again, so all of them count."""
+_MOST_UNDOABLE = 50
+"""Answers, each of which holds its picture. Those that were given together go together."""
+
+
+class _Given(NamedTuple):
+    question: Question
+    verdict: Verdict
+    saved: Corrected | None
 
 
 class Review(Closable):
     """Yields questions, the most useful first. One that gets no answer is skipped.
 
-    Get one from `Memory.questions`. Threads may share it. Nothing is saved but by `Memory.answer`.
+    Get one from `Memory.questions`. Threads may share it. Only an answer saves anything.
 
     Attributes:
         pictures: how many photos and frames it has searched.
         unreadable: each file that it could not read, with its `source` and `error`.
+        answered, skipped: how many questions `answer` has dealt with so, less those undone.
     """
 
     def __init__(
@@ -72,11 +76,14 @@ class Review(Closable):
         if (names := listed_names(only)) is not None:
             with self._database.reading() as connection:
                 self._only = {catalogue.object_id(connection, name) for name in names}
-        self.pictures = 0
+        self.pictures = self.answered = self.skipped = 0
         self.unreadable: list[Unreadable] = []
-        self._lock = threading.RLock()
-        self._doubts = Doubts()
-        self._asked: list[Sighting] = []
+        # Each live frame takes the first, so nothing that holds it may wait for the file.
+        self._lock, self._answering = threading.RLock(), threading.Lock()
+        self._is_closed = False
+        self._doubts, self._numbers = Doubts(limit), counting(1)
+        self._open: dict[Sighting, Question] = {}
+        self._steps: list[dict[Sighting, _Given]] = []
         self._found: list[tuple[str | PackedFrame, set[int]]] = []
         self._frames, self._stride = 0, 1
         self._scratch = ExitStack()
@@ -96,9 +103,10 @@ class Review(Closable):
         raise StopIteration
 
     def close(self) -> None:
-        """Let go of the pictures, and erase any that `draw` wrote."""
+        """Let go of the pictures, and erase any that `draw` wrote. It takes in no more."""
         with self._lock:
-            self._doubts, self._found, self._folder = Doubts(), [], None
+            self._is_closed, self._doubts, self._folder = True, Doubts(self._limit), None
+            self._found, self._open, self._steps = [], {}, []
             self._scratch.close()
 
     def add(
@@ -113,8 +121,8 @@ class Review(Closable):
         """Search these too, as `Memory.questions` does."""
         if pictures < 1 or not 0 < seconds < math.inf:
             raise InputError("The numbers of pictures and seconds must be over 0.")
-        job = Job(progress, cancel)
-        detector = self._detectors.current(job).detector
+        job = self._job(progress, cancel)
+        detector, objects = self._detector(job)
         if detector is None:
             raise UnknownObjectError(
                 f"The memory {self._database.path} knows no objects yet, so there is nothing to "
@@ -142,53 +150,99 @@ class Review(Closable):
                 if isinstance(outcome, Unreadable):
                     failures.append(outcome)
                 else:
-                    self.consider(detector, *outcome)
+                    self._take_in(detector, objects, *outcome)
                 job.report("Finding", done, survey.total and max(done, survey.total))
         job.report("Finding", done, done)
         if failures and len(failures) == done:
             raise InputError(failures[0].error)
         self.unreadable += failures
 
-    def consider(
-        self, detector: Detector, frame: Frame, guesses: list[Detection], is_file: bool = False
-    ) -> None:
-        """Take in what a search has found, weak guesses included."""
-        with self._lock:
-            self._catch_up()
-            held = None
-            if not is_file:
-                if self._frames % self._stride == 0:
-                    held = PackedFrame.of(frame)
-                self._frames += 1
-            if is_file or held:
-                self._found.append((held or frame.source, self._ids(guesses)))
-                self._thin()
-            self.pictures += 1
-        if any(one.score >= FAINTEST for one in guesses):
-            self._pool(detector, frame, held or PackedFrame.of(frame), guesses)
+    def consider(self, detector: Detector, frame: Frame, guesses: list[Detection]) -> None:
+        """Take in what a live search has found, weak guesses included."""
+        if not self._is_closed:
+            if self._detectors.has_changed_since(self._revision):  # False while the file is locked.
+                self._catch_up()
+            self._take_in(detector, _by_name(self._objects), frame, guesses, is_file=False)
 
     @property
     def waiting(self) -> int:
         """How many questions are left, as things stand. Answers often settle some."""
         with self._lock:
-            asked = Counter(sight.owner for sight in self._asked)
-            ready = Counter(doubt.sight.owner for doubt in self._ready())
-            return sum(min(count, self._limit - asked[owner]) for owner, count in ready.items())
+            return self._doubts.waiting() + len(self._unanswered())
+
+    @property
+    def further(self) -> int:
+        """How many more `renew` would allow."""
+        with self._lock:
+            return self._doubts.waiting(if_renewed=True) - self._doubts.waiting()
 
     def take(self, count: int = 1) -> list[Question]:
-        """Up to so many questions, unlike each other, at once: no network is run."""
-        taken: list[Question] = []
+        """Up to so many new questions, unlike each other, at once: no network is run."""
+        self._catch_up()
         with self._lock:
+            return self._taken(count)
+
+    def ask(self, count: int = 1) -> list[Question]:
+        """As `take`, but each comes again, before any new one, until `answer` has dealt with it."""
+        with self._answering:
             self._catch_up()
-            while len(taken) < count and (ranked := self._doubts.next_up(self._ready())):
-                # One that `rethink` has confirmed beats a likelier one that may be settled by now.
-                best = next(filter(self._is_current, ranked), ranked[0])
-                self._asked.append(best.sight)
-                self._doubts.settle(best.sight)
-                name = self._objects[best.sight.owner].name
-                renamed = replace(best.question.detection, name=name)
-                taken.append(replace(best.question, name=name, detection=renamed))
-        return taken
+            with self._lock:
+                again = self._unanswered()[:count]
+                new = self._taken(count - len(again))
+                self._open |= {one.sight: one for one in new}
+                return [*map(self._renamed, again), *new]
+
+    def question(self, number: int) -> Question:
+        """One that `ask` gave, if it is still to be answered or can still be undone."""
+        with self._lock:
+            for one in *self._open.values(), *(each.question for each in self._given().values()):
+                if one.number == number:
+                    return one
+        raise UnknownObjectError(f"Question {number} is no longer kept. Nothing was changed.")
+
+    def answer(self, answers: Mapping[Question, Verdict]) -> dict[Question, Corrected]:
+        """Save these, all or none, as one step for `undo`. The same answer again saves nothing.
+
+        Args:
+            answers: for each question True, False, the name of another thing, or None to skip it.
+        """
+        with self._answering:
+            given = self._given()
+            if any(q.sight in given and given[q.sight].verdict != v for q, v in answers.items()):
+                raise ChangedError("That question has another answer already. Undo that first.")
+            new = {one: verdict for one, verdict in answers.items() if one.sight not in given}
+            said = {one: verdict for one, verdict in new.items() if verdict is not None}
+            saved = dict(zip(said, save(self._detectors, said), strict=True)) if said else {}
+            step = {one.sight: _Given(one, new[one], saved.get(one)) for one in new}
+            with self._lock:
+                self._open = {sight: one for sight, one in self._open.items() if sight not in step}
+                self._steps += [step] if step else []
+                while sum(map(len, self._steps[1:])) >= _MOST_UNDOABLE:
+                    del self._steps[0]
+                self.answered += len(said)
+                self.skipped += len(new) - len(said)
+        return {one: kept for one in answers if (kept := (given | step)[one.sight].saved)}
+
+    def undo(self, *questions: Question) -> dict[Question, Verdict]:
+        """Take back the last step of `answer`, or these questions' answers. `ask` gives them again.
+
+        Returns what had been said of each.
+        """
+        with self._answering:
+            if not (questions or self._steps):
+                raise InputError("There is no answer to undo.")
+            meant = {one.sight for one in questions} or set(self._steps[-1])
+            undone = [one for sight, one in self._given().items() if sight in meant]
+            if lessons := [one.saved.lesson for one in undone if one.saved]:
+                edits.undo_corrections(self._database, lessons)
+                self._detectors.invalidate()
+            with self._lock:
+                left = ({s: step[s] for s in step if s not in meant} for step in self._steps)
+                self._steps = list(filter(None, left))
+                self._open = {one.question.sight: one.question for one in undone} | self._open
+                self.answered -= len(lessons)
+                self.skipped -= len(undone) - len(lessons)
+        return {one.question: one.verdict for one in undone}
 
     def rethink(self, *, progress: Progress | None = None, cancel: Cancel | None = None) -> None:
         """Learn the answers so far, and look again at the likeliest next questions.
@@ -198,50 +252,50 @@ class Review(Closable):
         """
         if not self._detectors.parts(self._detectors.engine).engine.learns_quickly:
             return
-        job, looks = Job(progress, cancel), 0
+        job, looks = self._job(progress, cancel), 0
         while True:
+            self._catch_up()
             with self._lock:
-                self._catch_up()
-                ranked = self._doubts.next_up(self._ready())
+                ranked = self._doubts.next_up()
                 current = [self._is_current(one) for one in ranked]
                 revision = self._revision
             if not ranked or current[0] or (looks >= _SECOND_LOOKS and any(current)):
                 return
-            detector = self._detectors.current(job).detector
+            detector, objects = self._detector(job)
             if detector is None:
                 return
             Job(cancel=cancel).report("Finding", 0, None)
-            held = ranked[0].question.held
+            held = ranked[0].held
             guesses = detector.find(frame := held.unpacked())
-            with self._lock:
-                self._catch_up()
-                if self._revision == revision:  # Else an answer has come meanwhile.
-                    self._pool(detector, frame, held, guesses)
-                    looks += 1
+            self._catch_up()
+            if self._revision == revision:  # Else an answer has come meanwhile.
+                self._pool(detector, objects, frame, held, guesses)
+                looks += 1
 
     def renew(self) -> None:
         """Allow as many questions again, about regions not yet asked about."""
         with self._lock:
-            self._asked = []
+            self._doubts.renew()
 
     def changes(
         self, *, progress: Progress | None = None, cancel: Cancel | None = None
     ) -> list[Recount]:
         """Search the pictures again, and count each object that has learned or fared otherwise."""
         job = Job(progress, cancel)
+        self._catch_up()
         with self._lock:
-            self._catch_up()
             objects, found = self._objects, list(self._found)
         first = {one.revision for one in self._at_first.values()}
         taught = {number for number, one in objects.items() if one.revision not in first}
-        if not taught or not (detector := self._detectors.current(job).detector):
+        detector, named = self._detector(job) if taught else (None, {})
+        if detector is None:
             return []
 
         def again(earlier: tuple[str | PackedFrame, set[int]]) -> set[int] | None:
             kept = earlier[0]
             with suppress(InputError):  # A photo that has gone since is in neither count.
                 frame = read_picture(kept) if isinstance(kept, str) else kept.unpacked()
-                return self._ids(detector.find(frame))
+                return _ids(detector.find(frame), named)
             return None
 
         pictures, before, after = 0, Counter[int](), Counter[int]()
@@ -269,44 +323,77 @@ class Review(Closable):
             write_privately(path := self._folder / "question.jpg", jpeg, "draft")
         return path
 
+    def _job(self, progress: Progress | None, cancel: Cancel | None) -> Job:
+        return Job(progress, lambda: self._is_closed or bool(cancel and cancel()))
+
     def _catch_up(self) -> None:
-        """With whatever has been answered, renamed or forgotten, by anyone."""
-        with self._database.reading() as connection:
-            revision = catalogue.revision(connection)
-            if revision == self._revision:
+        """With whatever has been answered, renamed or forgotten, by anyone. Not under the lock."""
+        while True:
+            before = self._revision
+            with self._database.reading() as connection:
+                if (revision := catalogue.revision(connection)) == before:
+                    return
+                marked = catalogue.marked_regions(connection)
+            objects = {one.id: one for one in catalogue.list_objects(self._database)}
+            engine = self._detectors.engine
+            with self._lock:
+                if self._revision == before:  # Else another thread has read it, perhaps later.
+                    self._revision, self._marked, self._objects = revision, marked, objects
+                    if engine != self._engine:  # Its embeddings and scores are not the other's.
+                        self._engine, self._doubts = engine, Doubts(self._limit)
+                    self._doubts.heed(objects, self._verdict)
+                    return
+
+    def _detector(self, job: Job) -> tuple[Detector | None, dict[str, ObjectInfo]]:
+        """With the objects that its names mean, whatever they are called later."""
+        self._catch_up()
+        while True:
+            objects, detector = self._objects, self._detectors.current(job).detector
+            self._catch_up()
+            if all(one.name == self._objects.get(one.id, one).name for one in objects.values()):
+                return detector, _by_name(objects)
+
+    def _verdict(self, sight: Sighting) -> bool | None:
+        """Whether the last word of lessons and answers on that region makes it its object."""
+        for box, role, owner in self._marked.get(sight.picture, ()):
+            if is_same_place(box, sight.box):
+                return (role, owner) == (Role.IS, sight.owner)
+        return None
+
+    def _take_in(
+        self,
+        detector: Detector,
+        objects: Mapping[str, ObjectInfo],
+        frame: Frame,
+        guesses: list[Detection],
+        is_file: bool,
+    ) -> None:
+        held = None if is_file or self._frames % self._stride else PackedFrame.of(frame)
+        with self._lock:
+            if self._is_closed:
                 return
-            self._marked = catalogue.marked_regions(connection)
-        self._objects = {one.id: one for one in catalogue.list_objects(self._database)}
-        self._revision, engine = revision, self._detectors.engine
-        if engine != self._engine:  # Its embeddings and scores are not the other's.
-            self._engine, self._doubts = engine, Doubts()
-        self._doubts.keep(lambda doubt: doubt.sight.owner in self._objects)
-        for doubt in self._doubts.open:
-            if self._roles(doubt.sight):
-                self._doubts.settle(doubt.sight)
-
-    def _roles(self, sight: Sighting) -> set[Role]:
-        """What lessons and answers have said of that region."""
-        marked = self._marked.get(sight.picture, ())
-        return {role for box, role in marked if is_same_place(box, sight.box)}
-
-    def _ids(self, guesses: Iterable[Detection]) -> set[int]:
-        found = {one.name for one in guesses if one.score >= DEFAULT_THRESHOLD}
-        return {number for number, one in self._objects.items() if one.name in found}
-
-    def _thin(self) -> None:
-        frames = [one for one in self._found if isinstance(one[0], PackedFrame)]
-        if len(frames) > _MOST_RECOUNTED:
-            self._found = [one for one in self._found if isinstance(one[0], str)] + frames[::2]
-            self._stride *= 2
+            self.pictures += 1
+            self._frames += not is_file
+            if is_file or held:
+                self._found.append((held or frame.source, _ids(guesses, objects)))
+            frames = [one for one in self._found if isinstance(one[0], PackedFrame)]
+            if len(frames) > _MOST_RECOUNTED:
+                self._found = [one for one in self._found if isinstance(one[0], str)] + frames[::2]
+                self._stride *= 2
+        if any(one.score >= FAINTEST for one in guesses):
+            self._pool(detector, objects, frame, held or PackedFrame.of(frame), guesses)
 
     def _pool(
-        self, detector: Detector, frame: Frame, held: PackedFrame, guesses: Sequence[Detection]
+        self,
+        detector: Detector,
+        objects: Mapping[str, ObjectInfo],
+        frame: Frame,
+        held: PackedFrame,
+        guesses: Sequence[Detection],
     ) -> None:
         small, doubts, answered = Thumbnail(frame), [], []
         embedder = detector if isinstance(detector, Embedder) else None
-        objects = {one.name: one for one in self._objects.values()}
-        marked = [box for box, _ in self._marked.get(held.hash, ())]
+        marked = [box for box, _, _ in self._marked.get(held.hash, ())]
         for guess in guesses:
             if not (about := objects.get(guess.name)):
                 continue
@@ -318,29 +405,45 @@ class Review(Closable):
             if embedding is None:
                 embedding = embedder.embed(frame, guess.box) if embedder else template
             place = guess.box, held.hash, held.source, held.time
-            sight = Sighting(about.id, guess.score, *place, template, embedding)
+            sight = Sighting(about.id, about.revision, guess.score, *place, template, embedding)
             if is_answered:
                 answered.append(sight)
             else:
-                question = Question.about(guess, about.id, held, self._database.path)
-                doubts.append(OpenQuestion(question, sight, about.revision))
+                doubts.append(Question.about(guess, sight, held, self._database.path))
         with self._lock:
-            for sight in answered:
-                self._doubts.settle(sight)
-            self._doubts.renew(held, (one for one in doubts if one.sight.owner in self._objects))
+            if not self._is_closed:
+                self._doubts.pool(held.hash, filter(self._is_open, doubts), answered)
 
-    def _ready(self) -> list[OpenQuestion]:
-        """An object's long shots are asked about only for as long as they turn out right."""
-        asked = Counter(sight.owner for sight in self._asked)
-        wrong = {
-            s.owner for s in self._asked if s.score < LONG_SHOT and self._roles(s) != {Role.IS}
-        }
-        return [
-            doubt
-            for doubt in self._doubts.open
-            if asked[doubt.sight.owner] < self._limit
-            and not (doubt.sight.score < LONG_SHOT and doubt.sight.owner in wrong)
-        ]
+    def _taken(self, count: int) -> list[Question]:
+        taken: list[Question] = []
+        while len(taken) < count and (ranked := self._doubts.next_up()):
+            # One that `rethink` has confirmed beats a likelier one that may be settled by now.
+            best = next(filter(self._is_current, ranked), ranked[0])
+            self._doubts.ask(best.sight)
+            taken.append(replace(self._renamed(best), number=next(self._numbers)))
+        return taken
 
-    def _is_current(self, doubt: OpenQuestion) -> bool:
-        return doubt.revision == self._objects[doubt.sight.owner].revision
+    def _renamed(self, question: Question) -> Question:
+        name = self._objects[question.sight.owner].name
+        return replace(question, name=name, detection=replace(question.detection, name=name))
+
+    def _unanswered(self) -> list[Question]:
+        return list(filter(self._is_open, self._open.values()))
+
+    def _given(self) -> dict[Sighting, _Given]:
+        return {sight: one for step in self._steps for sight, one in step.items()}
+
+    def _is_open(self, question: Question) -> bool:
+        return question.sight.owner in self._objects and self._verdict(question.sight) is None
+
+    def _is_current(self, question: Question) -> bool:
+        return question.sight.revision == self._objects[question.sight.owner].revision
+
+
+def _by_name(objects: Mapping[int, ObjectInfo]) -> dict[str, ObjectInfo]:
+    return {one.name: one for one in objects.values()}
+
+
+def _ids(guesses: Iterable[Detection], objects: Mapping[str, ObjectInfo]) -> set[int]:
+    found = {one.name for one in guesses if one.score >= DEFAULT_THRESHOLD}
+    return {objects[name].id for name in found & objects.keys()}

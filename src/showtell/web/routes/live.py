@@ -98,8 +98,8 @@ class _Watcher:
             return answer | {"advice": self._coach.advise(frame)}
         review = None
         with suppress(HTTPException):  # None was named, or it has expired. Finding goes on.
-            kept = self._state.reviews.get(self._review)
-            review, answer["waiting"] = kept.review, kept.waiting
+            review = self._state.reviews.get(self._review).review
+            answer["waiting"] = review.waiting
         if self._follower is None:
             self._follower = self._state.memory.follow(threshold=self._threshold, review=review)
         result = self._follower.push(frame, frame.time)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 import showtell
 from showtell.teaching.outcomes import DEFAULT_QUESTIONS
+from showtell.teaching.questions import Verdict
 from showtell.web import pictures
 from showtell.web.jobs import BackgroundJob
 from showtell.web.messages import (
@@ -19,7 +20,7 @@ from showtell.web.messages import (
     Still,
     Surveyed,
 )
-from showtell.web.reviews import OpenReview
+from showtell.web.reviews import KeptReview
 from showtell.web.state import CurrentState, Footage
 
 router = APIRouter(prefix="/reviews", tags=["Reviewing"])
@@ -54,33 +55,56 @@ class ShownQuestion(BaseModel):
 class Questions(BaseModel):
     questions: list[ShownQuestion] = Field(description="Empty when nothing is left in doubt.")
     waiting: int = Field(description="How many are left, these included.")
+    further: int = Field(description="How many more `renew` would allow.")
+    answered: int = Field(description="How many have had a yes or a no, less those undone.")
+    skipped: int
 
 
 class AnswerRequest(Asked):
     answer: Literal["yes", "no", "skip"]
     is_: NewName | None = Field(None, alias="is", description="With no: its name, perhaps new.")
 
+    @property
+    def verdict(self) -> Verdict:
+        if self.is_ is None:
+            return {"yes": True, "no": False, "skip": None}[self.answer]
+        if self.answer != "no":
+            raise showtell.InputError("Another name goes with the answer no.")
+        return self.is_
+
+
+class Answers(Asked):
+    answers: dict[int, AnswerRequest] = Field(
+        max_length=_MOST_AT_ONCE, description="By question number."
+    )
+
 
 class Heeded(BaseModel):
     lesson: int | None = Field(description="The correction's id; null for a skip.")
+
+
+class Undone(BaseModel):
+    number: int
+    object: int = Field(description="The object's id.")
+    answer: Literal["yes", "no", "skip"]
 
 
 @router.post("", status_code=201)
 def begin_review(state: CurrentState, asked: ReviewRequest) -> ReviewReport:
     """An empty one. Give it footage, or give its id to the live socket as `review`."""
     review = state.memory.questions(limit=asked.limit, only=asked.only)
-    return ReviewReport(id=state.reviews.put(OpenReview(state.memory, review)), waiting=0)
+    return ReviewReport(id=state.reviews.put(KeptReview(review)), waiting=0)
 
 
 @router.post("/{review}/footage", status_code=202)
 def add_footage(state: CurrentState, review: str, footage: FootageRequest) -> JobReport:
     """Start searching a clip or photos for what is in doubt. Keep the uploads for `changes`."""
-    kept = state.reviews.get(review)
+    kept = state.reviews.get(review).review
 
     def work(job: BackgroundJob, source: Footage) -> Surveyed:
-        kept.review.add(source, progress=job.progress, cancel=job.cancelled)
-        job.warnings += [file.error for file in kept.review.unreadable]
-        return Surveyed(pictures=kept.review.pictures, waiting=kept.waiting)
+        kept.add(source, progress=job.progress, cancel=job.cancelled)
+        job.warnings += [file.error for file in kept.unreadable]
+        return Surveyed(pictures=kept.pictures, waiting=kept.waiting)
 
     return state.start("review", footage, work)
 
@@ -90,42 +114,74 @@ async def next_questions(state: CurrentState, review: str, wanted: Wanted) -> Qu
     """The next ones, at once. Each comes again until it is answered or skipped."""
     kept = state.reviews.get(review)
 
-    def shown(number: int, question: showtell.Question) -> ShownQuestion:
+    def shown(question: showtell.Question) -> ShownQuestion:
         still = Still.of(question.picture)
         still.detections = Found.each([question.detection])
-        source = state.uploads.unpathed(question.source)
-        crop = pictures.jpeg_url(question.crop())
         return ShownQuestion(
-            number=number, object=question.object, source=source, crop=crop, still=still
+            number=question.number,
+            object=question.sight.owner,
+            source=state.uploads.unpathed(question.source),
+            crop=pictures.jpeg_url(question.crop()),
+            still=still,
         )
 
     def work() -> Questions:
-        questions = [shown(*each) for each in kept.questions(wanted.count).items()]
-        return Questions(questions=questions, waiting=kept.waiting)
+        own = kept.review
+        questions = Questions(
+            questions=list(map(shown, own.ask(wanted.count))),
+            waiting=own.waiting,
+            further=own.further,
+            answered=own.answered,
+            skipped=own.skipped,
+        )
+        kept.rethink()
+        return questions
 
     return await state.previews.run(work)
 
 
+@router.put("/{review}/answers")
+def answer_many(state: CurrentState, review: str, given: Answers) -> dict[int, Heeded]:
+    """Save the answers to some questions, each as a correction, all or none."""
+    kept = state.reviews.get(review).review
+    answers = {kept.question(number): one.verdict for number, one in given.answers.items()}
+    saved = kept.answer(answers)
+    return {
+        one.number: Heeded(lesson=saved[one].lesson if one in saved else None) for one in answers
+    }
+
+
 @router.put("/{review}/answers/{number}")
-def answer(state: CurrentState, review: str, number: int, verdict: AnswerRequest) -> Heeded:
+def answer(state: CurrentState, review: str, number: int, given: AnswerRequest) -> Heeded:
     """Save the answer to that question, as a correction."""
-    if verdict.is_ is not None and verdict.answer != "no":
-        raise showtell.InputError("Another name goes with the answer no.")
-    yes = None if verdict.answer == "skip" else verdict.answer == "yes"
-    return Heeded(lesson=state.reviews.get(review).answer(number, yes, verdict.is_))
+    return answer_many(state, review, Answers(answers={number: given}))[number]
+
+
+@router.post("/{review}/undo")
+def undo_answers(state: CurrentState, review: str) -> list[Undone]:
+    """Take back all that the last request answered or skipped. Those questions come again."""
+    return [
+        Undone(
+            number=one.number,
+            object=one.sight.owner,
+            answer="skip" if verdict is None else "yes" if verdict is True else "no",
+        )
+        for one, verdict in state.reviews.get(review).review.undo().items()
+    ]
 
 
 @router.delete("/{review}/answers/{number}", status_code=204)
 def undo_answer(state: CurrentState, review: str, number: int) -> None:
     """Erase it, or take back a skip. The question comes again."""
-    state.reviews.get(review).undo(number)
+    kept = state.reviews.get(review).review
+    kept.undo(kept.question(number))
 
 
 @router.post("/{review}/renew")
 def renew_review(state: CurrentState, review: str) -> ReviewReport:
     """Allow `limit` more questions about each object."""
-    kept = state.reviews.get(review)
-    kept.review.renew()
+    kept = state.reviews.get(review).review
+    kept.renew()
     return ReviewReport(id=review, waiting=kept.waiting)
 
 
