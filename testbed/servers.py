@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import threading
+import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle
@@ -55,6 +56,60 @@ def mjpeg_camera(pictures, rate, dropped=None):
         finally:
             dropped.set()
             server.shutdown()
+
+
+class LoopbackCamera:
+    """An MJPEG camera at `address`, which has a password, showing a picture until told another.
+
+    Attributes:
+        status: any but 200 hangs up on every viewer, and is the answer to those who come.
+        is_snapshot: it gives one picture for each request.
+        requests: how many there have been.
+    """
+
+    def __init__(self, pixels, rate=25):
+        self.status, self.is_snapshot, self.requests = 200, False, 0
+        self.show(pixels)
+        camera = self
+
+        class Viewer(BaseHTTPRequestHandler):
+            def do_GET(self):
+                camera.requests += 1
+                self.send_response(camera.status)
+                with suppress(ConnectionError):
+                    camera._serve(self, rate)
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Viewer)
+        self.address = f"http://me:secret@127.0.0.1:{self._server.server_port}/live"
+        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
+
+    def show(self, pixels):
+        Image.fromarray(pixels).save(jpeg := io.BytesIO(), "JPEG", quality=95, subsampling=0)
+        self._jpeg = jpeg.getvalue()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.status = 503
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _serve(self, viewer, rate):
+        if self.is_snapshot:
+            viewer.send_header("Content-Length", len(jpeg := self._jpeg))
+            viewer.end_headers()
+            viewer.wfile.write(jpeg)
+            return
+        viewer.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+        viewer.end_headers()
+        while self.status == 200:
+            part = b"--frame\r\nContent-Type: image/jpeg\r\n\r\n" + self._jpeg + b"\r\n"
+            viewer.wfile.write(part)
+            time.sleep(1 / rate)
 
 
 def make_certificate(folder, name, *, ip=None, signer=None):

@@ -49,9 +49,12 @@ class Client(httpx2.Client):
 
 
 @contextmanager
-def serving(path, engine=None, **options):
-    with showtell.Memory(path, engine=engine) as memory:
-        server = Server(memory, **options)
+def serving(path, engine=None, cameras=None, log=False, **options):
+    with (
+        showtell.Memory(path, engine=engine) as memory,
+        memory.cameras(cameras or {}, log=log) as watched,
+    ):
+        server = Server(memory, cameras=watched, **options)
         thread = threading.Thread(target=server.run)
         thread.start()
         try:
@@ -60,7 +63,7 @@ def serving(path, engine=None, **options):
             bearer = {"Authorization": f"Bearer {token}"}
             with Client(base_url=base, headers=bearer, timeout=PATIENCE, trust_env=False) as client:
                 client.server, client.link, client.page = server, server.link, page
-                client.token, client.memory = token, memory
+                client.token, client.memory, client.cameras = token, memory, watched
                 yield client
         finally:
             server.stop()

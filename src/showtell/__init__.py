@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from showtell.core.areas import Areas
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.errors import (
@@ -25,6 +26,7 @@ from showtell.datasets.outcomes import Exported, Imported, Labelled, LabelledFra
 from showtell.discovery.outcomes import Discovered, Thing
 from showtell.engines.registry import ENGINES
 from showtell.evaluation.figures import Counts, Evaluation
+from showtell.finding.camera_settings import CameraSettings, Health
 from showtell.finding.result import Result
 from showtell.finding.spreadsheet import (
     CSV_HEADER,
@@ -46,8 +48,11 @@ __all__ = [
     "DEPTH_CSV_HEADER",
     "ENGINES",
     "EVENT_CSV_HEADER",
+    "Areas",
     "Bag",
     "Box",
+    "CameraSettings",
+    "Cameras",
     "CancelledError",
     "ChangedError",
     "Coach",
@@ -61,6 +66,7 @@ __all__ = [
     "Exported",
     "Follower",
     "Frame",
+    "Health",
     "Heard",
     "Imported",
     "InputError",
@@ -88,6 +94,7 @@ __all__ = [
     "Thing",
     "UnknownObjectError",
     "ViewInfo",
+    "WatchedCamera",
     "__version__",
     "can_listen",
     "colour_of",
@@ -114,6 +121,7 @@ __all__ = [
 
 # These bring in picture libraries, which `--help` and `list` should not wait for.
 _IMPORTED_ON_USE = {
+    "Cameras": "showtell.finding.cameras",
     "Coach": "showtell.teaching.coach",
     "DrawingSaver": "showtell.finding.drawing_saver",
     "Follower": "showtell.finding.watch",
@@ -122,6 +130,7 @@ _IMPORTED_ON_USE = {
     "Presence": "showtell.finding.presence",
     "Question": "showtell.teaching.questions",
     "Review": "showtell.teaching.review",
+    "WatchedCamera": "showtell.finding.cameras",
     "can_listen": "showtell.teaching.spoken_names",
     "colour_of": "showtell.drawing.boxes",
     "cut_out": "showtell.drawing.contact_sheet",
@@ -144,6 +153,7 @@ if TYPE_CHECKING:
     from showtell.datasets.masks import polygons
     from showtell.drawing.boxes import colour_of, draw
     from showtell.drawing.contact_sheet import cut_out
+    from showtell.finding.cameras import Cameras, WatchedCamera
     from showtell.finding.depth import locate
     from showtell.finding.drawing_saver import DrawingSaver
     from showtell.finding.history import Logbook

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from showtell.core.areas import Areas
 from showtell.core.closable import Closable
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.events import Event, Stay
@@ -19,6 +20,7 @@ from showtell.finding.result import DEFAULT_LINGER, Result
 from showtell.finding.schedule import check_key_frame_rate
 from showtell.finding.search import Search
 from showtell.store import catalogue, edits
+from showtell.store.areas import read_areas, write_areas
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo, list_views
 from showtell.store.database import Database, memory_path
 from showtell.store.history import queries
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
     from showtell.datasets.outcomes import Exported, Imported, Labelled
     from showtell.discovery.outcomes import Discovered
     from showtell.evaluation.figures import Evaluation
+    from showtell.finding.camera_settings import CameraSettings
+    from showtell.finding.cameras import Cameras, Listener
     from showtell.finding.history import Logbook
     from showtell.finding.watch import Follower
     from showtell.sources.depth_maps import DepthLike, IntrinsicsLike
@@ -402,6 +406,33 @@ class Memory(Closable):
         return Follower(
             Search(self._detectors, threshold, only, listener=listener), False, key_frame_rate
         )
+
+    def cameras(
+        self,
+        cameras: Mapping[str, str | int | CameraSettings],
+        *,
+        log: bool = False,
+        on_result: Listener | None = None,
+    ) -> Cameras:
+        """Watch these cameras in the background, each with its `areas`, until that is closed.
+
+        Args:
+            cameras: by name, each one's address or number, or that with further settings.
+            log: keep a history, in which a camera's name is its place.
+            on_result: called with a camera, its next result and the events that this settles,
+                on that camera's own thread.
+        """
+        from showtell.finding.cameras import Cameras
+
+        return Cameras(self._detectors, cameras, log, on_result)
+
+    def areas(self, camera: str) -> Areas | None:
+        """The zones and ignored areas of the camera by that name; None if it has none."""
+        return read_areas(self._database, camera)
+
+    def set_areas(self, camera: str, areas: Areas) -> None:
+        """Replace them. Any process that is watching that camera heeds them within a second."""
+        write_areas(self._database, camera, areas)
 
     def logbook(
         self,

@@ -189,7 +189,9 @@ _add(
     serve.serve,
     "",
     "0 --host 0.0.0.0",
+    "--config home.yaml",
     "--host 0.0.0.0 --cert cert.pem --key key.pem",
+    cls=serve.ServeCommand,
 )
 _add("demo", demo.demo, "", "--save demo.png")
 

@@ -19,6 +19,7 @@ LIVE_KINDS = ("camera", "stream")
 
 Source = str | showtell.Bag
 
+WRONG_USAGE = 2
 LOGIN_REFUSED = 3
 """An exit status of its own, so that a service manager can be told not to try again."""
 

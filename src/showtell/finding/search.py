@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +18,8 @@ from showtell.store.catalogue import list_objects, unknown_object
 
 if TYPE_CHECKING:
     from showtell.engines.protocol import Detector, Focus
+
+log = logging.getLogger(__name__)
 
 
 def check_threshold(threshold: float) -> None:
@@ -36,6 +39,7 @@ class Search:
     """A threshold and a choice of names, checked once and then applied to any number of frames.
 
     A `listener` hears all that is found or trusted in each search, on the thread that asked.
+    With `awaits_lessons`, a name that is not known yet is no error.
     """
 
     def __init__(
@@ -46,6 +50,7 @@ class Search:
         job: Job = SILENT,
         listener: Callable[[Detector, Frame, list[Detection]], None] | None = None,
         thorough: bool = False,
+        awaits_lessons: bool = False,
     ) -> None:
         check_threshold(threshold)
         only = listed_names(only)
@@ -53,7 +58,9 @@ class Search:
         for name in only or ():
             # An object whose every view is overruled is still listed, though never found.
             if name not in known and all(name != o.name for o in list_objects(detectors.database)):
-                raise unknown_object(name, sorted(known))
+                if not awaits_lessons:
+                    raise unknown_object(name, sorted(known))
+                log.warning('"%s" is not taught yet. It will be looked for once it is.', name)
         if not known:
             detectors.advise_teaching()
         self._detectors = detectors

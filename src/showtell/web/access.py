@@ -16,11 +16,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import showtell
 from showtell.web.refusals import STYLE_SOURCE, refusal_page
+from showtell.web.token import TOKEN, new_token
 
 _LOOPBACK_NAMES = frozenset({"localhost", "127.0.0.1", "::1"})
-_TOKEN = re.compile(r"[A-Za-z0-9_-]{16,}")
-_SECRET_BYTES = 18
-_COOKIE_SECONDS = 30 * 24 * 60 * 60
+_COOKIE_SECONDS = 400 * 24 * 60 * 60
+"""The most that browsers allow. A bookmark of the page holds no token, and relies on this."""
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
@@ -49,7 +49,7 @@ class Access:
 
     @classmethod
     def listening_on(cls, host: str, aliases: Iterable[str], token: str | None) -> Access:
-        if token and not _TOKEN.fullmatch(token):
+        if token and not TOKEN.fullmatch(token):
             raise showtell.InputError(
                 "SHOWTELL_TOKEN must be 16 or more letters, digits, dashes or underscores."
             )
@@ -57,10 +57,10 @@ class Access:
         if not is_loopback(host):
             machine = socket.gethostname().lower()
             others |= {host.lower(), machine, machine.split(".")[0] + ".local"}
-        return cls(_LOOPBACK_NAMES | others, token or secrets.token_urlsafe(_SECRET_BYTES))
+        return cls(_LOOPBACK_NAMES | others, token or new_token())
 
     def new_ticket(self) -> str:
-        self.tickets.add(ticket := secrets.token_urlsafe(_SECRET_BYTES))
+        self.tickets.add(ticket := new_token())
         return ticket
 
 
@@ -127,7 +127,7 @@ class Guard:
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         if any(map(is_right, (bearer, linked, request.cookies.get(cookie, "")))):
             return None
-        reason = "Open the link that showtell serve printed when it last started."
+        reason = "Open the link that showtell serve prints when it starts."
         if _is_api(request):
             reason += " A program sends that link's token as: Authorization: Bearer TOKEN"
         return _refusal(request, 401, reason)

@@ -40,11 +40,14 @@ class Problem(BaseModel):
 
 
 def create_app(
-    memory: showtell.Memory, access: Access, camera: SharedCamera | None = None
+    memory: showtell.Memory,
+    access: Access,
+    camera: SharedCamera | None = None,
+    cameras: showtell.Cameras | None = None,
 ) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        app.state.state = state = AppState(memory, camera)
+        app.state.state = state = AppState(memory, camera, cameras or {})
         sweeper = asyncio.create_task(_sweep(state))
         try:
             yield

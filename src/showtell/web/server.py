@@ -27,6 +27,7 @@ class Server:
         aliases: further names that it may be reached by.
         token: to ask for; else one is made up.
         tls: the files of a certificate and its key.
+        cameras: those that are watched with or without a browser. The caller closes them.
 
     Attributes:
         link: the page's address, with the token.
@@ -41,11 +42,12 @@ class Server:
         aliases: Sequence[str] = (),
         token: str | None = None,
         tls: tuple[Path, Path] | None = None,
+        cameras: showtell.Cameras | None = None,
     ) -> None:
         self._access = access = Access.listening_on(host, aliases, token)
         camera = None if source is None else SharedCamera(source)
         config = uvicorn.Config(
-            create_app(memory, access, camera),
+            create_app(memory, access, camera, cameras),
             ssl_certfile=tls and tls[0],
             ssl_keyfile=tls and tls[1],
             log_level="warning",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -40,8 +40,13 @@ class WorkQueue(ThreadPoolExecutor):
 
 
 class AppState:
-    def __init__(self, memory: showtell.Memory, camera: SharedCamera | None) -> None:
-        self.memory, self.source_camera = memory, camera
+    def __init__(
+        self,
+        memory: showtell.Memory,
+        camera: SharedCamera | None,
+        cameras: Mapping[str, showtell.WatchedCamera],
+    ) -> None:
+        self.memory, self.source_camera, self.cameras = memory, camera, cameras
         self.uploads = Uploads()
         self.outlines = Outlines()
         self.reviews = Reviews()
