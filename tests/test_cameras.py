@@ -50,6 +50,7 @@ def becomes(camera, state):
 
 def test_each_camera_is_watched_and_is_its_own_place(taught, hall, kitchen):
     taught.teach("pen", picture(BLUE))
+    threads = set(threading.enumerate())
     with taught.cameras({"hall": hall.address, "kitchen": kitchen.address}, log=True) as cameras:
         until(lambda: [names(one) for one in cameras.values()] == [["mug"], ["pen"]])
         assert cameras["hall"].result.picture.size == (64, 48)
@@ -57,7 +58,7 @@ def test_each_camera_is_watched_and_is_its_own_place(taught, hall, kitchen):
         ("mug", "hall"),
         ("pen", "kitchen"),
     }
-    until(lambda: not any(one.name.startswith("showtell") for one in threading.enumerate()))
+    until(lambda: set(threading.enumerate()) <= threads)
 
 
 def test_no_history_is_kept_unless_asked_for(taught, hall):

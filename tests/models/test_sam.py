@@ -1,5 +1,10 @@
 """The SAM graphs against the reference implementation."""
 
+import json
+import platform
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -63,3 +68,36 @@ def test_int8_keeps_the_best_mask(reference):
     for (logits, _), (true_logits, quality) in zip(answers(load_sam()), reference, strict=True):
         ours, theirs = logits[1 + quality.argmax()] > 0, true_logits[quality.argmax()] > 0
         assert (ours & theirs).sum() / (ours | theirs).sum() > 0.95
+
+
+IDLING = """if True:
+    import json, mmap, pathlib, threading, numpy as np
+    from showtell.core import idle
+    from showtell.models import sam, session
+
+    def megabytes():
+        pages = int(pathlib.Path("/proc/self/statm").read_text().split()[1])
+        return pages * mmap.PAGESIZE / 1e6
+
+    session.IDLE_SECONDS = 0.5
+    idle._expiring.acquire()  # However slow the machine, it is first measured loaded.
+    session._runtime()
+    network, pixels = sam.load_sam(), np.zeros((9, 9, 3), np.uint8)
+    sizes, first = [megabytes()], network.encode(pixels, sam.PICTURE_SIDE)["fine"]
+    sizes.append(megabytes())
+    idle._expiring.release()
+    while timers := [one for one in threading.enumerate() if isinstance(one, threading.Timer)]:
+        timers[0].join()
+    sizes.append(megabytes())
+    assert (network.encode(pixels, sam.PICTURE_SIDE)["fine"] == first).all()
+    print(json.dumps(sizes))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="reads Linux's own figures")
+def test_idle_network_gives_its_memory_back_and_loads_again_when_asked():
+    load_sam()  # Converting it takes memory too.
+    before, loaded, idle = json.loads(subprocess.check_output([sys.executable, "-c", IDLING]))
+    assert loaded - before > 100
+    assert idle - before < 40

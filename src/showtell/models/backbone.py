@@ -74,7 +74,9 @@ class Backbone:
         checkpoint = ADAPTED if adapted else DINOV2
         arrays = converted(checkpoint, folder, int8)
         self.version = checkpoint.version(int8)
-        self._session, positions = Session(lambda: arrays["graph"], device), arrays["positions"]
+        # Without the adapter, it serves lessons and not searches.
+        self._session = Session(lambda: arrays["graph"], device, is_occasional=not adapted)
+        positions = arrays["positions"]
         # OpenCV resizes a limited number of channels at once.
         self._position_table = [part.copy() for part in np.split(positions, 3, axis=2)]
         self._positions = functools.lru_cache(maxsize=32)(self._resized_positions)

@@ -35,7 +35,9 @@ class Sam:
         arrays = converted(SAM, folder, int8)
         large = f"encoder {PICTURE_SIDE}"  # Each run of it takes over 100 MB.
         self._session = loaded_once(
-            lambda graph: Session(lambda: arrays[graph], device, is_large=graph == large)
+            lambda graph: Session(
+                lambda: arrays[graph], device, is_large=graph == large, is_occasional=True
+            )
         )
         self._frequencies, self._labels = arrays["frequencies"], arrays["labels"]
 

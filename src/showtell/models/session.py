@@ -13,12 +13,17 @@ from functools import partial
 from typing import Any
 from weakref import WeakSet
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from showtell.core.arrays import Array, Arrays
 from showtell.core.errors import ModelError
+from showtell.core.idle import IdleTimer
 from showtell.core.threads import has_one_core, loaded_once, thread_limit
 from showtell.models.devices import DEVICES
+
+IDLE_SECONDS = 60.0
+"""After which a network that only lessons need is unloaded. Loading it again takes a second."""
 
 _loaded: WeakSet[Any] = WeakSet()
 _turn = threading.Lock()
@@ -42,7 +47,7 @@ def _runtime() -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
-    # An arena never shrinks. With one for all, the networks take turns with the same memory.
+    # An arena keeps what it has taken. With one for all, the networks use the same memory.
     arena = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
     memory = onnxruntime.OrtMemoryInfo("Cpu", arena, 0, onnxruntime.OrtMemType.DEFAULT)
     with suppress(RuntimeError):  # The program that we are part of has registered one already.
@@ -86,16 +91,37 @@ def _return_free_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
+def _shrink_arena() -> None:
+    """It gives back its unused blocks only at the end of a run, so one of no weight is made."""
+    from onnxruntime.datasets import get_example
+
+    graph = np.fromfile(get_example("mul_1.onnx"), np.uint8)
+    options = _runtime().RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    _load(lambda: graph, "cpu", 1).run(None, {"X": np.zeros((3, 2), np.float32)}, options)
+    _return_free_memory()
+
+
 class Session:
     """Threads may share it. One of `overlapped`'s runs it on its own core, any other on all.
 
     Args:
         graph: reads the model's bytes, which are not held in between.
         is_large: a run needs much memory, so runs take turns, each on all cores.
+        is_occasional: it is unloaded after `IDLE_SECONDS` without a run, until the next.
     """
 
-    def __init__(self, graph: Callable[[], Array], device: str, *, is_large: bool = False) -> None:
-        self._session = loaded_once(partial(_load, graph, device))
+    def __init__(
+        self,
+        graph: Callable[[], Array],
+        device: str,
+        *,
+        is_large: bool = False,
+        is_occasional: bool = False,
+    ) -> None:
+        self._load = partial(_load, graph, device)
+        self._session = loaded_once(self._load)
+        self._idle = IdleTimer(IDLE_SECONDS, self._unload) if is_occasional else None
         self._device, self._threads = device, thread_limit()
         self._takes_turns = is_large or device != "cpu"
         with self._explained():
@@ -108,7 +134,13 @@ class Session:
             outputs = self._for_this_thread().run(None, inputs)
         return dict(zip(self._outputs, outputs, strict=True))
 
+    def _unload(self) -> None:
+        self._session = loaded_once(self._load)  # A run that is under way keeps its own.
+        _shrink_arena()
+
     def _for_this_thread(self) -> Any:
+        if self._idle:
+            self._idle.touch()
         return self._session(1 if has_one_core() and not self._takes_turns else self._threads)
 
     @contextmanager

@@ -18,8 +18,10 @@ from scipy.ndimage import binary_fill_holes
 from showtell.core.arrays import Array, Arrays, Mask, Pixels
 from showtell.core.box import Box
 from showtell.core.frame import Frame
+from showtell.core.idle import IdleTimer
 from showtell.engines.patches.priors import load_priors
 from showtell.engines.segmenter import Point
+from showtell.models import session
 from showtell.models.backbone import Backbone
 from showtell.models.sam import CROP_SIDE, PICTURE_SIDE, Sam
 from showtell.vision.clustering import agglomerate, farthest_first, unit
@@ -361,6 +363,7 @@ class Outliners:
         self.new = functools.partial(Outliner, backbone, sam)
         self._recent: OrderedDict[tuple[bytes, object], Outliner] = OrderedDict()
         self._lock = threading.Lock()
+        self._idle = IdleTimer(session.IDLE_SECONDS, self._forget)
         self._begun: WeakKeyDictionary[Frame, Outliner] = WeakKeyDictionary()
 
     def of_moment(self, frame: Frame) -> Outliner:
@@ -379,11 +382,16 @@ class Outliners:
 
     def of(self, pixels: Pixels) -> Outliner:
         key = hashlib.sha256(np.ascontiguousarray(pixels).data).digest(), pixels.shape
+        self._idle.touch()
         with self._lock:
             self._recent[key] = found = self._recent.pop(key, None) or self.new(pixels.copy())
             if len(self._recent) > MOST_REMEMBERED:
                 self._recent.popitem(last=False)
         return found
+
+    def _forget(self) -> None:
+        with self._lock:
+            self._recent.clear()
 
 
 def _depth(blob: Mask) -> Array:
