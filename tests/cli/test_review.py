@@ -89,6 +89,12 @@ def test_json_takes_answers_on_stdin_and_prints_nothing_else(run, memory):
     assert changes[0] == {"name": "mug", "before": 0, "after": 3, "pictures": 4}
 
 
+def test_json_that_is_nested_deeply_or_no_name_gets_an_error_and_the_question_again(run):
+    typed = "[" * 100_000 + "\n" + '{"answer": ' * 100_000 + '\n{"is": "\\ud800"}\nq\n'
+    lines = list(map(json.loads, run("--json", typed=typed).stdout.splitlines()))
+    assert [line.get("question", "error") for line in lines] == [1, "error"] * 3 + [1]
+
+
 def test_json_with_no_answers_lists_the_questions_and_saves_nothing(run, memory):
     lines = run("--json", "--limit", "2", "--only", "mug").stdout.splitlines()
     assert [json.loads(line)["name"] for line in lines] == ["mug", "mug"]

@@ -75,9 +75,10 @@ async function renewReview() {
   review = await beginReview(new AbortController().signal).catch(() => null); // Finding needs none.
 }
 
+/** Only a socket's last answer vouches for the count. */
 function showWaiting(count) {
   setText($("live-questions"), counted(count ?? 0, "question"));
-  $("live-questions").hidden = !count;
+  $("live-questions").hidden = !count || !known.length;
 }
 
 async function showCameras(asked) {
@@ -117,6 +118,7 @@ export function coach(listener, recorder = "") {
 function connect() {
   socket?.close();
   socket = null;
+  showWaiting();
   if (!camera || document.querySelector("dialog[open]")) return;
   const url = new URL(address("live", { ...camera.query, ...logQuery(), coach: Boolean(onAdvice), job, review: review ?? "" }), location);
   url.protocol = url.protocol.replace("http", "ws");
@@ -145,7 +147,6 @@ function connect() {
     show(answer);
     latest = { picture: sent, ...answer };
     onAdvice?.(answer.advice);
-    if (answer.detections) showWaiting(answer.waiting);
     // The server lets go of a review that is long unused, and of all when it restarts.
     if (answer.detections && answer.waiting === undefined && !hasRenewed) {
       hasRenewed = true;
@@ -166,6 +167,7 @@ function show(answer) {
   latest = null;
   viewer.show(camera instanceof ServerCamera ? answer : { ...answer, picture: null }, camera?.mirrored);
   $("live").inert = !camera || Boolean(onAdvice);
+  showWaiting(answer.waiting);
   showInView(answer.detections, correctBox, answer.detections && answer.unplaced);
   showNearMisses($("live-near-misses"), answer.detections && answer.near_misses, correctBox);
   if (answer.detections?.length !== 0 || answer.unplaced) emptySince = performance.now();
@@ -182,7 +184,7 @@ function note(text) {
   $("live-note").hidden = !text;
 }
 
-$("live-questions").onclick = () => askAboutLive(review, camera?.mirrored ?? false, showWaiting);
+$("live-questions").onclick = () => askAboutLive(review, camera?.mirrored ?? false);
 $("camera-on").onclick = () => needCamera();
 $("camera-off").onclick = () => turnOff();
 $("cameras").onchange = ({ target }) => {

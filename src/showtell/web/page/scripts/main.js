@@ -12,6 +12,7 @@ import { resumeLesson } from "./lesson.js";
 import { isOn, needCamera, resume, turnOff } from "./live.js";
 import { addLessonFrom } from "./objects.js";
 import { isRecording } from "./recorder.js";
+import { resumeReview } from "./review.js";
 import { offerSpeech } from "./teach-dialog.js";
 
 const PAGES = ["camera", "objects", "discover"];
@@ -100,6 +101,7 @@ reach(refreshHistory);
 document.addEventListener("visibilitychange", () => document.hidden || reach(refresh));
 resumeSearch();
 resumeLesson();
+resumeReview();
 reach(refreshJobs);
 offerSpeech();
 if (page !== "objects") await resume();

@@ -1,14 +1,15 @@
 // Questions about doubtful finds: one at a time, or a grid of them, and then what the answers changed.
 
-import { briefly, call, keepUntil } from "./api.js";
+import { briefly, call, keepUntil, leftOver, outlastPage } from "./api.js";
 import { close, noting, open, toast } from "./dialogs.js";
 import { $, coloured, counted, make, progressIn, quoted, setText, typedIn } from "./dom.js";
-import { outcome, start } from "./jobs.js";
-import { current, followName, onChange, refresh, row, viewSticker } from "./known.js";
+import { claim, outcome, start } from "./jobs.js";
+import { current, followName, onChange, row, tryRefresh, viewSticker } from "./known.js";
 import { meantName } from "./names.js";
 import { Viewer } from "./viewer.js";
 
 const IN_A_GRID = 12;
+const GLANCE_MILLISECONDS = 400; // Longer than between two presses of a slip, and shorter than any look.
 const NEXT_MARK = { skip: "yes", yes: "no", no: "skip" };
 const KEYS = { y: "review-yes", n: "review-no", o: "review-other", s: "review-skip", u: "review-undo", backspace: "review-undo", g: "review-layout" };
 const dialog = $("review");
@@ -16,8 +17,8 @@ const note = $("review-note");
 const viewer = new Viewer($("review-viewer"));
 const showProgress = progressIn($("review-work"));
 
-// Of the open dialog: the review's path, its signal, the stage in view, the questions on show with
-// their marks, and for undoing, the answers that each step gave.
+// Of the open dialog: its signal, the stage in view, and the server's last word on the questions.
+// What a reload must bring back is in `place`: the review's paths, the layout, the unsaved marks.
 let session;
 
 /** A new review, which the server keeps until the signal aborts. Resolves to its id. */
@@ -29,78 +30,121 @@ export async function beginReview(signal) {
 
 /** Asks about some uploads. */
 export function askAboutUploads(uploads) {
-  const own = begin(false);
+  const own = begin({ uploads: uploads.map((id) => `uploads/${id}`) });
   return act(async () => {
-    own.path = `reviews/${await beginReview(own.signal)}`;
-    const found = await follow("footage", { uploads });
-    await showNext();
-    note.textContent = found.warnings.join(" ");
+    own.place.path = `reviews/${await beginReview(own.held.signal)}`;
+    await search(own, (signal) => start(`${own.place.path}/footage`, { uploads }, signal));
   });
 }
 
-/** Asks about what a review has seen of the live camera. `onWaiting` hears how many questions are left. */
-export function askAboutLive(id, mirrored, onWaiting) {
-  Object.assign(begin(mirrored), { path: `reviews/${id}`, isLive: true, onWaiting });
+/** Asks about what a review has seen of the live camera. */
+export function askAboutLive(id, mirrored) {
+  begin({ path: `reviews/${id}`, isLive: true, mirrored });
   return act(showNext);
 }
 
-function begin(mirrored) {
+/** Takes up the review that was open when this tab was reloaded, if any. */
+export function resumeReview() {
+  const place = leftOver("review");
+  if (!place) return;
+  const own = begin(place);
+  for (const path of [place.path, ...place.uploads]) keepUntil(own.held.signal, path);
+  return act(() => (place.job ? search(own, (signal) => claim(place.job, signal)) : showNext(own)));
+}
+
+function begin(place) {
   const signal = open(dialog);
-  const own = (session = { signal, mirrored, stage: "work", questions: [], steps: [], isGrid: false });
-  signal.onabort = () => own.stage !== "end" && answered(own) && toast(`Kept ${counted(answered(own), "answer")}.`);
-  onChange(() => (own.isBusy || own.questions.every(objectOf) ? show() : act(showNext)), signal);
+  // `held` outlasts the dialog, until an answer that is on its way has arrived.
+  const own = (session = { signal, held: new AbortController(), stage: "work", questions: [], tapped: [] });
+  own.place = { uploads: [], marks: {}, mirrored: false, isGrid: false, ...place };
+  signal.onabort = () => leave(own);
+  onChange(() => (own.work || own.questions.every(objectOf) ? show() : act(showUnseen)), signal);
   followName($("review-name"), note, signal);
   showProgress({ stage: "Starting" });
-  show();
   return own;
 }
 
-const answered = ({ steps }) => steps.flat().filter(({ answer }) => answer !== "skip").length;
+async function leave(own) {
+  const trouble = await own.work;
+  const marks = Object.keys(own.place.marks).length;
+  const news = [trouble, since(own, "answered") && `Kept ${counted(since(own, "answered"), "answer")}.`, marks && `Left ${counted(marks, "mark")} unsaved.`];
+  if (news.some(Boolean) && (own.stage !== "end" || trouble !== undefined)) toast(news.filter(Boolean).join(" "));
+  if (own.place.isLive && own.stage === "end") await ask(own, "POST", "renew").catch(() => {}); // The camera's next round.
+  own.held.abort();
+}
+
+function remember({ place, signal }) {
+  if (place.path && !signal.aborted) outlastPage("review", { ...place, paths: [place.path, `jobs/${place.job}`, ...place.uploads] }, signal);
+}
+
+/** The camera's review may have had answers before this dialog opened. */
+const since = ({ counts, place }, count) => (counts ? counts[count] - place.atFirst[count] : 0);
 const objectOf = (question) => current({ id: question.object });
 const nameIn = (question) => objectOf(question)?.name ?? question.still.detections[0].name;
+const ask = (own, method, path, json) => call(method, `${own.place.path}/${path}`, { json, keepalive: method === "PUT" });
 
-function ask(method, path, json) {
-  return call(method, `${session.path}/${path}`, { json, signal: session.signal });
-}
-
-function follow(path, json, outer = session.signal) {
-  return briefly(async (signal) => outcome(await start(`${session.path}/${path}`, json, signal), signal, showProgress), outer);
-}
-
-/** One thing at a time, so that a second tap cannot answer a question that nobody has seen. */
+/** One thing at a time. Meanwhile `own.work` is a promise of what went wrong, or of no words. */
 async function act(work) {
   const own = session;
-  if (own.isBusy) return;
-  own.isBusy = dialog.ariaBusy = true;
-  await noting(note, work, own.signal);
+  if (own.work) return;
+  note.textContent = $("review-news").textContent = "";
+  own.work = work(own).then(() => "", (error) => (error.name === "AbortError" ? "" : error.message));
+  show();
+  const trouble = await own.work;
+  own.work = undefined;
   if (own.signal.aborted) return;
-  own.isBusy = dialog.ariaBusy = false;
+  note.textContent ||= trouble;
   if (own.stage === "work") own.stage = "failed";
   show();
 }
 
-async function showNext() {
-  const own = session;
-  const { questions, waiting } = await ask("POST", "questions", { count: own.isGrid ? IN_A_GRID : 1 });
+async function search(own, begun) {
+  const { warnings } = await briefly(async (signal) => {
+    own.place.job = await begun(signal);
+    remember(own);
+    return outcome(own.place.job, signal, showProgress);
+  }, own.signal).finally(() => delete own.place.job && remember(own));
+  await showNext(own);
+  note.textContent = warnings.join(" ");
+}
+
+async function showNext(own) {
+  const { place } = own;
+  const count = place.isGrid ? IN_A_GRID : 1;
+  const { questions, ...counts } = await ask(own, "POST", "questions", { count }).catch((error) => {
+    if (error.status === 404) Object.assign(own, { stage: "failed", questions: [] });
+    throw error;
+  });
+  place.atFirst ??= counts;
   own.counting?.abort();
-  Object.assign(own, { questions, waiting, isNaming: false, more: 0, stage: questions.length ? "ask" : "end" });
-  $("review-grid").replaceChildren(...(own.isGrid ? gridRows(questions) : []));
-  if (!questions.length) await finish(own);
-  own.onWaiting?.(waiting || own.more);
+  Object.assign(own, { questions, counts, isNaming: false, stage: questions.length ? "ask" : "end" });
+  const isGone = (number) => questions.length < count && questions.every((one) => one.number !== number);
+  for (const number of Object.keys(place.marks).map(Number).filter(isGone)) mark(number, "skip", own);
+  if (own.signal.aborted) return;
+  $("review-grid").replaceChildren(...(place.isGrid ? gridRows(questions) : []));
+  if (!questions.length) countChanges(own);
   show();
   dialog.querySelector("h2").focus();
 }
 
-async function finish(own) {
-  own.more = (await ask("POST", "renew")).waiting;
+/** For questions that take the place of others: a second press, meant for those, must not answer them. */
+async function showUnseen(own) {
+  await showNext(own);
+  clearTimeout(own.glance);
+  own.glance = setTimeout(() => (own.glance = null) || own.signal.aborted || show(), GLANCE_MILLISECONDS);
+}
+
+/** Not awaited: the last answer can be undone meanwhile. */
+async function countChanges(own) {
   $("review-changes").replaceChildren();
-  if (!answered(own)) return;
+  if (!since(own, "answered")) return;
   const counting = (own.counting = new AbortController());
   const signal = AbortSignal.any([own.signal, counting.signal]);
+  const count = async (held) => outcome(await start(`${own.place.path}/changes`, undefined, held), held, showProgress);
   showProgress({ stage: "Counting again" });
-  const count = async () => $("review-changes").replaceChildren(...(await follow("changes", undefined, signal)).changes.map(changeRow));
-  // Not awaited: the last answer can be undone meanwhile.
-  noting(note, count, signal).then(() => counting.abort() || own.signal.aborted || show());
+  await noting(note, async () => $("review-changes").replaceChildren(...(await briefly(count, signal)).changes.map(changeRow)), signal);
+  counting.abort();
+  if (!own.signal.aborted) show();
 }
 
 function changeRow({ name, before, after, pictures }) {
@@ -125,21 +169,31 @@ function gridRows(questions) {
 }
 
 function choice(question) {
-  const button = make("button", { className: "choice" }, make("img", { src: question.crop, alt: "" }), make("b"));
-  const mark = (answer) => {
-    question.answer = button.dataset.answer = answer;
-    button.lastChild.textContent = { yes: "Yes", no: "No", skip: "?" }[answer];
-    button.ariaLabel = `Question ${question.number}, ${nameIn(question)}: ${answer}`;
+  const button = make("button", { className: "choice", question }, make("img", { src: question.crop, alt: "" }), make("b"));
+  button.onclick = () => {
+    if (session.work) return;
+    session.tapped = [...session.tapped.filter((other) => other !== question.number), question.number];
+    mark(question.number, NEXT_MARK[markOf(question)]);
+    show();
   };
-  mark("skip");
-  button.onclick = () => mark(NEXT_MARK[question.answer]);
   return button;
 }
 
+const markOf = ({ number }) => session.place.marks[number] ?? "skip";
+
+function mark(number, answer, own = session) {
+  if (answer !== "skip") return (own.place.marks[number] = answer);
+  delete own.place.marks[number];
+  own.tapped = own.tapped.filter((other) => other !== number);
+}
+
 function show() {
-  const { stage, isGrid, isNaming, questions, waiting, steps, mirrored, counting, more } = session;
+  const { stage, isNaming, questions, counts, counting, tapped, place, work, glance } = session;
+  const { isGrid, mirrored } = place;
   const [question] = questions;
   const isOne = stage === "ask" && !isGrid;
+  const answered = since(session, "answered");
+  const given = stage !== "failed" && answered + since(session, "skipped");
   const shown = {
     work: stage === "work" || (stage === "end" && counting?.signal.aborted === false),
     one: isOne,
@@ -147,19 +201,27 @@ function show() {
     end: stage === "end",
     buttons: !isNaming,
     naming: isNaming,
-    tools: stage === "ask" || steps.length,
+    tools: stage === "ask" || given,
     layout: stage === "ask",
-    more,
+    more: counts?.further,
   };
+  remember(session);
   for (const [part, isShown] of Object.entries(shown)) $(`review-${part}`).hidden = !isShown;
+  dialog.ariaBusy = Boolean(work || glance);
+  for (const part of ["yes", "no", "skip", "save"]) $(`review-${part}`).ariaDisabled = dialog.ariaBusy;
   dialog.classList.toggle("small", stage !== "ask");
   dialog.classList.toggle("mirrored-crops", mirrored);
-  const ending = answered(session) ? `Learned from ${counted(answered(session), "answer")}` : steps.length ? "Nothing was changed" : "Nothing is in doubt";
+  const ending = answered ? `Learned from ${counted(answered, "answer")}` : given ? "Nothing was changed" : "Nothing is in doubt";
   const titles = { work: "Looking for doubts", failed: "It could not ask", end: ending, ask: isOne ? `Is this your ${quoted(nameIn(question))}?` : "Which are right?" };
   setText($("review-title"), titles[stage]);
-  setText($("review-left"), stage === "ask" ? `About ${waiting} left` : "");
+  setText($("review-left"), stage === "ask" ? `About ${counts.waiting} left` : "");
   setText($("review-layout").firstChild, isGrid ? "One at a time" : "Many at once");
-  $("review-undo").disabled = !steps.length;
+  $("review-undo").disabled = !given && !(isGrid && tapped.length);
+  for (const button of dialog.querySelectorAll(".choice")) {
+    const answer = (button.dataset.answer = markOf(button.question));
+    setText(button.lastChild, { yes: "Yes", no: "No", skip: "?" }[answer]);
+    button.ariaLabel = `Question ${button.question.number}, ${nameIn(button.question)}: ${answer}`;
+  }
   if (!isOne) return;
   $("review-crop").src = question.crop;
   const cover = `${question.object} ${nameIn(question)} ${objectOf(question)?.cover[0]}`;
@@ -168,7 +230,7 @@ function show() {
   const { source, still } = question;
   viewer.show({ ...still, detections: [], outline: [spotlight(still)] }, mirrored);
   const time = `, ${Math.floor(still.time / 60)}:${String(Math.floor(still.time % 60)).padStart(2, "0")}`;
-  setText($("review-source"), session.isLive ? "Where it was" : `${source}${still.time ? time : ""}`);
+  setText($("review-source"), place.isLive ? "Where it was" : `${source}${still.time ? time : ""}`);
 }
 
 /** A little wider than the box, or its line would hide a small thing. */
@@ -178,25 +240,43 @@ function spotlight({ size, detections: [{ box }] }) {
   return [left, top, right, top, right, bottom, left, bottom];
 }
 
-/** Gives some answers, which one Undo takes back. */
-function say(answers) {
-  const own = session;
-  return act(async () => {
-    const step = [];
-    try {
-      for (const { number, answer, is } of answers) {
-        // Closing the dialog does not withdraw an answer that was given.
-        await call("PUT", `${own.path}/answers/${number}`, { json: { answer, is } });
-        if (step.push({ number, answer }) === 1) own.steps.push(step);
-      }
-    } finally {
-      if (step.length && !own.signal.aborted) await showNext();
-      refresh();
-    }
-  });
+/** Whatever becomes of the request, what is then shown is what the server holds. */
+function change(work, next = showNext) {
+  return act((own) =>
+    work(own).finally(() => {
+      tryRefresh();
+      return next(own);
+    }),
+  );
 }
 
-const sayOfThis = (answer, is) => say([{ number: session.questions[0].number, answer, is }]);
+/** Gives some answers, by question number. They are saved together, and one Undo takes them back. */
+function say(answers) {
+  return change(async (own) => {
+    await ask(own, "PUT", "answers", { answers });
+    for (const number of Object.keys(answers)) mark(Number(number), "skip", own);
+  }, showUnseen);
+}
+
+const sayOfThis = (answer, is) => say({ [session.questions[0].number]: { answer, is } });
+
+/** In a grid, the last mark goes first. Saved answers that are taken back come there as marks again. */
+function undo() {
+  const number = session.place.isGrid && !session.work && session.tapped.at(-1);
+  if (number) {
+    mark(number, "skip");
+    setText($("review-news"), "Took back the last mark.");
+    return show();
+  }
+  return change(async (own) => {
+    const undone = await ask(own, "POST", "undo");
+    if (own.place.isGrid) for (const { number, answer } of undone) mark(number, answer, own);
+    const said = undone.filter(({ answer }) => answer !== "skip");
+    const about = said.length === 1 && objectOf(said[0]);
+    const words = about ? `the ${said[0].answer} about ${quoted(about.name)}` : counted(said.length || undone.length, said.length ? "answer" : "skip");
+    setText($("review-news"), `Took back ${words}.`);
+  });
+}
 
 function showNaming(isNaming) {
   session.isNaming = isNaming;
@@ -205,32 +285,21 @@ function showNaming(isNaming) {
   $(isNaming ? "review-name" : "review-other").focus();
 }
 
-for (const answer of ["yes", "no", "skip"]) $(`review-${answer}`).onclick = () => sayOfThis(answer);
+for (const answer of ["yes", "no", "skip"]) $(`review-${answer}`).onclick = () => session.glance || sayOfThis(answer);
 $("review-other").onclick = () => showNaming(true);
 $("review-back").onclick = () => showNaming(false);
 $("review-naming").onsubmit = async (event) => {
   event.preventDefault();
   const [question] = session.questions;
   const name = await meantName(typedIn($("review-name")));
-  if (name === undefined || question !== session.questions[0]) return;
+  if (name === undefined || question.number !== session.questions[0]?.number) return;
   return name === nameIn(session.questions[0]) ? sayOfThis("yes") : sayOfThis("no", name);
 };
-$("review-save").onclick = () => say(session.questions);
-$("review-more").onclick = () => act(showNext);
+$("review-save").onclick = () => session.glance || say(Object.fromEntries(session.questions.map((one) => [one.number, { answer: markOf(one) }])));
+$("review-more").onclick = () => change((own) => ask(own, "POST", "renew"));
 $("review-done").onclick = () => close(dialog);
-$("review-layout").onclick = () =>
-  act(() => {
-    session.isGrid = !session.isGrid;
-    return showNext();
-  });
-$("review-undo").onclick = () =>
-  act(async () => {
-    const { steps } = session;
-    for (const { number } of steps.at(-1)) await ask("DELETE", `answers/${number}`);
-    steps.pop();
-    await showNext();
-    refresh();
-  });
+$("review-layout").onclick = () => change(async ({ place }) => (place.isGrid = !place.isGrid));
+$("review-undo").onclick = undo;
 
 dialog.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && session.isNaming) {
