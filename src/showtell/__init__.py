@@ -7,6 +7,7 @@ from showtell.core.areas import Areas
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.errors import (
+    AmbiguousError,
     CancelledError,
     ChangedError,
     InputError,
@@ -40,7 +41,7 @@ from showtell.models.devices import use_device
 from showtell.sources.kinds import Bag, Recording
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo
 from showtell.teaching.lesson import Lesson
-from showtell.teaching.outcomes import Corrected, Recount, Taught
+from showtell.teaching.outcomes import Contradiction, Corrected, Recount, Taught
 
 __all__ = [
     "CSV_HEADER",
@@ -48,6 +49,7 @@ __all__ = [
     "DEPTH_CSV_HEADER",
     "ENGINES",
     "EVENT_CSV_HEADER",
+    "AmbiguousError",
     "Areas",
     "Bag",
     "Box",
@@ -56,6 +58,7 @@ __all__ = [
     "CancelledError",
     "ChangedError",
     "Coach",
+    "Contradiction",
     "Corrected",
     "Counts",
     "Detection",

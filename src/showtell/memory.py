@@ -209,6 +209,9 @@ class Memory(Closable):
     ) -> Corrected:
         """Say what one region of a picture is, or is not. The next search heeds it.
 
+        With no place, the one find called `is_not`, or else `is_`, is meant. If there are several,
+        this raises `AmbiguousError`, which lists them.
+
         Args:
             box: ``x0, y0, x1, y1`` round the thing meant; a detection's will do.
             point: ``x, y`` in place of a box: the detection under it, else the thing there.

@@ -4,7 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from showtell import Box, CancelledError, Frame, InputError, LessonError, UnknownObjectError
+from showtell import (
+    AmbiguousError,
+    Box,
+    CancelledError,
+    Frame,
+    InputError,
+    LessonError,
+    UnknownObjectError,
+)
 from showtell.core.evidence import Role, Shot, View
 from showtell.store.database import Database
 from showtell.store.snapshot import take_snapshot
@@ -45,6 +53,19 @@ def test_point_means_the_detection_under_it_and_other_things_do_not_become_backg
         (LEFT, Role.IS, "cup"),
         (RIGHT, Role.IGNORE, "ball"),
     }
+
+
+def test_name_alone_means_its_one_find(memory, path):
+    assert memory.correct(DESK, is_not="ball", is_="cup").box == RIGHT
+    assert memory.correct(DESK, is_="mug").box == LEFT
+
+
+def test_name_of_several_finds_gives_the_choices_and_saves_nothing(memory, path):
+    before = rows(path)
+    with pytest.raises(AmbiguousError, match="8,8,28,40 or 36,8,56,40") as refusal:
+        memory.correct(picture(RED, RED), is_not="mug")
+    assert [one.box for one in refusal.value.choices] == [LEFT, RIGHT]
+    assert rows(path) == before
 
 
 def test_correction_is_no_lesson_about_the_other_things_in_its_picture(memory):
@@ -160,7 +181,9 @@ def test_dropping_a_view_keeps_the_numbers_of_the_rest_and_erases_its_frame(memo
     ("how", "error", "says"),
     [
         ({"box": LEFT}, InputError, "Say what"),
-        ({"is_not": "mug"}, InputError, "Say where"),
+        ({"missed": "mug"}, InputError, "Say where"),
+        ({"is_not": "ball"}, InputError, 'no "ball" is found in it'),
+        ({"box": (8, 8, 12, 14), "missed": "mug"}, InputError, "only 4x6 pixels"),
         ({"not_point": ON_LEFT, "is_": "mug"}, InputError, "needs a point"),
         ({"box": LEFT, "missed": "mug", "is_": "mug"}, InputError, "not both"),
         ({"box": LEFT, "is_": "mug", "is_not": "mug"}, InputError, "cannot both"),

@@ -3,19 +3,28 @@
 import json
 import shlex
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from showtell import Box, Memory
+from showtell import Box, Detection, Memory
 from showtell.cli.app import app
 from showtell.demo import backdrops
 from showtell.demo.scenes import Scene
 from showtell.demo.solids import Pose
 from showtell.demo.things import CACTUS, CAN, DUCK, MUG
+from showtell.engines.registry import load_engine
+from showtell.sources.pictures import read_picture
+from showtell.teaching.regions import confirmed, in_box
+from showtell.vision.regions import box_round
 from testbed.colours import write_coco
+from testbed.memories import stored_shots
+
+PETS = Path(__file__).parents[3] / "shared/data/pets"
 
 pytestmark = pytest.mark.slow
 
@@ -88,11 +97,11 @@ def run(memory, desk, tmp_path, monkeypatch):
 
 def test_is_not_spares_other_things_and_is_undone_as_the_reply_says(run, memory, desk, original):
     mug, duck = box_of(desk, MUG), box_of(desk, DUCK)
-    reply = run("correct desk.png --point {},{} --not 'blue mug'".format(*mug.centre))
+    reply = run("correct desk.png --not 'blue mug'")
     found = memory.find(desk.pixels)
     assert (at(found, mug), at(found, duck)) == ([], [DUCK.name])
     assert "is not" in run("show 'blue mug' --views")
-    run(reply.rpartition(": showtell ")[2])
+    run(reply.partition(": showtell ")[2].splitlines()[0])
     assert memory.find(desk.pixels, threshold=0) == original[1]
 
 
@@ -132,6 +141,49 @@ def test_missed_thing_is_then_found_in_another_picture_until_its_view_is_dropped
     assert memory.find(desk.pixels, threshold=0) == original[1]
 
 
+def test_no_to_a_thing_taught_by_mistake_names_that_lesson_and_how_to_forget_it(run, memory, desk):
+    cactus, later = box_of(desk, CACTUS), staged(backdrops.study(), (CACTUS, 400, 5))
+    mistake = memory.teach(MUG.name, later.pixels, box=box_of(later, CACTUS)).lesson
+    reply = run("correct desk.png --point {},{} --not 'blue mug'".format(*cactus.centre))
+    assert f'lesson {mistake} taught this very thing as "blue mug"' in reply
+    run(reply.rpartition(": showtell ")[2] + " --yes")
+    assert [one.kind for one in memory.lessons(MUG.name)] == ["import", "correction"]
+
+
+def test_answer_names_the_lesson_of_another_object_that_shows_the_thing(memory, desk):
+    mistake = memory.teach(DUCK.name, desk.pixels, box=box_of(desk, MUG)).lesson
+    moved = np.roll(desk.pixels, 9, axis=1)
+    (clash,) = memory.correct(moved, box=box_of(desk, MUG).moved(9, 0), is_=MUG.name).contradicts
+    assert (clash.name, clash.lesson.id, clash.view, clash.is_all) == (
+        DUCK.name,
+        mistake,
+        None,
+        False,
+    )
+    assert memory.correct(moved, box=box_of(desk, CACTUS), is_not=DUCK.name).contradicts == ()
+
+
+def test_click_on_a_tiny_thing_in_a_large_photo_stores_that_thing_at_full_size(memory):
+    scene = Scene(np.array(Image.fromarray(backdrops.study()).resize((3200, 2400))))
+    scene.place(CAN, 1700, 1500, 40, Pose(0, tip=14))
+    can = box_of(scene, CAN)
+    assert memory.correct(scene.pixels, point=can.centre, is_="can").box.iou(can) > 0.7
+    shot = stored_shots(memory.path)[-1]
+    assert shot.frame.pixels.shape == scene.pixels.shape
+    assert shot.views[0].mask.sum() > can.area / 2
+
+
+@pytest.mark.skipif(not PETS.exists(), reason="needs ../shared/data")
+@pytest.mark.parametrize("by", ["box", "find"])
+def test_yes_to_a_loose_box_round_a_cat_stores_no_lawn(by):
+    frame, loose = read_picture(PETS / "test/elsewhere_60.jpg"), Box(349, 179, 635, 416)
+    parts = load_engine("patches")
+    found = Detection("cat", 0.5, loose)
+    found = replace(found, mask=np.hypot(*np.mgrid[-1:1:40j, -1:1:40j]) < 1)
+    view = in_box(parts, frame, loose) if by == "box" else confirmed(parts, frame, found)
+    assert box_round(view.mask).iou(Box(386, 189, 616, 356)) > 0.85
+
+
 def test_teaching_order_changes_no_answer(tmp_path, labels, desk, original):
     with Memory(tmp_path / "other.db") as memory:
         memory.import_labels(labels[DUCK.name])
@@ -156,7 +208,7 @@ def test_after_forget_the_answers_are_those_of_a_memory_that_never_had_it(
         ("correct", "PICTURE"),
         ("correct a.jpg --point 1,2", "--missed"),
         ("correct a.jpg --point 1,2 --is a --missed a", "--missed"),
-        ("correct a.jpg --not a", "--box or --point"),
+        ("correct a.jpg --missed a", "--box or --point"),
         ("correct a.jpg --not a --point 1,2 --lesson 3", "--undo"),
         ("correct a.jpg --undo", "no picture"),
         ("forget --unnamed --view 3", "alone"),

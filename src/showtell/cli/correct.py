@@ -7,7 +7,8 @@ import typer
 
 import showtell
 from showtell.cli import hints, options
-from showtell.cli.terminal import ProgressBar, corners, say, say_json
+from showtell.cli.contradictions import offer_to_forget, records
+from showtell.cli.terminal import ProgressBar, complain, corners, say, say_json
 
 
 def correct(
@@ -47,7 +48,8 @@ def correct(
 ) -> None:
     """Put right a wrong name or a miss in one picture.
 
-    It acts at once, in other pictures too. --not and --is may be given together.
+    It acts at once, in other pictures too. --not and --is may be given together. Neither
+    needs --box or --point if just one find has that name.
     """
     if undo:
         if point or not_point or {picture, is_not, is_, missed, box} != {None}:
@@ -60,14 +62,31 @@ def correct(
         raise typer.BadParameter("give the PICTURE to correct, or --undo.")
     if (missed is None) == (is_ is None and is_not is None):
         raise typer.BadParameter("give --not NAME, --is NAME or both; or else --missed NAME.")
-    if not (box or point):
-        raise typer.BadParameter("say where, with either --box or --point.")
+    if missed is not None and not (box or point):
+        raise typer.BadParameter("say where it was missed, with either --box or --point.")
     where = hints.where(box, point, not_point)
-    with showtell.Memory(memory_path, engine=engine, model=model) as memory, ProgressBar() as bar:
-        corrected = memory.correct(
-            picture, **where, is_=is_, is_not=is_not, missed=missed, progress=bar
-        )
-    _report(corrected, as_json, own_memory=memory_path is not None)
+    with showtell.Memory(memory_path, engine=engine, model=model) as memory:
+        try:
+            with ProgressBar() as bar:
+                corrected = memory.correct(
+                    picture, **where, is_=is_, is_not=is_not, missed=missed, progress=bar
+                )
+        except showtell.AmbiguousError as error:
+            _list_choices(picture, error.choices, as_json)
+            raise typer.Exit(1) from None
+        _report(corrected, as_json, own_memory=memory_path is not None)
+        if not as_json:
+            offer_to_forget(memory, corrected.contradicts, own_memory=memory_path is not None)
+
+
+def _list_choices(picture: str, choices: list[showtell.Detection], as_json: bool) -> None:
+    lines = (f"  --box {corners(one.box)}  (score {one.score:.2f})" for one in choices)
+    opening = f'"{choices[0].name}" is found {len(choices)} times in {picture}.'
+    complain("\n".join([f"{opening} Nothing was saved. Say which, by adding one of:", *lines]))
+    if as_json:
+        boxes = ([round(edge) for edge in one.box] for one in choices)
+        scores = (round(one.score, 4) for one in choices)
+        say_json({"choices": [{"box": b, "score": s} for b, s in zip(boxes, scores, strict=True)]})
 
 
 def _undo(memory_path: Path | None, lesson: int | None, as_json: bool) -> None:
@@ -89,6 +108,7 @@ def _report(corrected: showtell.Corrected, as_json: bool, own_memory: bool) -> N
                 "is_not": corrected.is_not,
                 "new": corrected.new,
                 "sheet": corrected.sheet and str(corrected.sheet),
+                "contradicts": records(corrected.contradicts),
             }
         )
         return

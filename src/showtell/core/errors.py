@@ -1,6 +1,6 @@
 """Everything that a user can cause is one of these, with a message fit to show them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +15,18 @@ class InputError(ShowtellError):
 
 class LoginError(InputError):
     """A camera or server refused the login. Trying again may get the account locked."""
+
+
+class AmbiguousError(InputError):
+    """Several finds could be meant. Nothing was saved.
+
+    Attributes:
+        choices: their `Detection`s, best first.
+    """
+
+    def __init__(self, message: str, choices: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.choices = list(choices)
 
 
 class LessonError(ShowtellError):

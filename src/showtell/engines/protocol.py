@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import inspect
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from showtell.core.arrays import Array, Arrays
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
-from showtell.core.evidence import Role, Shot
+from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame
 from showtell.core.job import Job
 
@@ -144,6 +144,15 @@ class Engine(Protocol):
     @abstractmethod
     def detector(self, models: Sequence[Arrays], names: Sequence[str]) -> Detector:
         """Make ready to answer, from a model for each name or one for all. There is a name."""
+
+    def likeness_to(
+        self, frame: Frame, region: View, embedding: Array
+    ) -> Callable[[Arrays, int], float] | None:
+        """How like that region an encoding's nth view is, by no network; None if it cannot tell.
+
+        It is 1 for the same sight, and under 0.91 for any other thing, however similar.
+        """
+        return None
 
     def trained(self, evidence: TrainingSet, job: Job) -> Engine:
         """The engine that is to `fit` models of that evidence. Its `version` keys them."""

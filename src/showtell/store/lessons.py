@@ -61,6 +61,7 @@ def save_lesson(
     compared: Collection[ObjectInfo] = (),
     naming: tuple[str, str] | None = None,
     jpegs: Mapping[Frame, bytes] = {},
+    longest_side: int = images.LONGEST_SIDE,
 ) -> Saved:
     """Store shots whose views have names. A shot with nothing but ignored regions is left out.
 
@@ -72,6 +73,7 @@ def save_lesson(
             views has changed since, or if another has come, which may be one of the new ones.
         naming: an unnamed thing, and the new name of the lesson's that it takes.
         jpegs: for frames that were decoded from the form in which they are stored, that form.
+        longest_side: of the frames as they are stored.
     """
     with scratch_file(database) as scratch:
         packer = ShotPacker(scratch)
@@ -79,7 +81,7 @@ def save_lesson(
         for shot in shots:
             if any(view.role != Role.IGNORE for view in shot.views):
                 with database.explaining("write to"):
-                    records.append(packer.shot(shot, jpegs.get(shot.frame)))
+                    records.append(packer.shot(shot, jpegs.get(shot.frame), longest_side))
         if not records:
             raise InputError(f"{source} marks no object to learn.")
         views = Counter(v.name for record in records for v in record.views if v.role == Role.IS)
@@ -164,8 +166,10 @@ class ShotPacker:
         self._scratch = scratch
         self._spans: dict[str, tuple[int, int]] = {}
 
-    def shot(self, shot: Shot, jpeg: bytes | None = None) -> ShotRecord:
-        frame = shrink(shot.frame, images.LONGEST_SIDE)
+    def shot(
+        self, shot: Shot, jpeg: bytes | None = None, longest_side: int = images.LONGEST_SIDE
+    ) -> ShotRecord:
+        frame = shrink(shot.frame, longest_side)
         return ShotRecord(
             self._frame(frame, images.FRAME_QUALITY, jpeg),
             tuple(self._view(view, frame) for view in shot.views),

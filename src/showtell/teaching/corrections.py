@@ -5,24 +5,32 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
-from showtell.core.errors import InputError, LessonError
+from showtell.core.errors import AmbiguousError, InputError, LessonError
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.footage import Footage
 from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.core.names import checked_name
 from showtell.engines.detector_cache import DetectorCache
+from showtell.engines.protocol import Detector, Embedder, guesses_of
+from showtell.engines.registry import EngineParts
 from showtell.engines.segmenter import Hint
 from showtell.sources.kinds import PictureLike
 from showtell.sources.pictures import read_picture
 from showtell.store import catalogue
 from showtell.store.lessons import save_lesson
 from showtell.store.overruling import SAME_REGION
+from showtell.teaching.contradictions import Precedents
 from showtell.teaching.lesson import placed
 from showtell.teaching.naming import found_at, thing_named
 from showtell.teaching.outcomes import Corrected
+from showtell.teaching.regions import confirmed, in_box, pointed_at, side_to_keep, view_of
 from showtell.teaching.teach import follow_up, ready_engine
+
+_FEWEST_PIXELS = 8 * 8
+"""Nothing could be known again by a smaller view."""
 
 _MAY_BE_THERE = DEFAULT_THRESHOLD / 2
 """The lowest score of a thing kept out of the background: a near miss must not be learned as one.
@@ -71,9 +79,12 @@ def correct(
     must_be_known = remark.right if remark.missed else remark.wrong
     if must_be_known is not None and must_be_known not in known:
         raise catalogue.unknown_object(must_be_known, known)
+    if not (outline or hint) and remark.missed:
+        raise InputError("Say where it was missed: give a box round it, or a point on it.")
     frame = read_picture(picture)
     footage = Footage.of(frame)
-    source, hint = footage.source, placed(Hint(outline.box) if outline else hint, footage)
+    source, hint = footage.source, Hint(outline.box) if outline else hint
+    hint = hint and placed(hint, footage)
     engine = ready_engine(detectors)
 
     detector = detectors.current(job).detector
@@ -81,9 +92,18 @@ def correct(
     found = detector.find(frame) if detector else []
     job.report("Finding", 1, 1)
     try:
-        said = list(_said(detectors, frame, found, hint, outline, remark, job))
+        meant = _meant(found, hint, remark) if hint else _only_find(detector, frame, found, remark)
+        said = list(_said(detectors.parts(engine), detector, frame, meant, hint, outline, remark))
     except (InputError, LessonError) as error:
-        raise type(error)(f"Could not correct {source}: {error} Nothing was saved.") from error
+        error.args = (f"Could not correct {source}: {error} Nothing was saved.",)
+        raise
+
+    embedding = meant.embedding if meant else None
+    if embedding is None and isinstance(detector, Embedder):
+        embedding = detector.embed(frame, said[0].box)
+    contradicts = Precedents(detectors).against(
+        frame, said[0], embedding, remark.right, remark.wrong
+    )
 
     new = [] if remark.right is None or remark.right in known else [remark.right]
     shot = Shot(frame, (*said, *_bystanders(found, said)))
@@ -97,47 +117,78 @@ def correct(
         naming=thing_named(
             detectors.database, remark.right, found_at(said[-1].box, found), remark.wrong
         ),
+        longest_side=side_to_keep(frame, said),
     )
     sheet = follow_up(detectors, job, remark.right or remark.wrong, saved.lesson)
-    return Corrected(saved.lesson, said[-1].box, remark.right, remark.wrong, bool(new), sheet)
+    box = said[-1].box
+    return Corrected(saved.lesson, box, remark.right, remark.wrong, bool(new), sheet, contradicts)
 
 
 def _said(
-    detectors: DetectorCache,
+    parts: EngineParts,
+    detector: Detector | None,
     frame: Frame,
-    found: Sequence[Detection],
-    hint: Hint,
+    meant: Detection | None,
+    hint: Hint | None,
     outline: Detection | None,
     remark: Remark,
-    job: Job,
 ) -> Iterator[View]:
     """The remark as views: first what the region is not, then what it is."""
-    meant = _meant(found, hint, remark)
-    parts = detectors.parts(detectors.engine)
 
-    def outlined(hint: Hint) -> View:
+    def fit(box: Box) -> float:
+        guess = detector.name_box(frame, box) if detector else None
+        return guess.score if guess and guess.name == remark.right else 0
+
+    def outlined() -> View:
+        assert hint
         if outline:
-            return view_of(frame, outline)
-        if hint.box and not hint.points + hint.not_points:
-            return parts.outlined(Shot(frame, (View(hint.box),))).views[0]
-        return parts.segmenter(Footage.of(frame), job).outline(hint)
-
-    is_one_click = not hint.box and len(hint.points + hint.not_points) == 1
-    if remark.wrong is not None:
-        # The very region that misled the detector is the best counter-example.
-        if meant:
-            region = view_of(frame, meant)
-        elif not is_one_click:
-            region = outlined(hint)
+            view = view_of(frame, outline)
+        elif hint.box and not hint.points + hint.not_points:
+            view = in_box(parts, frame, hint.box)
         else:
+            view = pointed_at(parts, frame, hint, fit)
+        if (box := frame.to_pixels(view.box)).area < _FEWEST_PIXELS:
+            raise InputError(
+                f"the thing is only {box.width:.0f}x{box.height:.0f} pixels, too few to know it "
+                "by. Give a picture in which it is larger."
+            )
+        return view
+
+    is_drawn = hint is not None and bool(hint.box or len(hint.points + hint.not_points) > 1)
+    if remark.wrong is not None:
+        if not (meant or is_drawn):
             raise InputError(
                 f'no "{remark.wrong}" is found at that point. '
                 "Point inside a box that was found, or give a box."
             )
+        # The very region that misled the detector is the best counter-example.
+        region = view_of(frame, meant) if meant else outlined()
         yield replace(region, role=Role.IS_NOT, name=remark.wrong)
     if remark.right is not None:
-        region = outlined(Hint(meant.box) if meant and is_one_click else hint)
+        region = confirmed(parts, frame, meant) if meant and not is_drawn else outlined()
         yield replace(region, name=remark.right)
+
+
+def _only_find(
+    detector: Detector | None, frame: Frame, found: Sequence[Detection], remark: Remark
+) -> Detection:
+    """The one that has the name. Failing any, it may have been seen in a thorough search."""
+    name = remark.wrong or remark.right
+
+    def named(guesses: Sequence[Detection]) -> list[Detection]:
+        return [one for one in guesses if one.name == name and one.score >= DEFAULT_THRESHOLD]
+
+    finds = named(found)
+    if detector and not finds:
+        finds = named(guesses_of(detector, frame, DEFAULT_THRESHOLD, thorough=True))
+    if not finds:
+        raise InputError(f'no "{name}" is found in it. Say where, with a box or a point.')
+    if finds[1:]:
+        boxes = " or ".join(",".join(f"{edge:.0f}" for edge in one.box) for one in finds)
+        raise AmbiguousError(
+            f'"{name}" is found {len(finds)} times. Say which, by its box: {boxes}.', finds
+        )
+    return finds[0]
 
 
 def _meant(found: Sequence[Detection], hint: Hint, remark: Remark) -> Detection | None:
@@ -160,14 +211,6 @@ def _meant(found: Sequence[Detection], hint: Hint, remark: Remark) -> Detection 
 
     under = [d for d in suspects if d.box.x0 <= x <= d.box.x1 and d.box.y0 <= y <= d.box.y1]
     return max(under, key=fit, default=None)
-
-
-def view_of(frame: Frame, detection: Detection) -> View:
-    if detection.mask is None:
-        return View(detection.box)
-    height, width = frame.pixels.shape[:2]
-    in_pixels = replace(detection, box=frame.to_pixels(detection.box))
-    return View(detection.box, in_pixels.mask_in((width, height)))
 
 
 def _bystanders(found: Sequence[Detection], said: Sequence[View]) -> Iterator[View]:

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError
-from showtell.core.evidence import Shot
+from showtell.core.evidence import Shot, View
 from showtell.core.footage import Footage
 from showtell.core.frame import Frame
 from showtell.engines.segmenter import Hint, Segmenter
@@ -55,7 +55,8 @@ class Lesson:
         frame: int = 0,
     ) -> Detection:
         """What `repick` would start from in that frame, as a nameless detection. It is quick."""
-        return outline_in(self.footage, self.segmenter, read_hint(box, point, not_point, frame))
+        hint = placed(read_hint(box, point, not_point, frame), self.footage)
+        return as_detection(self.frames[frame], self.segmenter.outline(hint))
 
     def repick(
         self,
@@ -80,11 +81,10 @@ def cut_out(footage: Footage, segmenter: Segmenter, hint: Hint | None) -> Lesson
     return Lesson(kind, tuple(in_order), footage, segmenter)
 
 
-def outline_in(footage: Footage, segmenter: Segmenter, hint: Hint | None) -> Detection:
-    view = segmenter.outline(hint := placed(hint, footage))
+def as_detection(frame: Frame, view: View) -> Detection:
     if view.mask is None:
         return Detection("", 1.0, view.box)
-    x0, y0, x1, y1 = map(round, footage.moments[hint.moment].frame.to_pixels(view.box))
+    x0, y0, x1, y1 = map(round, frame.to_pixels(view.box))
     return Detection("", 1.0, view.box, view.mask[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)])
 
 

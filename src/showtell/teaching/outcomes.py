@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from showtell.core.box import Box
+from showtell.store.catalogue import LessonInfo
 
 DEFAULT_QUESTIONS = 5
 """About each object. Further answers teach much less."""
@@ -36,6 +37,23 @@ class Taught:
 
 
 @dataclass(frozen=True)
+class Contradiction:
+    """A lesson that taught as `name` the very thing which a correction says is not that.
+
+    ``forget(name, lesson.id, view=view)`` mends it.
+
+    Attributes:
+        view: the id of the one view that shows the thing, if the lesson's others do not.
+        is_all: whether nothing else shows the object, so that it would be forgotten too.
+    """
+
+    name: str
+    lesson: LessonInfo
+    view: int | None
+    is_all: bool
+
+
+@dataclass(frozen=True)
 class Corrected:
     """A saved correction.
 
@@ -46,6 +64,7 @@ class Corrected:
         is_not: the name that it has not, if that was said.
         new: whether `is_` was unknown until now.
         sheet: a picture of what was cut out; None for an answer, or if it could not be written.
+        contradicts: the lessons that say otherwise, surest first. They were left as they are.
     """
 
     lesson: int
@@ -54,6 +73,7 @@ class Corrected:
     is_not: str | None
     new: bool
     sheet: Path | None = None
+    contradicts: tuple[Contradiction, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
@@ -19,11 +19,14 @@ from showtell.core.names import checked_name
 from showtell.drawing.boxes import colour_of
 from showtell.drawing.contact_sheet import tile
 from showtell.engines.detector_cache import DetectorCache
+from showtell.engines.registry import EngineParts
 from showtell.store import catalogue
 from showtell.store.answers import save_answers
 from showtell.store.images import PackedFrame
-from showtell.teaching.corrections import Remark, view_of
+from showtell.teaching.contradictions import Precedents
+from showtell.teaching.corrections import Remark
 from showtell.teaching.outcomes import Corrected
+from showtell.teaching.regions import confirmed, view_of
 from showtell.teaching.teach import ready_engine
 
 Verdict: TypeAlias = bool | str | None
@@ -97,7 +100,7 @@ def answer(detectors: DetectorCache, question: Question, yes: bool, is_: str | N
 
 
 def save(detectors: DetectorCache, answers: Mapping[Question, bool | str]) -> list[Corrected]:
-    """A correction for each, all or none. It runs no network: the next search studies them."""
+    """A correction for each, all or none. The next search studies them, so that nobody waits."""
     database = detectors.database
     names = {one.id: one.name for one in catalogue.list_objects(database)}
     remarks = []
@@ -116,13 +119,22 @@ def save(detectors: DetectorCache, answers: Mapping[Question, bool | str]) -> li
         else:
             remarks.append(Remark.checked(None, name, None))
 
-    shots = zip(map(_shot, answers, remarks), (one.held.jpeg for one in answers), strict=True)
+    parts, precedents = detectors.parts(detectors.engine), Precedents(detectors)
+    contradicted = []
+
+    def shots() -> Iterator[tuple[Shot, bytes]]:
+        for question, remark in zip(answers, remarks, strict=True):
+            shot, embedding = _shot(parts, question, remark), question.detection.embedding
+            said = remark.right, remark.wrong
+            contradicted.append(precedents.against(shot.frame, shot.views[0], embedding, *said))
+            yield shot, question.held.jpeg
+
     known = {name: number for number, name in names.items()}
-    lessons = save_answers(database, shots, known, ready_engine(detectors))
+    lessons = save_answers(database, shots(), known, ready_engine(detectors))
     detectors.invalidate()
     return [
-        Corrected(lesson, question.box, one.right, one.wrong, one.right not in (None, *known))
-        for lesson, question, one in zip(lessons, answers, remarks, strict=True)
+        Corrected(lesson, q.box, one.right, one.wrong, one.right not in (None, *known), None, clash)
+        for lesson, q, one, clash in zip(lessons, answers, remarks, contradicted, strict=True)
     ]
 
 
@@ -132,11 +144,12 @@ def _checked(yes: bool) -> bool:
     return yes
 
 
-def _shot(question: Question, remark: Remark) -> Shot:
-    frame = question.picture
-    region = view_of(frame, question.detection)
-    said = (Role.IS_NOT, remark.wrong), (Role.IS, remark.right)
-    views = [replace(region, role=role, name=whom) for role, whom in said if whom]
+def _shot(parts: EngineParts, question: Question, remark: Remark) -> Shot:
+    frame, found, views = question.picture, question.detection, []
+    if remark.wrong:
+        views.append(replace(view_of(frame, found), role=Role.IS_NOT, name=remark.wrong))
+    if remark.right:
+        views.append(replace(confirmed(parts, frame, found), name=remark.right))
     # The person looked at one region. Anywhere else there may be a copy that nothing detected.
     # That holds under each name, since either object may be forgotten before the other.
     views += [View(Box(0, 0, *frame.size), role=Role.IGNORE, name=view.name) for view in views]

@@ -13,7 +13,7 @@ from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.errors import CancelledError, LessonError
 from showtell.core.evidence import Role
 from showtell.core.footage import Footage
-from showtell.core.job import SILENT, Job
+from showtell.core.job import Job
 from showtell.core.names import new_name
 from showtell.core.threads import worker_pool
 from showtell.engines.detector_cache import DetectorCache
@@ -23,9 +23,10 @@ from showtell.sources.footage import sample_footage
 from showtell.sources.kinds import PictureLike, SourceLike
 from showtell.sources.pictures import read_picture
 from showtell.store.lessons import save_lesson
-from showtell.teaching.lesson import Lesson, cut_out, outline_in
+from showtell.teaching.lesson import Lesson, as_detection, cut_out, placed
 from showtell.teaching.naming import thing_named
 from showtell.teaching.outcomes import Taught
+from showtell.teaching.regions import pointed_at
 from showtell.teaching.sheets import make_sheet
 
 log = logging.getLogger(__name__)
@@ -65,7 +66,9 @@ def prepare(
 
 def outline(detectors: DetectorCache, picture: PictureLike, hint: Hint | None) -> Detection:
     footage = Footage.of(read_picture(picture))
-    return outline_in(footage, detectors.parts(detectors.engine).segmenter(footage, SILENT), hint)
+    frame = footage.moments[0].frame
+    view = pointed_at(detectors.parts(detectors.engine), frame, placed(hint, footage))
+    return as_detection(frame, view)
 
 
 def teach(detectors: DetectorCache, name: str, prepared: Callable[[], Lesson], job: Job) -> Taught:

@@ -37,7 +37,7 @@ from showtell.sources.kinds import Classified, SourceLike, classify, gathered
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
-from showtell.teaching.corrections import view_of
+from showtell.teaching.regions import view_of
 from showtell.vision.resize import resize
 
 _CELLS = (64, 48)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from showtell.core.arrays import Arrays
-from showtell.core.evidence import Shot
+from showtell.core.arrays import Array, Arrays
+from showtell.core.evidence import Shot, View
+from showtell.core.frame import Frame
 from showtell.core.job import Job
 from showtell.engines.patches import encoder, features, heads, regions
 from showtell.engines.patches.detector import PatchDetector
+from showtell.engines.patches.likeness import likeness_to
 from showtell.engines.patches.object_model import Gallery
 from showtell.engines.patches.priors import load_priors
 from showtell.engines.patches.settings import PatchSettings
@@ -33,6 +35,11 @@ class PatchesEngine(Engine):
 
     def fit(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
         return heads.fit_object(encodings, self._settings)
+
+    def likeness_to(
+        self, frame: Frame, region: View, embedding: Array
+    ) -> Callable[[Arrays, int], float]:
+        return likeness_to(frame, region, embedding)
 
     def detector(self, models: Sequence[Arrays], names: Sequence[str]) -> PatchDetector:
         return PatchDetector(self._backbone, Gallery(models, self._settings), names)

@@ -51,6 +51,7 @@ REACH = 2.2  # times a body's box: a missing part lies within that
 AKIN, AS_THINGLIKE = 0.1, 0.6  # a part's lead in cosine over the far patches; share of the body's
 COMPLETION_COST = 0.2  # wholeness that a thin part may take from an outline
 FILLS_BOX = 0.5  # IoU of a user's box and its outline's, under which the outline is of a part
+STEADY = 0.5  # stability under which an outline follows its box, and no edge in the picture
 FITS_PATCHES = 0.7  # of a further piece, that lies on the patches which called for it
 SMALLEST_PART, LARGEST_HOLE = 0.1, 0.04  # of the thing: specks are noise, a handle's hole is not
 LEAST_THING, FEWEST_THING_CELLS = -0.25, 8  # under either, a click is refused
@@ -260,8 +261,13 @@ class Outliner:
         return float(np.average(self.people, weights=self.share_of(outline) + 1e-9))
 
     def _boxed(self, zoom: _Zoom, box: Box) -> Offer:
-        offered = self._offer(zoom, [], [], box)[: WHOLE + 1]
-        return max(offered, key=lambda one: one.box.iou(box) + one.stability / 4)
+        offered = self._offer(zoom, [], [], box)
+        best = max(offered[: WHOLE + 1], key=lambda one: one.box.iou(box) + one.stability / 4)
+        if best.stability >= STEADY:
+            return best
+        # A loose box is filled with the ground round the thing, which SAM then calls a part.
+        large = [one for one in offered if one.box.iou(box) > FILLS_BOX]
+        return max(large, key=lambda one: one.box.iou(box) + one.stability, default=best)
 
     def _completed(self, body: Offer, point: Point) -> list[Offer]:
         """The same with the handle, peak or head that SAM took for another thing, if it has one."""

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 import showtell
+from showtell.web.contradictions import ContradictedLesson
 from showtell.web.jobs import BackgroundJob
 from showtell.web.messages import (
     Corners,
@@ -55,6 +56,7 @@ class CorrectionRequest(PlaceRequest):
 class CorrectionReport(BaseModel):
     lesson: int = Field(description="The id by which it can be undone.")
     box: Corners
+    contradicts: list[ContradictedLesson]
 
 
 @router.post("/find", max_body_size=MOST_BYTES, openapi_extra=FILE_AS_BODY)
@@ -105,7 +107,9 @@ async def correct(
 
     with state.uploads.reading([remark.upload]) as [path]:
         corrected = await state.inference.run(work)
-    return CorrectionReport(lesson=corrected.lesson, box=corrected.box)
+    return CorrectionReport(
+        lesson=corrected.lesson, box=corrected.box, contradicts=ContradictedLesson.each(corrected)
+    )
 
 
 @router.delete("/corrections/{lesson}", status_code=204)

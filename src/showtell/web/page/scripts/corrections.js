@@ -2,6 +2,7 @@
 
 import { call, upload } from "./api.js";
 import { bytesOf } from "./cameras.js";
+import { contradiction } from "./contradictions.js";
 import { close, open, toast } from "./dialogs.js";
 import { $, focusUnlessPhone, make, quoted, typedIn } from "./dom.js";
 import { undoing } from "./edits.js";
@@ -63,10 +64,10 @@ export function correct(still, { detection, ...place }, mirrored, afterwards) {
     note.textContent = "";
     showSending(true);
     const isOfDetection = isBoxed() || editor.step.marks[0]?.isGiven;
-    let lesson;
+    let lesson, contradicts;
     try {
       sending = picture.correct(editor.step.answer ?? { box: detection.box }, remark, asSeen(guess, called(remark.is)));
-      ({ lesson } = await sending);
+      ({ lesson, contradicts } = await sending);
     } catch (error) {
       if (signal.aborted) return toast(error.message);
       note.textContent = error.message;
@@ -79,7 +80,10 @@ export function correct(still, { detection, ...place }, mirrored, afterwards) {
     signal.onabort = null;
     if (!signal.aborted) close(dialog);
     const news = remark.is ? `That is ${quoted(remark.is)}.` : `That is not ${quoted(remark.is_not)}.`;
-    toast(`${opening} ${news}`, undoing(`corrections/${lesson}`, [called(remark.is)], afterwards));
+    const undo = undoing(`corrections/${lesson}`, [called(remark.is)], afterwards);
+    const clash = contradiction(contradicts, afterwards);
+    if (clash) toast(`${opening} ${news} ${clash.text}`, undo, clash.button);
+    else toast(`${opening} ${news}`, undo);
     await afterwards?.(isOfDetection ? { object: called(remark.is) } : undefined);
   };
   $("is-right").onclick = () => say({ is: guess.name });
