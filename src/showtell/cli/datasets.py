@@ -125,7 +125,7 @@ def label(
     narrator = query.narrator(parts[0]) if query.as_json or query.as_csv else None
     with ProgressBar() as bar:
         labelled = memory.label(
-            *parts,
+            *(part.source for part in parts),
             folder=folder,
             format=format or "coco",
             interval=DEFAULT_INTERVAL if interval is None else interval,

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import showtell
 from showtell.cli import options
 from showtell.cli.hints import parse_numbers
+from showtell.sources.kinds import Classified
 
 # os.path's tests answer False where Path's raise, as for a name that is too long.
 # ruff: noqa: PTH112
@@ -72,14 +73,10 @@ class DepthPictures:
     root: Path
     pictures: frozenset[Path] = frozenset()
 
-    def among(self, parts: Sequence[Any]) -> DepthPictures:
+    def among(self, parts: Sequence[Classified]) -> DepthPictures:
         """Told of the pictures in the sources' parts."""
-        pictures: list[str] = []
-        for part in parts:
-            if isinstance(part, list):
-                pictures += part
-            elif showtell.source_kind(part) == "picture":
-                pictures.append(part)
+        pictures = [path for part in parts for path in part.paths]
+        pictures += [str(part.source) for part in parts if part.kind == "picture"]
         paths, own = set(map(_absolute, pictures)), _absolute(self.path)
         if not self.root.is_relative_to(own):  # `find . -r` comes upon the depth pictures too.
             paths = {path for path in paths if own not in path.parents}

@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperCommand
 
 import showtell
-from showtell.cli import datasets, integrations, options
+from showtell.cli import cameras, datasets, integrations, options
 from showtell.cli.depth import Depth, DepthUnit, Lens, with_depth
 from showtell.cli.narration import CsvNarrator
 from showtell.cli.query import Part, Query, open_saver, parts_of
@@ -19,6 +19,7 @@ from showtell.cli.signals import told_to_end
 from showtell.cli.terminal import advise
 from showtell.finding.result import DEFAULT_LINGER
 from showtell.integrations.cluster import LOCAL
+from showtell.sources.kinds import classify
 
 
 def find(
@@ -103,7 +104,8 @@ def find(
     """Name and box every known object.
 
     A box is x0,y0,x1,y1 in pixels of the upright, full-size picture. In footage, key frames are
-    searched and tracking fills in the rest. A camera or stream is watched until Ctrl-C.
+    searched and tracking fills in the rest. Cameras and streams are watched, all at once, until
+    Ctrl-C.
     """
     if masks and not as_json:
         raise typer.BadParameter("--masks goes with --json. To see the masks, use --save.")
@@ -124,9 +126,9 @@ def find(
     boxes = integrations.parse_zones(zones or [])
     sources = [options.source(text, topic) for text in given or [options.CAMERA]]
     sources, depth_pictures = with_depth(sources, depth, intrinsics, depth_unit)
+    parts = [part for source in sources for part in parts_of(classify(source), recursive)]
     if ray is not None:
-        _check_spreadable(sources, save)
-    parts = [part for source in sources for part in parts_of(source, recursive)]
+        _check_spreadable(parts, save)
     if events:
         parts = _footage(parts)
     query = Query(
@@ -151,7 +153,8 @@ def find(
             )
         if export:
             return datasets.label(memory, parts, query, export, format, interval, unnamed)
-        saver = stack.enter_context(open_saver(save, parts, yes, stages)) if save else None
+        drawn = [part.source for part in parts]
+        saver = stack.enter_context(open_saver(save, drawn, yes, stages)) if save else None
         tap = stack.enter_context(integrations.sensors(memory, mqtt, sources, boxes, linger, only))
         logbook = None
         if log:
@@ -163,8 +166,11 @@ def find(
             is_whole = report_on_cluster(query, memory, parts, ray, model, threads or 1)
             statuses = [0 if is_whole else 1]
         else:
-            wanted = (part for part in parts if not told_to_end.is_set())
+            in_turn, at_once = cameras.sorted_out(parts)
+            wanted = (part for part in in_turn if not told_to_end.is_set())
             statuses = [query.report(memory, part, saver, tap, logbook) for part in wanted]
+            if at_once and not told_to_end.is_set():
+                statuses += cameras.report(query, memory, at_once, saver, tap, logbook)
     if any(statuses):
         raise typer.Exit(max(statuses))
 
@@ -180,8 +186,8 @@ class FindCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def _check_spreadable(sources: list[options.Source], save: Path | None) -> None:
-    if any(showtell.source_kind(source) in options.LIVE_KINDS for source in sources):
+def _check_spreadable(parts: list[Part], save: Path | None) -> None:
+    if any(part.is_live for part in parts):
         raise typer.BadParameter("--ray takes files and folders. Name them before it.")
     if save:
         raise typer.BadParameter("--save cannot be used with --ray.")
@@ -189,11 +195,7 @@ def _check_spreadable(sources: list[options.Source], save: Path | None) -> None:
 
 def _footage(parts: list[Part]) -> list[Part]:
     """Pictures have no times, so no events."""
-    footage: list[Part] = [
-        part
-        for part in parts
-        if not isinstance(part, list) and showtell.source_kind(part) != "picture"
-    ]
+    footage = [part for part in parts if not part.paths and part.kind != "picture"]
     if not footage:
         raise typer.BadParameter("--events needs a video, a camera or a stream, not pictures.")
     if len(footage) < len(parts):

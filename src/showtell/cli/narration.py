@@ -85,9 +85,14 @@ class PictureNarrator(Narrator):
 
 
 class VideoNarrator(Narrator):
-    """What is in view whenever that changes, at most once a second, and totals at the end."""
+    """What is in view whenever that changes, at most once a second, and totals at the end.
 
-    def __init__(self) -> None:
+    Args:
+        label: starts each line, when other sources are told of at the same time.
+    """
+
+    def __init__(self, label: str = "") -> None:
+        self._label = label
         self._frames = 0
         self._frames_with: Counter[str] = Counter()
         self._last_told: Counter[str] | None = None
@@ -96,7 +101,7 @@ class VideoNarrator(Narrator):
     def tell(self, result: showtell.Result) -> None:
         if result.error is not None:
             return
-        if not self._frames:
+        if not (self._frames or self._label):
             say(result.source)
         in_view = Counter(found.name for found in result.detections)
         self._frames += 1
@@ -113,14 +118,14 @@ class VideoNarrator(Narrator):
                 )
                 for name, n in sorted(in_view.items())
             ]
-            say(f"  {clock(result.time)}  {', '.join(names) or 'nothing'}")
+            say(f"{self._label}  {clock(result.time)}  {', '.join(names) or 'nothing'}")
 
     def finish(self) -> None:
         total = counted(self._frames, "frame")
         for name, frames in self._frames_with.most_common():
-            say(f'  Found "{name}" in {frames:,} of {total}.')
+            say(f'{self._label}  Found "{name}" in {frames:,} of {total}.')
         if self._frames and not self._frames_with:
-            say(f"  Found nothing in {total}.")
+            say(f"{self._label}  Found nothing in {total}.")
 
 
 class EventNarrator(Narrator):

@@ -84,8 +84,10 @@ def from_environment(text: str) -> str:
     """For ``env:NAME``, that variable's value, which no process list or shell history shows."""
     if not text.startswith("env:"):
         return text
-    if not (value := os.environ.get(text.removeprefix("env:"))):
-        raise typer.BadParameter("the environment variable named after env: is empty or not set.")
+    if not (value := os.environ.get(name := text.removeprefix("env:"))):
+        # Anything else may be the secret itself, as after env:$CAMERA.
+        name = name if re.fullmatch(r"[A-Za-z_]\w*", name) else "named after env:"
+        raise typer.BadParameter(f"the environment variable {name} is empty or not set.")
     terminal.keep_secret([value])
     return value
 

@@ -19,14 +19,17 @@ from showtell.cli.narration import (
     VideoNarrator,
 )
 from showtell.cli.terminal import ProgressBar, advise, complain, confirm, counted
+from showtell.sources import folders
+from showtell.sources.kinds import Classified, SourceLike
 
-Part = options.Source | list[str]
+Part = Classified
 """A source, or a run of pictures from a folder."""
+Tap = Callable[[showtell.Result], showtell.Result]
 
 
-def parts_of(source: options.Source, recursive: bool) -> list[Part]:
+def parts_of(source: Classified, recursive: bool) -> list[Part]:
     try:
-        return showtell.source_parts(source, recursive=recursive)
+        return folders.parts_of(source, recursive)
     except showtell.InputError:  # It gets its error line when its turn comes.
         return [source]
 
@@ -53,47 +56,39 @@ class Query:
         memory: showtell.Memory,
         part: Part,
         saver: showtell.DrawingSaver | None = None,
-        tap: Callable[[showtell.Result], showtell.Result] = lambda result: result,
+        tap: Tap = lambda result: result,
         logbook: showtell.Logbook | None = None,
     ) -> int:
         """Print and draw one part's results. Returns the exit status that they call for."""
-        is_live = showtell.source_kind(part) in options.LIVE_KINDS
-        narrator = self.narrator(part)
-        status = 0
+        teller = Teller(self.narrator(part), saver, tap, logbook)
         if saver:
-            saver.begin(part)
+            saver.begin(part.source)
         try:
             with closing(self._watch(memory, part)) as results:
                 for number, (result, failure) in enumerate(results):
-                    tap(result)
-                    # A stream's outage is no failure, and has had its warning.
-                    if result.error is not None and (failure or not is_live):
-                        status = options.exit_status(failure) if failure else 1
-                        complain(result.error)
-                    elif number == 0 and is_live:
+                    if number == 0 and part.is_live and not failure:
                         advise("Watching. Press Ctrl-C to stop.")
-                    if saver:
-                        saver.add(result)
-                    logged = logbook.add(result) if logbook else None
-                    if logged is not None and isinstance(narrator, EventNarrator):
-                        narrator.tell_events(logged)
-                    else:
-                        narrator.tell(result)
+                    # A stream's outage is no failure, and has had its warning.
+                    if result.error is not None and (failure or not part.is_live):
+                        teller.status = options.exit_status(failure) if failure else 1
+                        complain(result.error)
+                    teller.add(result)
         except KeyboardInterrupt:
-            if not is_live:  # a live source has no other end
+            if not part.is_live:  # a live source has no other end
                 raise
-        narrator.finish()
-        return status
+        teller.narrator.finish()
+        return teller.status
 
-    def narrator(self, part: Part) -> Narrator:
-        kind = showtell.source_kind(part)
+    def narrator(self, part: Part, among_others: bool = False) -> Narrator:
         if self.linger is not None:
-            return EventNarrator(self.linger, self.as_json, self.masks, kind in options.LIVE_KINDS)
+            return EventNarrator(self.linger, self.as_json, self.masks, part.is_live)
         if self.as_csv:
             return CsvNarrator(self.depth_columns)
         if self.as_json:
             return JsonNarrator(self.masks)
-        return PictureNarrator() if kind in ("picture", "folder") else VideoNarrator()
+        if part.kind in ("picture", "folder"):
+            return PictureNarrator()
+        return VideoNarrator(part.label if among_others else "")
 
     def _watch(
         self, memory: showtell.Memory, part: Part
@@ -102,7 +97,7 @@ class Query:
         next_frame, time = 0, 0.0
         with ProgressBar() as bar:
             results = memory.watch(
-                part,
+                part.source,
                 threshold=self.threshold,
                 only=self.only,
                 thorough=self.thorough,
@@ -117,13 +112,33 @@ class Query:
                         next_frame, time = result.frame + 1, result.time
                         yield self.depth.add_to(result) if self.depth else result, None
             except showtell.InputError as error:
-                label = showtell.source_label(part)
-                yield showtell.Result(label, next_frame, time, [], error=str(error)), error
+                yield showtell.Result(part.label, next_frame, time, [], error=str(error)), error
+
+
+@dataclass
+class Teller:
+    """Hands each of one part's results to all that asked for them."""
+
+    narrator: Narrator
+    saver: showtell.DrawingSaver | None
+    tap: Tap
+    logbook: showtell.Logbook | None
+    status: int = 0
+
+    def add(self, result: showtell.Result) -> None:
+        self.tap(result)
+        if self.saver:
+            self.saver.add(result)
+        logged = self.logbook.add(result) if self.logbook else None
+        if logged is not None and isinstance(self.narrator, EventNarrator):
+            self.narrator.tell_events(logged)
+        else:
+            self.narrator.tell(result)
 
 
 @contextmanager
 def open_saver(
-    target: Path, sources: Sequence[Part], yes: bool, stages: bool
+    target: Path, sources: Sequence[SourceLike], yes: bool, stages: bool
 ) -> Iterator[showtell.DrawingSaver]:
     """Asks before the work if any file would be replaced, and says what it saved at any end."""
     saver = showtell.DrawingSaver(target, sources, replace=True, stages=stages)

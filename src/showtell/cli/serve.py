@@ -144,5 +144,7 @@ class ServeCommand(TyperCommand):
 
 def _value(key: str, entry: Entry) -> object:
     if key in _PATHS:  # A service is seldom started in the folder of its file.
+        if "://" in entry.text():
+            raise entry.fault("it must be a path, not an address.")
         return str(entry.file.parent / os.path.expanduser(entry.text()))  # noqa: PTH111
     return {"allow_host": entry.texts, "no_browser": entry.flag}.get(key, entry.text)()

@@ -17,6 +17,7 @@ from showtell.cli import terminal
 from showtell.cli.query import Part, Query
 from showtell.cli.terminal import ProgressBar
 from showtell.integrations import cluster
+from showtell.sources.kinds import classify
 
 _PICTURES_A_TASK = 16
 """Enough to be worth opening the memory for, and few enough to keep every worker busy."""
@@ -79,15 +80,14 @@ def report_on_cluster(
 
 
 def _split(part: Part) -> list[Part]:
-    if not isinstance(part, list):
-        return [part]
-    return [part[at : at + _PICTURES_A_TASK] for at in range(0, len(part), _PICTURES_A_TASK)]
+    starts = range(0, len(part.paths), _PICTURES_A_TASK)
+    return [classify(part.paths[at : at + _PICTURES_A_TASK]) for at in starts] or [part]
 
 
 def _given_up(query: Query, task: Part) -> Printed:
     narrator = query.narrator(task)
     with _captured() as (out, err):
-        for path in map(str, task if isinstance(task, list) else [task]):
+        for path in task.paths or [task.label]:
             error = f"Could not search {path}: every worker that tried it died."
             terminal.complain(error)
             narrator.tell(showtell.Result(path, 0, 0.0, [], error=error))

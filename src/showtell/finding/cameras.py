@@ -50,6 +50,7 @@ class WatchedCamera:
     Attributes:
         label: its address, never with a password.
         presence: what is in its view.
+        failure: what has stopped it for good, if anything has.
     """
 
     def __init__(
@@ -71,6 +72,7 @@ class WatchedCamera:
         self._logbook = None
         if keeps_history:
             self._logbook = Logbook(detectors.database, name, {}, settings.linger, settings.only)
+        self.failure: InputError | None = None
         self._follower: Follower | None = None
         self._health = Health("connecting", datetime.now(UTC))
         self._last = Result(self.label, -1, 0.0, [])
@@ -139,9 +141,10 @@ class WatchedCamera:
                         self._take(frame)
             except CancelledError:
                 return
-            except LoginError as error:
+            except InputError as error:  # The feed keeps to itself whatever may pass.
                 log.error("%s It is not tried again until showtell is started again.", error)
-                self._take(Unreadable(self.label, str(error)), "refused")
+                self.failure = error
+                self._take(Unreadable(self.label, str(error)))
                 return
             except Exception as error:  # Nobody would notice a camera's thread that had died.
                 self._recover(error)
@@ -157,7 +160,7 @@ class WatchedCamera:
             self._take(Unreadable(self.label, problem))
         self._stop.wait(_RECOVERY_SECONDS)
 
-    def _take(self, frame: Frame | Unreadable, failure: CameraState = "down") -> None:
+    def _take(self, frame: Frame | Unreadable) -> None:
         with self._working:
             if self._stop.is_set():
                 return
@@ -169,8 +172,7 @@ class WatchedCamera:
             events = self.presence.update(result)
             if self._logbook:
                 events = self._logbook.add(result)
-            seeing: CameraState = "live" if self.presence.available else "dark"
-            self._publish(result, failure if result.error else seeing)
+            self._publish(result)
             if self._listener:
                 self._listener(self, result, events)
 
@@ -200,7 +202,10 @@ class WatchedCamera:
             finally:
                 self._drawing.release()
 
-    def _publish(self, result: Result, state: CameraState) -> None:
+    def _publish(self, result: Result) -> None:
+        state: CameraState = "live" if self.presence.available else "dark"
+        if result.error:
+            state = "refused" if isinstance(self.failure, LoginError) else "down"
         detail = result.error and result.error.replace(self.label, "the camera")
         since = self._health.since if state == self._health.state else datetime.now(UTC)
         with self._changed:

@@ -6,6 +6,7 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 
 from av import FFmpegError
@@ -79,6 +80,13 @@ class DrawingSaver(Closable):
                 self._current = destination
                 return
         raise ValueError(f"{given.label} is not among the sources still to be saved.")
+
+    def beside(self, source: SourceLike) -> DrawingSaver:
+        """One that has begun on that source, to be used at the same time as others and closed."""
+        other = copy(self)  # It shares what is waiting and what is written.
+        other._video = None
+        other.begin(source)
+        return other
 
     def add(self, result: Result) -> None:
         """Draw and write one result. One that has no picture, being an error, is passed over."""

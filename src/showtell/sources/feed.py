@@ -63,6 +63,12 @@ def feed(source: Classified, stop: threading.Event) -> Generator[Frame | Unreada
             stop.wait(SNAPSHOT_SECONDS)
 
 
+def is_endless(source: Classified) -> bool:
+    """Whether an address is a stream's rather than a file's, which only opening it tells."""
+    with open_source(source) as opened:
+        return isinstance(opened, LiveSource)
+
+
 def _opening(source: Classified, job: Job) -> Generator[Frame | Unreadable, None, None]:
     with open_source(source, job) as opened:
         if isinstance(opened, LiveSource):

@@ -1,0 +1,101 @@
+"""``find`` with several addresses, on the colour engine."""
+
+import _thread
+import json
+import threading
+
+import av
+import pytest
+from typer.testing import CliRunner
+
+from showtell.cli import narration
+from showtell.cli.app import app
+from testbed.colours import BLUE, RED, picture
+from testbed.servers import LoopbackCamera
+from testbed.web import until
+
+
+@pytest.fixture
+def rooms(memory, monkeypatch):
+    monkeypatch.delenv("http_proxy", raising=False)
+    memory.teach("mug", picture(RED))
+    memory.teach("pen", picture(BLUE))
+    with LoopbackCamera(picture(RED)) as hall, LoopbackCamera(picture(None, BLUE)) as kitchen:
+        yield hall, kitchen
+
+
+@pytest.fixture
+def find(memory, tmp_path, monkeypatch):
+    """Runs it, and presses Ctrl-C once `enough` likes what it has said."""
+    monkeypatch.chdir(tmp_path)
+    said = []
+    monkeypatch.setattr(narration, "say", said.append)
+    monkeypatch.setattr(narration, "say_json", lambda record: said.append(json.dumps(record)))
+
+    def run(*words, enough=None, status=0):
+        def press():
+            until(lambda: enough("\n".join(said)))
+            _thread.interrupt_main()
+
+        if enough:
+            threading.Thread(target=press, daemon=True).start()
+        done = CliRunner().invoke(app, ["find", *words, "--memory", str(memory.path)])
+        assert done.exit_code == status, done.output
+        assert "secret" not in done.output + "".join(said)
+        return said
+
+    return run
+
+
+def both(said):
+    return "mug" in said and "pen" in said
+
+
+def label(camera):
+    return camera.address.replace("me:secret", "***")
+
+
+def test_every_live_source_is_watched_logged_and_saved(find, rooms, memory, tmp_path):
+    said = find(*(one.address for one in rooms), "--log", "--save", "out", enough=both)
+    for camera, name in zip(rooms, ("mug", "pen"), strict=True):
+        own = [line for line in said if line.startswith(label(camera))]
+        assert own[0].endswith(name) and f'Found "{name}" in' in own[-1]
+        assert [stay.source for stay in memory.where(name)] == [label(camera)]
+    videos = list((tmp_path / "out").iterdir())
+    assert len(videos) == 2
+    for path in videos:
+        with av.open(str(path)) as video:
+            assert next(video.decode(video=0))
+
+
+def test_source_that_is_down_at_the_start_joins_the_others(find, rooms):
+    hall, kitchen = rooms
+    hall.status = 503
+
+    def enough(said):
+        if "error" in said:
+            hall.status = 200
+        return both(said)
+
+    find(hall.address, kitchen.address, "--json", "--events", enough=enough)
+
+
+def test_refused_login_is_tried_once_and_sets_the_exit_status(find, rooms):
+    hall, kitchen = rooms
+    hall.status = 403
+    said = find(hall.address, kitchen.address, "--json", enough=lambda s: "pen" in s, status=3)
+    assert "refused" in json.loads(said[0])["error"]
+    assert hall.requests == 1
+
+
+def test_it_ends_by_itself_if_no_source_can_be_opened(find, rooms):
+    for camera in rooms:
+        camera.status = 503
+    assert len(find(*(one.address for one in rooms), "--json", status=1)) == 2
+
+
+def test_addresses_of_files_are_still_searched_in_turn(find, rooms):
+    for camera in rooms:
+        camera.is_snapshot = True
+    said = find(*(one.address for one in rooms), "--json")
+    assert [json.loads(line)["source"] for line in said] == list(map(label, rooms))
