@@ -20,7 +20,7 @@ from showtell.core.errors import (
     UnknownObjectError,
     needs_extra,
 )
-from showtell.core.events import Event, Stay
+from showtell.core.events import Event, Reading, Stay
 from showtell.core.frame import Frame
 from showtell.core.threads import limit_threads
 from showtell.datasets.outcomes import Exported, Imported, Labelled, LabelledFrame
@@ -86,6 +86,7 @@ __all__ = [
     "ObjectInfo",
     "Presence",
     "Question",
+    "Reading",
     "Recording",
     "Recount",
     "Result",

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from showtell.finding.camera_settings import CameraSettings
     from showtell.finding.cameras import Cameras, Listener
     from showtell.finding.history import Logbook
+    from showtell.finding.presence import Presence
     from showtell.finding.watch import Follower
     from showtell.sources.depth_maps import DepthLike, IntrinsicsLike
     from showtell.sources.kinds import PictureLike, SourceLike
@@ -68,6 +69,7 @@ class Memory(Closable):
         self._database = Database(memory_path(path))
         self._database.check()
         self._database.erase_leftovers()
+        self._database.tidy()
         self._detectors = DetectorCache(
             self._database, engine, None if model is None else Path(model)
         )
@@ -444,6 +446,8 @@ class Memory(Closable):
         zones: Mapping[str, tuple[float, float, float, float]] | None = None,
         linger: float = DEFAULT_LINGER,
         only: str | Iterable[str] | None = None,
+        identity: str | None = None,
+        log: bool = True,
     ) -> Logbook:
         """Keep a history: add each result of `watch` or a `Follower` to this, and close it.
 
@@ -452,10 +456,35 @@ class Memory(Closable):
             zones: names for parts of its picture, each ``x0, y0, x1, y1``.
             linger: seconds for which a thing's place must be seen empty before it has left.
             only: what the search was given, so that other things are not taken to be gone.
+            identity: what tells a live source from all others, in place of its address.
+            log: if false, nothing is written.
         """
         from showtell.finding.history import Logbook
 
-        return Logbook(self._database, place, zones or {}, linger, only)
+        return Logbook(self._database, place, zones or {}, linger, only, identity, log)
+
+    def presence(
+        self,
+        source: str | int,
+        *,
+        place: str | None = None,
+        zones: Mapping[str, tuple[float, float, float, float]] | None = None,
+        linger: float = DEFAULT_LINGER,
+        only: str | Iterable[str] | None = None,
+        identity: str | None = None,
+        log: bool = False,
+    ) -> Presence:
+        """What is in one source, heeding answers and renames. Update it with each result.
+
+        Close it. The other arguments are those of `logbook`.
+
+        Args:
+            source: its address, number or path, or any name for frames that are pushed.
+        """
+        from showtell.finding.history import Logbook
+
+        logbook = Logbook(self._database, place, zones or {}, linger, only, identity, log)
+        return logbook.presence(source, closes_logbook=True)
 
     def where(self, name: str | None = None, *, limit: int | None = None) -> list[Stay]:
         """An object's last stay in each logged source, newest first.
@@ -470,11 +499,36 @@ class Memory(Closable):
         """The logged events, or one object's, oldest first. With a `limit`, the newest so many."""
         return queries.events(self._database, name, since, limit)
 
-    def stay_picture(self, stay: int) -> Image:
-        """A stay's last frame, with the thing boxed. Raises `UnknownObjectError` if it has none."""
+    def stays(
+        self,
+        name: str,
+        *,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        limit: int | None = None,
+    ) -> list[Stay]:
+        """An object's logged stays, or those that reach into that time, newest first."""
+        return queries.stays(self._database, name, since, until, limit)
+
+    def stay_picture(self, stay: int, *, close_up: bool = False) -> Image:
+        """A stay's last frame, with the thing boxed. Raises `UnknownObjectError` if it has none.
+
+        Args:
+            close_up: only the thing and its surroundings, finer, and with nothing drawn.
+        """
         from showtell.finding.history import picture_of_stay
 
-        return picture_of_stay(self._database, stay)
+        return picture_of_stay(self._database, stay, close_up)
+
+    def deny(self, stay: int) -> Corrected:
+        """Say that a stay was no sighting of its object. That is a no on the stay's picture.
+
+        Like any no, it takes the sighting out of `where`, `history` and the sensors, until
+        `undo_correction`. Raises `UnknownObjectError` if the stay has no picture.
+        """
+        from showtell.teaching.denials import deny
+
+        return deny(self._detectors, stay)
 
     def clear_history(self, name: str | None = None) -> None:
         """Erase for good the whole history, or one object's, with its pictures."""

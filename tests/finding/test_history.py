@@ -14,8 +14,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from showtell import Box, Detection, Frame, Presence, Result, UnknownObjectError
-from showtell.finding import history
-from showtell.store.history import queries, writer
+from showtell.store.history import pictures, queries, writer
 from testbed.colours import RIGHT
 from testbed.memories import log, sighting, sql
 from testbed.web import until
@@ -67,7 +66,7 @@ def test_where_gives_the_last_frame_that_it_was_really_in(run, memory):
 def test_events_without_a_log_are_as_they_were_and_a_second_pass_adds_nothing(run, memory):
     write_clip("hall.mp4", 7, errand)
     plain = run("find", "hall.mp4", "--events", "--linger", "1", "--json")
-    for path in "hall.mp4", "./hall.mp4":
+    for path in "./hall.mp4", "hall.mp4":
         run("find", path, "--log", "--linger", "1")
     assert [line for line in run("history", "--json") if line["event"] != "moved"] == plain
     assert len(plain) == 2 and [stay.status for stay in memory.where("mug")] == ["left"]
@@ -121,7 +120,7 @@ def test_picture_is_the_loggers_own_and_small_even_for_noise(memory):
             logbook.add(replace(sighting("mug", time, RIGHT), picture=Frame.of(noise)))
         noise[:] = 0
     [(size,)] = sql(memory.path, "SELECT length(jpeg) FROM stay_pictures")
-    assert size <= history.MOST_PICTURE_BYTES
+    assert size <= pictures.MOST_PICTURE_BYTES
     assert np.mean(memory.stay_picture(memory.where("mug")[0].id)) > 100
 
 

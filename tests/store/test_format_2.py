@@ -29,8 +29,9 @@ def format_of(path):
 
 
 def evidence(path):
-    tables = "settings objects lessons images frames shots views cached_studies cached_portraits"
-    return [sql(path, f"SELECT * FROM {table}") for table in tables.split()]
+    tables = "objects lessons images frames shots views cached_studies cached_portraits"
+    settings = "settings WHERE name NOT LIKE 'history%'"
+    return [sql(path, f"SELECT * FROM {table}") for table in (settings, *tables.split())]
 
 
 def test_first_logging_upgrades_it_and_changes_nothing_that_it_knew(old, path):

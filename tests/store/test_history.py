@@ -1,6 +1,7 @@
 """The history's bounds, its erasing, and its life beside other writers."""
 
 import sqlite3
+import time as time_module
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -132,7 +133,7 @@ def test_locked_memory_holds_up_no_frame_and_loses_no_event(memory, monkeypatch)
         with locked(memory.path, "EXCLUSIVE"):
             for time in range(20):
                 assert logbook.add(sighting(None if time % 2 else "mug", time))
-            until(lambda: logbook._writer._batch)
+            time_module.sleep(0.05)
         until(lambda: kinds(memory) == ["appeared", "left"] * 10)
 
 

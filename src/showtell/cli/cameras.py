@@ -94,7 +94,9 @@ def report(
                     settings[name] = _settings(query, part)
             if name not in settings and isinstance(opening, showtell.InputError):
                 complain(str(opening))
-                teller.add(showtell.Result(part.label, 0, 0.0, [], error=str(opening)))
+                teller.add(
+                    showtell.Result(part.label, 0, 0.0, [], error=str(opening), origin=part.origin)
+                )
                 teller.status = options.exit_status(opening)
         cameras = stack.enter_context(memory.cameras(settings, on_result=tell))
         advise("Watching. Press Ctrl-C to stop.")

@@ -190,7 +190,7 @@ def parse_time(text: str, now: datetime) -> datetime:
         if of_day := re.fullmatch(r"([0-9]{1,2}):([0-9]{2})", text):
             moment = datetime.combine(now, time(int(of_day[1]), int(of_day[2])))
             return moment - timedelta(days=moment > now)
-        return datetime.fromisoformat(text).astimezone()
+        return datetime.fromisoformat(text)
     raise typer.BadParameter(
         f"{text!r} is not a time such as 90m, 2h, 7d, today, 14:00 or 2027-01-31T14:00.",
         param_hint="--since",

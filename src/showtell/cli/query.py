@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import showtell
@@ -112,7 +112,8 @@ class Query:
                         next_frame, time = result.frame + 1, result.time
                         yield self.depth.add_to(result) if self.depth else result, None
             except showtell.InputError as error:
-                yield showtell.Result(part.label, next_frame, time, [], error=str(error)), error
+                failed = showtell.Result(part.label, next_frame, time, [], error=str(error))
+                yield replace(failed, origin=part.origin), error
 
 
 @dataclass

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from showtell.core.detection import Detection
 
@@ -79,3 +79,17 @@ class Stay:
     def present(self) -> bool:
         """Whether it was still there when its source was last looked at."""
         return self.status in ("in view", "unwatched")
+
+
+class Reading(NamedTuple):
+    """What a sensor says of one object.
+
+    Attributes:
+        present: None until it has been looked for, as when it was just taught.
+        stay: its last sighting that nobody has denied, since the source was opened.
+        is_doubtful: it was looked for only in infrared, where it may just go unrecognised.
+    """
+
+    present: bool | None
+    stay: Stay | None = None
+    is_doubtful: bool = False

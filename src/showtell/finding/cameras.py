@@ -22,7 +22,6 @@ from showtell.core.names import new_name
 from showtell.engines.detector_cache import DetectorCache
 from showtell.finding.camera_settings import CameraSettings, CameraState, Health
 from showtell.finding.history import Logbook
-from showtell.finding.presence import Presence
 from showtell.finding.result import Result
 from showtell.finding.search import Search
 from showtell.finding.watch import Follower
@@ -68,10 +67,10 @@ class WatchedCamera:
         self._detectors, self._listener, self._stop = detectors, listener, stop
         self._areas, self._areas_read_at = read_areas(detectors.database, name), monotonic()
         self._applied: tuple[Areas | None, tuple[int, int]] | None = None
-        self.presence = Presence(settings.linger, moves=True)
-        self._logbook = None
-        if keeps_history:
-            self._logbook = Logbook(detectors.database, name, {}, settings.linger, settings.only)
+        self._logbook = Logbook(
+            detectors.database, name, {}, settings.linger, settings.only, name, keeps_history
+        )
+        self.presence = self._logbook.presence(settings.source)
         self.failure: InputError | None = None
         self._follower: Follower | None = None
         self._health = Health("connecting", datetime.now(UTC))
@@ -169,9 +168,8 @@ class WatchedCamera:
             else:
                 last = self._last
                 result = Result(self.label, last.frame + 1, last.time, [], error=frame.error)
+            result = replace(result, origin=self._source.origin)
             events = self.presence.update(result)
-            if self._logbook:
-                events = self._logbook.add(result)
             self._publish(result)
             if self._listener:
                 self._listener(self, result, events)
@@ -218,8 +216,7 @@ class WatchedCamera:
         with self._working:
             if self._follower:
                 self._follower.close()
-            if self._logbook:
-                self._logbook.close()
+            self._logbook.close()
 
 
 class Cameras(Closable, Mapping[str, WatchedCamera]):

@@ -3,239 +3,115 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
-from functools import cached_property
-from time import monotonic
-from typing import NamedTuple
+import threading
+from collections.abc import Iterable
 
 from PIL import Image
 
-from showtell.core.box import Box
 from showtell.core.closable import Closable
-from showtell.core.detection import Detection
-from showtell.core.events import Clock, Event, Status, Stay
-from showtell.core.frame import Frame
+from showtell.core.events import Event
 from showtell.core.names import listed_names, new_name, storable
-from showtell.drawing.boxes import draw, jpeg_of
-from showtell.finding.presence import Presence, checked_zone
+from showtell.drawing.boxes import draw
+from showtell.finding.heeding import Listener
+from showtell.finding.journal import Journal, Origin
+from showtell.finding.presence import Presence, Zones, checked_zones
 from showtell.finding.result import Result
 from showtell.sources.dates import file_date
-from showtell.sources.kinds import source_kind
-from showtell.sources.picture_files import DAMAGE
-from showtell.store import images
+from showtell.sources.kinds import classify, source_kind
 from showtell.store.database import Database
-from showtell.store.history import queries
-from showtell.store.history.writer import Absence, HistoryWriter, Note
-from showtell.vision.resize import shrink
+from showtell.store.history import pictures, queries
+from showtell.store.history.writer import HistoryWriter
 
 # os.path's tests answer False where Path's raise, as for an address that is too long for a name.
 # ruff: noqa: PTH110
-
-_PICTURE_SIDE, _PICTURE_QUALITY = 640, 70
-MOST_PICTURE_BYTES = 40_000
-_SETTLING = 3.0
-"""Seconds of good picture after which what an earlier run left in view is gone, if not found."""
-_RESTING = 0.7
-"""The IoU with its first box over which a thing has not been picked up yet."""
 
 
 class Logbook(Closable):
     """Takes results in order, and keeps their events in the memory. Get one from `Memory.logbook`.
 
-    Sources may follow one another, and live ones may take turns. Add from one thread at a time.
+    It has a `Presence` for each source. Files may follow one another, and live sources take turns.
     """
 
     def __init__(
         self,
         database: Database,
         place: str | None,
-        zones: Mapping[str, tuple[float, float, float, float]],
+        zones: Zones,
         linger: float,
         only: str | Iterable[str] | None,
+        identity: str | None = None,
+        log: bool = True,
     ) -> None:
         Presence(linger)  # Refuses a wrong time now, not at the first frame.
-        self._options = LogOptions(
-            None if place is None else new_name(place),
-            {new_name(name): checked_zone(box) for name, box in zones.items()},
-            linger,
-            listed_names(only),
-        )
-        database.check_writable()
-        self._writer = HistoryWriter(database)
-        self._logs: dict[str, SourceLog] = {}
-        self._is_closed = False
+        self._place = None if place is None else new_name(place)
+        self._zones, self._linger, self._only = checked_zones(zones), linger, listed_names(only)
+        self._identity = identity
+        if log:
+            database.check_writable()
+        self._writer, self._listener = HistoryWriter(database) if log else None, Listener(database)
+        self._presences: dict[str, Presence] = {}
+        self._lock, self._is_closed = threading.RLock(), False
+
+    def presence(self, source: str | int, *, closes_logbook: bool = False) -> Presence:
+        """The one that this source's results go to. Give its address, number or path."""
+        given = classify(source)
+        return self._presence(given.label, given.origin, closes_logbook)
 
     def add(self, result: Result) -> list[Event]:
         """The events that the next result settles. This never waits for the memory's file."""
-        if self._is_closed:
-            raise ValueError("This logbook is closed.")
-        for source, log in list(self._logs.items()):
-            if log.is_ended_by(result):
-                self._logs.pop(source).end()
-        if result.source not in self._logs:
-            self._logs[result.source] = SourceLog(result.source, self._options, self._writer)
-        return self._logs[result.source].add(result)
+        with self._lock:
+            for key, presence in list(self._presences.items()):
+                if presence.is_ended_by(result):
+                    self._presences.pop(key).close()
+            # A result that its caller has made, as for an outage, says only how it is shown.
+            alike = [one for one in self._presences.values() if one.source == result.source]
+            is_meant = len(alike) == 1 and not result.origin
+            presence = alike[0] if is_meant else self._presence(result.source, result.origin)
+        return presence.update(result)
 
     def close(self) -> None:
-        """Write all that is still waiting. Raises `StoreError` if that cannot be done."""
-        self._is_closed = True
-        while self._logs:
-            self._logs.popitem()[1].end()
-        self._writer.close()
+        """Write all that is still waiting. Raises `StoreError` if that cannot be done.
+
+        Then it can be called again.
+        """
+        with self._lock:
+            self._is_closed = True
+            self._listener.close()
+            while self._presences:
+                self._presences.popitem()[1].close()
+            if self._writer:
+                self._writer.close()
+
+    def _presence(self, label: str, origin: str, closes_logbook: bool = False) -> Presence:
+        with self._lock:
+            if self._is_closed:
+                raise ValueError("This logbook is closed.")
+            if (key := origin or label) not in self._presences:
+                journal = Journal(self._origin(label, key), self._writer)
+                on_close = self.close if closes_logbook else None
+                presence = Presence(self._linger, moves=True, journal=journal, on_close=on_close)
+                presence.set_zones(self._zones)
+                if journal.origin.began is None:  # A file's events are the same on every run.
+                    self._listener.add(presence)
+                self._presences[key] = presence
+            return self._presences[key]
+
+    def _origin(self, label: str, origin: str) -> Origin:
+        if self._identity is None and os.path.exists(label):
+            kind = source_kind(label)
+            keys = [storable(os.path.realpath(label))]
+            date = file_date(label, kind)
+            return Origin(label, keys, self._place, self._only, *date, kind == "picture")
+        # The label alone is what format 2 knew a source by.
+        known_as = [*([] if self._identity is None else [f"\n{self._identity}"]), origin, label]
+        keys = [storable(f"{one}\n{self._place or ''}") for one in dict.fromkeys(known_as)]
+        return Origin(label, keys, self._place, self._only)
 
 
-class LogOptions(NamedTuple):
-    place: str | None
-    zones: dict[str, Box]
-    linger: float
-    only: list[str] | None
-
-    def zone_of(self, found: Detection | None) -> str | None:
-        """The smallest that holds it, so that a table may lie inside a room."""
-        names = [name for name, box in self.zones.items() if found and box.holds(found.box.centre)]
-        return min(names, key=lambda name: self.zones[name].area, default=None)
-
-
-class SeenFrame:
-    """A frame in which things were really there. Most are replaced before they are encoded."""
-
-    def __init__(self, result: Result, at: datetime, logged: float) -> None:
-        self.frame, self.time, self.at, self.logged = result.frame, result.time, at, logged
-        picture = result.picture  # The caller may draw on it, or fill it with the next.
-        self._picture = picture and Frame(picture.pixels.copy(), picture.size)
-
-    def picture_of(self, found: Detection) -> tuple[Box, bytes] | None:
-        if self._picture is None:
-            return None
-        small, jpeg = self._encoded
-        return small.to_pixels(found.box), jpeg
-
-    @cached_property
-    def _encoded(self) -> tuple[Frame, bytes]:
-        assert self._picture
-        small = shrink(self._picture, _PICTURE_SIDE)
-        while len(jpeg := jpeg_of(small.pixels, _PICTURE_QUALITY)) > MOST_PICTURE_BYTES:
-            small = shrink(self._picture, max(small.pixels.shape) * 7 // 8)
-        return small, jpeg
-
-
-@dataclass
-class OpenStay:
-    """`resting` is the last sighting in the place of the first, and `last` the last anywhere."""
-
-    first_box: Box
-    first_time: float
-    first_at: datetime
-    resting: tuple[SeenFrame, Detection]
-    last: tuple[SeenFrame, Detection]
-    token: object = field(default_factory=object)
-
-
-class SourceLog:
-    """One photo, one pass over a video, or one run of a camera."""
-
-    def __init__(self, source: str, options: LogOptions, writer: HistoryWriter) -> None:
-        self._source, self._options, self._writer = source, options, writer
-        self._clock: Clock = "live"
-        self._began, self._is_photo = datetime.now(UTC), False
-        self._key = storable(f"{source}\n{options.place or ''}")
-        if os.path.exists(source):
-            kind = source_kind(source)
-            self._began, self._clock = file_date(source, kind)
-            self._key = storable(os.path.realpath(source))
-            self._is_photo = kind == "picture"
-        self._presence = Presence(options.linger, moves=True)
-        self._stays: dict[str, OpenStay] = {}
-        self._frame, self._beat_at = -1, monotonic()
-        self._good_since: float | None = None
-        self._has_worked = self._is_settled = False
-
-    def is_ended_by(self, result: Result) -> bool:
-        is_next = result.source == self._source and result.frame > self._frame
-        return self._clock != "live" and (self._is_photo or not is_next)
-
-    def add(self, result: Result) -> list[Event]:
-        now = datetime.now(UTC)
-        at = now if self._clock == "live" else self._began
-        if self._clock == "taken" and not self._is_photo:
-            at += timedelta(seconds=result.time)
-        self._frame = result.frame
-        self._has_worked |= result.error is None
-        place, zone_of = self._options.place, self._options.zone_of
-        events = [
-            replace(event, at=at, clock=self._clock, place=place, zone=zone_of(event.detection))
-            for event in self._presence.update(result)
-        ]
-        seen = [
-            f for f in self._presence.present.values() if any(f is d for d in result.detections)
-        ]
-        if seen:
-            self._see(SeenFrame(result, at, now.timestamp()), seen, events)
-        for event in events:
-            if event.kind == "left" and event.name:
-                stay = self._stays.pop(event.name)
-                self._note(stay, stay.last, "left", event)
-            elif event.name is None and self._has_worked:  # Else it may be a mistyped name.
-                self._writer.put(Note(self._key, now.timestamp(), event))
-        self._settle(result)
-        return events
-
-    def end(self) -> None:
-        for stay in self._stays.values():
-            self._note(stay, stay.last, "unwatched")
-
-    def _see(self, frame: SeenFrame, seen: list[Detection], events: list[Event]) -> None:
-        is_beat = monotonic() - self._beat_at >= queries.HEARTBEAT
-        if is_beat:
-            self._beat_at = monotonic()
-        arrivals = {event.name: event for event in events}
-        for found in seen:
-            stay, sighting = self._stays.get(found.name), (frame, found)
-            if stay is None or found.name in arrivals:
-                if stay:
-                    self._note(stay, stay.resting, "moved")
-                stay = OpenStay(found.box, frame.time, frame.at, sighting, sighting)
-                self._stays[found.name] = stay
-            stay.last = sighting
-            if found.box.iou(stay.first_box) > _RESTING:
-                stay.resting = sighting
-            if is_beat or found.name in arrivals:
-                self._note(stay, sighting, "in view", arrivals.get(found.name))
-
-    def _note(
-        self,
-        stay: OpenStay,
-        sighting: tuple[SeenFrame, Detection],
-        status: Status,
-        event: Event | None = None,
-    ) -> None:
-        seen, found = sighting
-        row = Stay(
-            *(self._source, seen.frame, seen.time, found, seen.at, self._clock),
-            *(stay.first_time, stay.first_at, status),
-            place=self._options.place,
-            zone=self._options.zone_of(found),
-        )
-        self._writer.put(
-            Note(self._key, seen.logged, event, row, stay.token, seen.picture_of(found))
-        )
-
-    def _settle(self, result: Result) -> None:
-        if not self._presence.available or self._presence.is_grey:
-            self._good_since = None
-        elif not self._is_settled:
-            self._good_since = result.time if self._good_since is None else self._good_since
-            if self._is_photo or result.time - self._good_since >= _SETTLING:
-                self._is_settled = True
-                self._writer.put(Absence(self._key, self._began.timestamp(), self._options.only))
-
-
-def picture_of_stay(database: Database, number: int) -> Image.Image:
-    stay, box, jpeg = queries.picture(database, number)
-    try:
-        pixels = images.decode_pixels(jpeg)
-    except (*DAMAGE, TypeError):
-        raise database.damaged("a picture in its history cannot be read") from None
-    return Image.fromarray(draw(Frame.of(pixels), [replace(stay.detection, box=box)]))
+def picture_of_stay(database: Database, number: int, close_up: bool) -> Image.Image:
+    stay, picture, _ = queries.picture(database, number)
+    with pictures.decoding(database):
+        if close_up:
+            return Image.fromarray(pictures.close_up_of(picture))
+        frame, found = pictures.restored(picture._replace(close_up=None, mask=None), stay.detection)
+    return Image.fromarray(draw(frame, [found]))

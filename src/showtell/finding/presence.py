@@ -1,209 +1,50 @@
-"""From a result for every frame to the few events that a robot or a home wants to hear of."""
+"""What is there: the one state from which a source's events, rows and sensors all follow."""
 
 from __future__ import annotations
 
 import math
-from collections import deque
-from functools import cached_property
-from typing import NamedTuple
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from time import monotonic
+from typing import TypeAlias
 
-import cv2
-import numpy as np
-
-from showtell.core.arrays import Array, Mask
 from showtell.core.box import Box
+from showtell.core.closable import Closable
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError
-from showtell.core.events import Event, EventKind
-from showtell.core.frame import Frame
-from showtell.finding.camera_shift import camera_shift
-from showtell.finding.lighting import Exposure, Lighting, keeps_its_edges
+from showtell.core.events import Event, EventKind, Reading
+from showtell.core.names import new_name
+from showtell.finding.heeding import Knowledge, Objections
+from showtell.finding.journal import Journal, Step
 from showtell.finding.result import DEFAULT_LINGER, Result
-from showtell.vision.colour import is_grey
-from showtell.vision.thumbnail import Thumbnail, correlation
+from showtell.finding.visits import Glimpse, Portrait, SeenFrame, Visit
+from showtell.finding.whereabouts import STOOD_STILL, ReducedFrame, Whereabouts
+from showtell.store.history import queries
+from showtell.store.history.answers import Trace, is_denied, shares
 
-_CHANGED = 20
-"""Levels by which a pixel differs when it shows something else, exposure allowed for."""
-_SURROUNDINGS = 1.6
-_COVERED = 0.5
-"""The share of the surroundings that must have changed. A hand that takes the thing does less."""
-_NEW_VIEW = 0.7
-"""The share of the whole picture that changes when the camera is turned."""
-_LONGEST_COVER = 60.0
-"""Seconds after which whatever covers the place is furniture, and the object is not in view."""
-_SETTLING = 1.0
-"""Seconds: how long before its last sighting a place was undisturbed, and how long exposure
-takes to settle after a change to infrared."""
-_STOOD_STILL = 0.5
-_SAME_LOOK = 0.6
-_AT_REST, _ELSEWHERE = 0.8, 0.2
-"""IoUs: with a second ago, of a thing that is put down; with its old place, of one that moved."""
+Zones: TypeAlias = Mapping[str, tuple[float, float, float, float]]
 
-
-class ReducedFrame:
-    """One frame, reduced only as far as it is asked about."""
-
-    def __init__(self, frame: Frame) -> None:
-        self._frame = frame
-        step = max(1, max(frame.pixels.shape) // 64)
-        self._sample = frame.pixels[::step, ::step]
-
-    @cached_property
-    def thumbnail(self) -> Thumbnail:
-        return Thumbnail(self._frame)
-
-    @cached_property
-    def is_grey(self) -> bool:
-        return is_grey(self._sample)
-
-    @cached_property
-    def lighting(self) -> Lighting:
-        return Lighting(self._frame.pixels)
-
-
-class _Sighting(NamedTuple):
-    thumbnail: Thumbnail
-    box: Box
-    is_grey: bool
-    lighting: Lighting
-
-
-class Whereabouts:
-    """Follows one name from its appearing to its leaving.
-
-    Attributes:
-        detection: the last sighting, which was at `seen_at`.
-    """
-
-    def __init__(self, detection: Detection, scene: ReducedFrame | None, now: float) -> None:
-        self._earlier: deque[_Sighting] = deque(maxlen=2)
-        self._best_light = Exposure(0, math.inf)
-        self._home, self._view_at_home = detection.box, scene and scene.thumbnail
-        self._rest = detection.box, now
-        self.see(detection, scene, now)
-
-    def see(self, detection: Detection, scene: ReducedFrame | None, now: float) -> None:
-        self.detection, self.seen_at = detection, now
-        self._by_night: Thumbnail | None = None
-        self._grey_since: float | None = None
-        self.interrupt()
-        last = self._earlier[-1].thumbnail.time if self._earlier else -math.inf
-        if scene and not 0 <= now - last < _SETTLING:
-            lighting = scene.lighting
-            self._earlier.append(_Sighting(scene.thumbnail, detection.box, scene.is_grey, lighting))
-            self._best_light = self._best_light.best_with(lighting.light)
-
-    def is_in_darkness(self, scene: ReducedFrame) -> bool:
-        """Whether the picture has gone dark since it was seen, at once or by degrees."""
-        return bool(self._earlier) and (
-            scene.lighting.has_gone_dark(self._earlier[0].lighting)
-            or (scene.lighting.shows_nothing and self._is_dim(scene))
-        )
-
-    def has_moved(self, scene: ReducedFrame | None) -> bool:
-        """True once, when it has come to rest in another place and the camera has not turned."""
-        box, now = self.detection.box, self.seen_at
-        if box.iou(self._rest[0]) < _AT_REST or now < self._rest[1]:
-            self._rest = box, now
-        if box.iou(self._home) >= _ELSEWHERE:
-            if self._earlier and self._earlier[-1].box.iou(self._home) >= _AT_REST:
-                self._view_at_home = self._earlier[-1].thumbnail  # The light changes by the hour.
-            return False
-        if now - self._rest[1] < _SETTLING:
-            return False
-        before, after = self._view_at_home, scene and scene.thumbnail
-        self._home, self._view_at_home = box, after
-        return not (before and after) or camera_shift(before, after) is not None
-
-    def interrupt(self) -> None:
-        """The place cannot be seen now, so it must be seen empty all over again."""
-        self._empty_since: float | None = None
-        self._covered_since: float | None = None
-
-    def miss(self, scene: ReducedFrame | None, now: float, seen_elsewhere: bool) -> float:
-        """For how many seconds the place has now been seen empty; -1 if it is not."""
-        if scene and self._earlier and not seen_elsewhere and self._may_be_there(scene, now):
-            self._empty_since = None
-            return -1
-        if self._empty_since is None or now < self._empty_since:
-            self._empty_since = now
-        return now - self._empty_since
-
-    def _is_dim(self, scene: ReducedFrame) -> bool:
-        return scene.lighting.light.is_poorer_than(self._best_light)
-
-    def _may_be_there(self, scene: ReducedFrame, now: float) -> bool:
-        before, box, was_grey, lighting = self._earlier[0]
-        if box.iou(self.detection.box) < _STOOD_STILL or before.size != scene.thumbnail.size:
-            return False  # It was carried off, or the camera turned away.
-        box, current = self.detection.box, scene.thumbnail
-        place = box.scaled(1 / current.size[0], 1 / current.size[1])
-        if scene.lighting.has_gone_dark(lighting, place) or (
-            self._is_dim(scene) and keeps_its_edges(self.detection, before, current)
-        ):
-            return True
-        is_night = scene.is_grey and not was_grey
-        if is_night:
-            # Neither the engine nor the look by day can be trusted, so the first by night is.
-            self._grey_since = now if self._grey_since is None else self._grey_since
-            if self._by_night is None or now - self._grey_since < _SETTLING:
-                self._by_night = current if _may_show(box, before, current) else None
-            if self._by_night is None:
-                return False
-            before = self._by_night
-        shift = camera_shift(before, current)
-        if shift is None:
-            return False
-        if is_night and correlation(before.template(box), current.template(box)) >= _SAME_LOOK:
-            self._covered_since = None
-            return True
-        if not _is_covered(box, before, current, shift):
-            return False
-        # Not reset by a glimpse of the empty place, or comings and goings would hold it for ever.
-        self._covered_since = now if self._covered_since is None else self._covered_since
-        return now - self._covered_since < _LONGEST_COVER
-
-
-def _may_show(box: Box, by_day: Thumbnail, grey: Thumbnail) -> bool:
-    """Whether a grey picture is the same view in infrared, and no bare wall that it turned to."""
-    look = grey.template(box.grown(_SURROUNDINGS))
-    is_bare = correlation(look, np.zeros_like(look)) >= _SAME_LOOK
-    return not is_bare and camera_shift(by_day, grey) is not None
-
-
-def _is_covered(box: Box, before: Thumbnail, now: Thumbnail, shift: Array) -> bool:
-    """Taking a thing away changes its box alone. What hides it changes the surroundings too."""
-    then = before.blurred.astype(np.float32)
-    height, width = then.shape[:2]
-    current = cv2.warpAffine(
-        now.blurred.astype(np.float32),
-        shift * (1, 1, width / now.grey.shape[1]),
-        (width, height),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    exposure = float(np.median((current[::4, ::4] + 1) / (then[::4, ::4] + 1)))
-    changed = cv2.absdiff(current, then * exposure).max(axis=2) > _CHANGED
-    ring = _filled(box.grown(_SURROUNDINGS), now.size, changed) & ~_filled(box, now.size, changed)
-    return bool(ring.any() and changed[ring].mean() > _COVERED and changed.mean() < _NEW_VIEW)
-
-
-def _filled(box: Box, size: tuple[int, int], like: Array) -> Mask:
-    height, width = like.shape
-    small = box.scaled(width / size[0], height / size[1])
-    return Detection("", 0, small).mask_in((width, height))
-
-
+SETTLING_SECONDS = 3.0
+"""How long the picture must have been good before not finding a thing means that it is absent."""
+SILENCE_SECONDS = 10.0
+"""With no result for this long, the camera or the search has stalled."""
 _DARK_SECONDS = 1.0
 """Shorter darkness is a passing coat, or a camera changing over to infrared."""
+_VISITS_KEPT = 6
+"""Of each object, for its sensor to fall back on when the later ones are denied."""
 
 
-class Presence:
+class Presence(Closable):
     """Which objects are there, by name, given one source's results in order.
 
     An object has left once its place has been seen empty for `linger` seconds. Time does not
     count while something covers the place, while it is dark or the source has dropped, or
-    while the place looks unchanged in failing light or in infrared.
+    while the place looks unchanged in failing light, in infrared, or before it has been searched.
+
+    One from `Memory.presence` also dates its events, heeds answers and renames, and may keep the
+    history. Update it from one thread at a time. Any thread may ask it anything.
 
     Args:
         linger: those seconds.
@@ -225,21 +66,68 @@ class Presence:
         zone: tuple[float, float, float, float] | None = None,
         *,
         moves: bool = False,
+        journal: Journal | None = None,
+        on_close: Callable[[], None] | None = None,
     ) -> None:
         if not 0 <= linger < math.inf:
             raise InputError(f"The time to linger must be 0 or more seconds, not {linger}.")
         self._linger, self._moves = linger, moves
         self._zone = None if zone is None else checked_zone(zone)
-        self._places: dict[str, Whereabouts] = {}
+        self._journal, self._on_close = journal or Journal(), on_close
+        self._lock, self._is_closed = threading.RLock(), False
+
+        # Each object, in the whole picture (None) and in each zone. The first has an open visit.
+        self._places: dict[tuple[str, str | None], Whereabouts] = {}
+        self._visits: dict[str, deque[Visit]] = defaultdict(lambda: deque(maxlen=_VISITS_KEPT))
+        self._untold: list[tuple[EventKind, Detection, float]] = []
+
+        self._last: Step | None = None
+        self._scene: ReducedFrame | None = None
         self._last_seen: Whereabouts | None = None
         self._available = True
-        self._scene: ReducedFrame | None = None
         self._dark_since: float | None = None
+        self._good_since: float | None = None
+        self._searching_since: float | None = None
+        self._has_searched = self._has_searched_in_colour = self._is_searched = False
+        self._beat_at = monotonic()
+
+        self._known: Knowledge | None = None
+        self._new_names: set[str] = set()
+        self._objections = Objections(linger)
+
+    @property
+    def source(self) -> str:
+        return self._journal.origin.label
+
+    @property
+    def place(self) -> str | None:
+        return self._journal.origin.place
+
+    @property
+    def only(self) -> list[str] | None:
+        return self._journal.origin.only
+
+    @property
+    def is_logged(self) -> bool:
+        return self._journal.is_written
+
+    @property
+    def zones(self) -> dict[str, Box]:
+        return dict(self._journal.zones)
+
+    def set_zones(self, zones: Zones) -> None:
+        """Names for parts of the picture, in place of the earlier ones."""
+        checked = checked_zones(zones)
+        with self._lock:
+            kept = {None, *(name for name, _ in checked.items() & self._journal.zones.items())}
+            self._places = {key: one for key, one in self._places.items() if key[1] in kept}
+            self._journal.zones = checked
 
     @property
     def present(self) -> dict[str, Detection]:
         """The last sighting of each object that has appeared and not left, by name."""
-        return {name: place.detection for name, place in self._places.items()}
+        with self._lock:
+            return {visit.name: visit.last.found for visit in self._open_visits()}
 
     @property
     def available(self) -> bool:
@@ -249,63 +137,304 @@ class Presence:
     @property
     def is_grey(self) -> bool:
         """Whether the last picture had no colour, as when a camera has changed to infrared."""
-        return self._scene is not None and self._scene.is_grey
+        return bool((scene := self._scene) and scene.is_grey)
+
+    @property
+    def is_watching(self) -> bool:
+        """Whether good pictures are coming, and have been for long enough to go by."""
+        with self._lock:
+            if self._last is None or self._good_since is None or self._is_closed:
+                return False
+            is_steady = self._last.result.time - self._good_since >= SETTLING_SECONDS
+            return is_steady and monotonic() - self._last.when.ticks <= SILENCE_SECONDS
+
+    def reading(self, thing: str | int, zone: str | None = None) -> Reading:
+        """What a sensor says of the object with that name or `ObjectInfo.id`, or of a zone."""
+        with self._lock:
+            name = self._name_of(thing)
+            if name is None or (self.only is not None and name not in self.only):
+                return Reading(None)
+            visits = self._visits.get(name) or ()
+            sightings = (
+                (visit, visit.last if zone is None else visit.in_zones.get(zone))
+                for visit in reversed(visits)
+                if not visit.is_denied
+            )
+            stay = next((self._journal.stay(visit, one) for visit, one in sightings if one), None)
+            if (name, zone) in self._places:
+                return Reading(True, stay)
+            if visits:
+                return Reading(False, stay)
+            if not self._has_searched or name in self._new_names:
+                return Reading(None)
+            return Reading(False, is_doubtful=not self._has_searched_in_colour)
+
+    def picture(self, thing: str | int) -> bytes | None:
+        """The JPEG of the `reading`'s stay."""
+        with self._lock:
+            visits = self._visits.get(self._name_of(thing) or "") or ()
+            portrait = next((v.last.portrait for v in reversed(visits) if not v.is_denied), None)
+        return portrait.picture().jpeg if portrait else None
 
     def update(self, result: Result) -> list[Event]:
-        """What the next result changes. One with an `error` says that the source has dropped."""
-        scene = self._scene = ReducedFrame(result.picture) if result.picture else None
-        if result.error is not None:
-            return self._go_blind(result, at_once=True)
-        if scene and not result.detections and self._is_dark(scene):
-            return self._go_blind(result, at_once=False)
-        events = [] if self._available else [_event("available", result)]
-        self._available, self._dark_since = True, None
+        """What the next result changes. One with an `error` says that the source has dropped.
 
-        best: dict[str, Detection] = {}
-        real = [found for found in result.detections if not found.coasting]
-        for found in sorted(real, key=self._rank):
-            if self._zone is None or self._zone.holds(found.box.centre):
-                best.setdefault(found.name, found)
-        elsewhere = {found.name for found in real}
-        coasting = {found.name for found in result.detections} - elsewhere
-        coasting |= set(result.unplaced)
-        for name, place in list(self._places.items()):
-            if name in best:
-                place.see(best.pop(name), scene, result.time)
-                if self._moves and place.has_moved(scene):
-                    events.append(_event("moved", result, place))
-            elif (
-                place.miss(scene, result.time, name in elsewhere) >= self._linger
-                and name not in coasting
-            ):
-                events.append(_event("left", result, self._places.pop(name)))
-        for name, found in best.items():
-            self._places[name] = Whereabouts(found, scene, result.time)
-            events.append(_event("appeared", result, self._places[name]))
-        self._last_seen = max(
-            self._places.values(), key=lambda place: place.seen_at, default=self._last_seen
-        )
-        return events
+        This never waits for the memory's file.
+        """
+        with self._lock:
+            if self._is_closed:
+                raise ValueError("This presence is closed.")
+            last, step = self._last, self._journal.step(result)
+            scene = ReducedFrame(result.picture) if result.picture else None
+            self._last, self._scene = step, scene
+            if last and result.time < last.result.time:
+                self._good_since = self._searching_since = self._dark_since = None
+            elif last and step.when.ticks - last.when.ticks > SILENCE_SECONDS:
+                self._good_since = None
+            for untold in self._untold:
+                self._journal.tell(step, *untold)
+            self._untold = []
+            if result.error is not None:
+                self._go_blind(step, at_once=True)
+            elif scene and not result.detections and self._is_dark(scene):
+                self._go_blind(step, at_once=False)
+            else:
+                self._look(step)
+        return step.events
+
+    def close(self) -> None:
+        """Write all that is still waiting. Raises `StoreError` if that cannot be done."""
+        with self._lock:
+            if not self._is_closed:
+                self._is_closed = True
+                for visit in self._open_visits():
+                    visit.end("unwatched")
+                    self._journal.note(visit)
+                self._journal.note_pass(self._last, is_final=True)
+        if self._on_close:
+            self._on_close()
+
+    def is_ended_by(self, result: Result) -> bool:
+        """Whether that is of another file, or of another pass over this one."""
+        origin = self._journal.origin
+        if origin.began is None or self._last is None:
+            return False
+        is_next = result.source == self.source and result.frame > self._last.result.frame
+        return origin.is_photo or not is_next
+
+    # Seeing
 
     def _is_dark(self, scene: ReducedFrame) -> bool:
         if self._last_seen is None:
             return scene.lighting.shows_nothing
         return self._last_seen.is_in_darkness(scene)
 
-    def _rank(self, found: Detection) -> tuple[bool, float]:
-        """Of copies, the one that has been followed so far comes first, whatever their scores."""
-        place = self._places.get(found.name)
-        return not place or place.detection.box.iou(found.box) < _STOOD_STILL, -found.score
-
-    def _go_blind(self, result: Result, at_once: bool) -> list[Event]:
+    def _go_blind(self, step: Step, at_once: bool) -> None:
         for place in self._places.values():
             place.interrupt()
         if self._dark_since is None:
-            self._dark_since = result.time
-        if self._available and (at_once or result.time - self._dark_since >= _DARK_SECONDS):
-            self._available = False
-            return [_event("unavailable", result)]
-        return []
+            self._dark_since = step.result.time
+        if self._available and (at_once or step.result.time - self._dark_since >= _DARK_SECONDS):
+            self._available, self._good_since, self._searching_since = False, None, None
+            for visit in self._open_visits():
+                visit.status = "unwatched"
+                self._journal.note(visit)
+            self._journal.tell_of_source(step, "unavailable")
+
+    def _look(self, step: Step) -> None:
+        if not self._available:
+            self._journal.tell_of_source(step, "available")
+        self._available, self._dark_since = True, None
+        found = self._objections.heeded(step.result)
+        changes = self._follow(step, found, None, self._zone)
+        for zone, box in self._journal.zones.items():
+            self._follow(step, found, zone, box)
+        self._keep_visits(step, found, changes)
+        self._last_seen = max(
+            self._places.values(), key=lambda place: place.seen_at, default=self._last_seen
+        )
+        self._settle(step)
+
+    def _follow(
+        self, step: Step, detections: Sequence[Detection], zone: str | None, area: Box | None
+    ) -> dict[str, EventKind]:
+        """Bring the places in one zone up to date. Returns what has happened there, by name."""
+        result, scene = step.result, self._scene
+        places = {name: place for (name, its), place in self._places.items() if its == zone}
+
+        def rank(found: Detection) -> tuple[bool, float]:
+            """Of copies, the one that has been followed so far leads, whatever their scores."""
+            place = places.get(found.name)
+            return not place or place.detection.box.iou(found.box) < STOOD_STILL, -found.score
+
+        best: dict[str, Detection] = {}
+        real = [found for found in detections if not found.coasting]
+        for found in sorted(real, key=rank):
+            if area is None or area.holds(found.box.centre):
+                best.setdefault(found.name, found)
+        elsewhere = {found.name for found in real}
+        coasting = ({found.name for found in detections} - elsewhere) | set(result.unplaced)
+        changes: dict[str, EventKind] = {}
+        for name, place in places.items():
+            if name in best:
+                place.see(best.pop(name), scene, result.time)
+                if self._moves and zone is None and place.has_moved(scene):
+                    changes[name] = "moved"
+                continue
+            empty_for = place.miss(scene, result.time, name in elsewhere, not result.sweeping)
+            if empty_for >= self._linger and name not in coasting:
+                del self._places[name, zone]
+                changes[name] = "left"
+        for name, found in best.items():
+            self._places[name, zone] = Whereabouts(found, scene, result.time)
+            changes[name] = "appeared"
+        return changes
+
+    def _keep_visits(
+        self, step: Step, detections: Sequence[Detection], changes: Mapping[str, EventKind]
+    ) -> None:
+        result = step.result
+        seen = {
+            key: Glimpse(place.detection, result.frame, result.time, step.at, step.when)
+            for key, place in self._places.items()
+            if any(place.detection is found for found in detections)
+        }
+        sightings = self._portrayed(result, {n: one for (n, z), one in seen.items() if z is None})
+        journal, is_beat = self._journal, step.when.ticks - self._beat_at >= queries.HEARTBEAT
+        if is_beat or changes:
+            journal.note_pass(step)
+        if is_beat:
+            self._beat_at = step.when.ticks
+        for name, kind in changes.items():
+            visits = self._visits[name]
+            if kind == "moved":
+                visits[-1].end("moved")
+                journal.note(visits[-1])
+            if kind == "left":
+                visits[-1].end("left")
+            else:
+                visits.append(Visit.begun_by(sightings.pop(name)))
+            journal.tell_of_visit(step, kind, visits[-1])
+        for name, sighting in sightings.items():
+            visit = self._visits[name][-1]
+            visit.see(sighting)
+            if is_beat or visit.status != "in view":
+                visit.status = "in view"
+                self._journal.note(visit)
+        for (name, zone), sighting in seen.items():
+            if zone is not None and self._visits.get(name):
+                self._visits[name][-1].in_zones[zone] = sighting
+
+    def _portrayed(self, result: Result, sightings: dict[str, Glimpse]) -> dict[str, Glimpse]:
+        """All get a new picture or none does, so that they hold one frame between them."""
+        if not self._journal.is_dated or result.picture is None:
+            return sightings
+        kept = {v.name: v.last.portrait for v in self._open_visits() if v.last.portrait}
+        if not all(n in kept and kept[n].shows(s.found, s.time) for n, s in sightings.items()):
+            seen = SeenFrame(result.picture, result.time)
+            kept = {name: Portrait(seen, one.found) for name, one in sightings.items()}
+        return {name: one._replace(portrait=kept[name]) for name, one in sightings.items()}
+
+    def _settle(self, step: Step) -> None:
+        """Once all of a good picture has been searched, what was not found is not there."""
+        result, origin = step.result, self._journal.origin
+        if self._good_since is None:
+            self._good_since = result.time
+        if self._is_searched:
+            return
+        if self._searching_since is None:
+            self._searching_since = result.time
+        is_long = result.time - self._searching_since >= SETTLING_SECONDS
+        if result.sweeping or not (is_long or origin.is_photo):
+            return
+        self._has_searched, self._new_names = True, set()
+        if self.is_grey:
+            self._searching_since = None
+            return
+        self._has_searched_in_colour = self._is_searched = True
+        self._journal.note_absence()
+
+    # Heeding the memory
+
+    def heed(self, known: Knowledge) -> None:
+        """Take what the memory says now. A `Listener` has linked its answers with the `traces`."""
+        with self._lock:
+            if self._is_closed:
+                return
+            before, self._known = self._known, known
+            if before and before is not known:
+                self._rename(before.names, known.names)
+                # The engine may now find other things than it did.
+                self._is_searched, self._searching_since = False, None
+            self._objections.answers = known.answers
+            for visits in self._visits.values():
+                for visit in visits:
+                    about = (one for one in known.answers if one.view in visit.answers)
+                    visit.is_denied = bool(visit.answers) and is_denied(visit.name, about)
+            for visit in self._open_visits():
+                if visit.is_denied:
+                    self._drop(visit)
+                    self._objections.mute(visit)
+
+    def traces(self) -> list[tuple[Visit, Trace]]:
+        """Each visit that has a picture, as answers are compared with it."""
+        with self._lock:
+            return [
+                (visit, self._trace(visit, portrait))
+                for visits in self._visits.values()
+                for visit in visits
+                if (portrait := visit.last.portrait)
+            ]
+
+    def _trace(self, visit: Visit, portrait: Portrait) -> Trace:
+        route = visit.route or [(visit.last.time, portrait.box)]
+        place = shares(portrait.box, portrait.size)
+        stay = self._journal.stay(visit, visit.last)
+        return Trace(stay, route, place, portrait.size, portrait.picture)
+
+    def _rename(self, before: Mapping[int, str], names: Mapping[int, str]) -> None:
+        renamed = {old: names.get(key) for key, old in before.items() if names.get(key) != old}
+        self._new_names |= {name for key, name in names.items() if key not in before}
+        self._objections.rename(renamed, names.values())
+        for visit in self._open_visits():
+            new = renamed.get(visit.name, visit.name)
+            if new is None or (new not in renamed and new != visit.name and self._visits.get(new)):
+                self._drop(visit)  # Forgotten, or found under its new name already.
+            elif new != visit.name:
+                found, time = visit.last.found, visit.last.time
+                self._untold += [
+                    ("left", found, time),
+                    ("appeared", replace(found, name=new), time),
+                ]
+        moving = {new: self._visits.pop(old) for old, new in renamed.items() if old in self._visits}
+        for new, visits in moving.items():
+            if new is not None:
+                for visit in visits:
+                    visit.name = new
+                visits.extend(self._visits.get(new, ()))
+                self._visits[new] = visits
+        self._places = {
+            (new, zone): place
+            for (name, zone), place in self._places.items()
+            if (new := renamed.get(name, name))
+        }
+
+    def _drop(self, visit: Visit) -> None:
+        """End a visit that was no sighting of that object. Its row is left for an undo."""
+        self._untold.append(("left", visit.last.found, visit.last.time))
+        self._places = {key: one for key, one in self._places.items() if key[0] != visit.name}
+        visit.end("unwatched")
+        self._journal.note(visit)
+
+    def _name_of(self, thing: str | int) -> str | None:
+        """None if it is no object's, as far as has been heard."""
+        names = self._known.names if self._known else {}
+        if isinstance(thing, int):
+            return names.get(thing)
+        return thing if self._known is None or thing in names.values() else None
+
+    def _open_visits(self) -> list[Visit]:
+        return [visits[-1] for visits in self._visits.values() if not visits[-1].is_over]
 
 
 def checked_zone(zone: tuple[float, float, float, float]) -> Box:
@@ -314,6 +443,5 @@ def checked_zone(zone: tuple[float, float, float, float]) -> Box:
     return Box(*zone)
 
 
-def _event(kind: EventKind, result: Result, place: Whereabouts | None = None) -> Event:
-    found, seen_at = (place.detection, place.seen_at) if place else (None, None)
-    return Event(kind, result.source, result.frame, result.time, found, seen_at, result.error)
+def checked_zones(zones: Zones) -> dict[str, Box]:
+    return {new_name(name): checked_zone(box) for name, box in zones.items()}

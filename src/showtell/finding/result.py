@@ -34,6 +34,8 @@ class Result:
         error: why it could not be read.
         near_misses: up to two weak guesses at objects that were not found, each with a `shortfall`.
         unplaced: in footage, the names that the engine last found and tracking has since lost.
+        sweeping: small things may be there that have not been looked for yet.
+        origin: tells live sources apart that are shown alike, without holding their secrets.
     """
 
     source: str
@@ -44,6 +46,8 @@ class Result:
     error: str | None = None
     near_misses: list[Detection] = field(default_factory=list, repr=False, compare=False)
     unplaced: list[str] = field(default_factory=list, repr=False, compare=False)
+    sweeping: bool = field(default=False, repr=False, compare=False)
+    origin: str = field(default="", repr=False, compare=False)
 
     def to_supervision(self, names: Iterable[str] | None = None) -> Detections:
         """As ``supervision.Detections``, with masks and track numbers where there are any.

@@ -157,7 +157,7 @@ def watch(
             with closing(_watch_one(search, part, every_frame, key_frame_rate, job)) as results:
                 for result in results:
                     frame, time = result.frame + 1, result.time
-                    yield located(result)
+                    yield located(replace(result, origin=part.origin))
         except InputError as error:
             if part is whole:
                 raise

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 
@@ -16,6 +17,11 @@ _HARMLESS_SETTING = re.compile(
 )
 # Some recorders and clouds give each stream a random key, or a UUID, as a part of its path.
 _KEY = re.compile(r"[A-Za-z0-9]{16,}|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}")
+_PASSWORDS = re.compile(
+    r"^([^:/@]*):.*@|(?<![a-z])(?:pass(?:w(?:or)?d)?|pwd?|loginpas)=[^&;/]*", re.I | re.S
+)
+_ROUNDS, _DIGEST_BYTES = 100_000, 4
+"""Slow and short, so that a digest is no way to guess what it stands for."""
 
 
 def split_address(text: str) -> tuple[str, str] | None:
@@ -46,6 +52,24 @@ def masked(text: str) -> str:
     path = host + slash + _KEY.sub(lambda key: key[0] if _is_wordy(key[0]) else HIDDEN, path)
     settings = "&".join(_masked_setting(setting) for setting in query.split("&") if setting)
     return start + (f"{HIDDEN}@" if at else "") + path + mark + settings
+
+
+def identity_of(address: str) -> str:
+    """The masked address, and a digest that tells it from others that are masked alike.
+
+    A new password leaves it as it was.
+
+    Example:
+        >>> a, b, c = (f"rtsp://me:{end}" for end in ("1@nvr?id=7", "2@nvr?id=7", "1@nvr?id=8"))
+        >>> identity_of(a) == identity_of(b) != identity_of(c)
+        True
+    """
+    label, parts = masked(address), split_address(address)
+    if not parts or label == "://".join(parts):
+        return label
+    rest = _PASSWORDS.sub(r"\1@", parts[1]).encode(errors="backslashreplace")
+    digest = hashlib.pbkdf2_hmac("sha256", rest, b"showtell source", _ROUNDS, _DIGEST_BYTES)
+    return f"{label} {digest.hex()}"
 
 
 def path_label(text: str) -> str:

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set, ValuesView
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from numbers import Integral
 from os import PathLike, fspath
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeGuard, Union
 
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
-from showtell.sources.addresses import path_label, split_address
+from showtell.sources.addresses import identity_of, path_label, split_address
 from showtell.sources.files import (
     PICTURE_SUFFIXES,
     RAW_SUFFIXES,
@@ -100,6 +101,12 @@ class Classified:
     def is_live(self) -> bool:
         """An address may yet turn out to hold a video that ends."""
         return self.kind in ("camera", "stream")
+
+    @cached_property
+    def origin(self) -> str:
+        """As in a `Result`: empty unless the label leaves out part of an address."""
+        identity = identity_of(str(self.source)) if self.kind == "stream" else self.label
+        return "" if identity == self.label else identity
 
     @property
     def path(self) -> Path | None:

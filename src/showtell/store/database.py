@@ -23,13 +23,16 @@ import platformdirs
 from showtell.core.errors import InputError, StoreError
 from showtell.core.scratch import erase_abandoned, scratch_folder
 from showtell.store import failures
-from showtell.store.history.bounds import trim
+from showtell.store.history import upkeep
 from showtell.store.schema import APPLICATION_ID, CACHES, FORMAT, STATEMENTS, upgrade
 
 log = logging.getLogger(__name__)
 
 PATIENCE = 60.0
 """Seconds to wait for another process: long enough for it to copy in an import of gigabytes."""
+
+_TIDYING_PATIENCE = 2.0
+"""Enough for a logger's turn. What is not done then is done by the next reader or writer."""
 
 _SCRATCH = ".import-"
 
@@ -99,11 +102,18 @@ class Database:
                 "UPDATE settings SET value = max(value + 1, ?) WHERE name = 'revision'",
                 (time.time_ns() // 1000,),
             )
-        # Apart, so that a damaged history stops no lesson.
-        with suppress(StoreError), self.writing(0) as connection:
-            trim(connection)
+        self.tidy(_TIDYING_PATIENCE)  # Apart, so that a damaged history stops no lesson.
         if unscrubbed:
             self._scrub(*unscrubbed)
+
+    def tidy(self, patience: float = 0) -> None:
+        """Do the history's upkeep, if any is due and the file can be written. Never raises."""
+        with suppress(StoreError):
+            with self.reading(patience) as connection:
+                is_due = upkeep.is_due(connection)
+            if is_due:
+                with self.logging(patience) as connection:
+                    upkeep.catch_up(connection)
 
     @contextmanager
     def logging(
