@@ -229,7 +229,7 @@ def test_request_sent_again_under_its_key_is_acted_on_once(quick, hold):
         answers = senders.map(send, "aa")
         assert correcting.reached.wait(PATIENCE)
         correcting.go.set()
-        assert [*answers, send("a")] == [{"lesson": 3, "box": list(LEFT)}] * 3
+        assert [*answers, send("a")] == [{"lesson": 3, "box": list(LEFT), "contradicts": []}] * 3
     assert send("b")["lesson"] == 4
 
 

@@ -142,8 +142,8 @@ def _said(
     def outlined() -> View:
         assert hint
         if outline:
-            view = view_of(frame, outline)
-        elif hint.box and not hint.points + hint.not_points:
+            return view_of(frame, outline)
+        if hint.box and not hint.points + hint.not_points:
             view = in_box(parts, frame, hint.box)
         else:
             view = pointed_at(parts, frame, hint, fit)
