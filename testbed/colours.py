@@ -1,6 +1,7 @@
 """A small real engine that knows things by their colour, and pictures to try it on."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -147,6 +148,20 @@ class ColourSegmenter:
         if not shots:
             raise LessonError(f"Nothing colourful is in {self.footage.source}.")
         return "wave" if self.footage.is_clip else "photos", shots
+
+
+def tell_likeness(monkeypatch):
+    """Have the engine take all that has the same strongest channel for one very thing."""
+    name_box = ColourDetector.name_box
+
+    def embedded(self, frame, box):
+        return replace(name_box(self, frame, box), embedding=mean_colour(frame, box))
+
+    def likeness_to(self, frame, region, embedding):
+        return lambda arrays, view: float(arrays["colours"][view].argmax() == embedding.argmax())
+
+    monkeypatch.setattr(ColourDetector, "name_box", embedded)
+    monkeypatch.setattr(ColourEngine, "likeness_to", likeness_to)
 
 
 def install_engine(monkeypatch, name="patches"):

@@ -11,7 +11,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from showtell.cli.app import app
-from testbed.colours import BLUE, DULL_BLUE, DULL_RED, RED, picture, write_photos
+from testbed.colours import BLUE, DULL_BLUE, DULL_RED, RED, picture, tell_likeness, write_photos
 
 
 @pytest.fixture
@@ -64,6 +64,17 @@ def test_sheet_is_answered_by_numbers_and_the_unlisted_are_skipped(run, memory):
     assert "Choose from 1, 2, 3, 4," in printed.stderr
     assert "Choose from 2, 4," in printed.stderr
     assert (roles(memory, "mug"), roles(memory, "cap")) == (["is", "is"], ["is not"])
+
+
+def test_lesson_that_answers_contradict_is_named_once_with_the_way_to_forget_it(
+    run, memory, monkeypatch
+):
+    tell_likeness(monkeypatch)
+    printed = run("--sheet", "--only", "mug", typed="\nrest\n").stdout
+    assert printed.count('But lesson 1 taught this very thing as "mug"') == 1
+    assert "showtell forget mug --lesson 1 --memory" in printed
+    last = json.loads(run("--json", typed="n\n").stdout.splitlines()[-1])
+    assert last["contradicts"] == [{"name": "cap", "lesson": 2, "view": None, "is_all": True}]
 
 
 def test_json_takes_answers_on_stdin_and_prints_nothing_else(run, memory):

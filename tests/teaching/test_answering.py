@@ -88,6 +88,18 @@ def test_answers_given_together_are_saved_all_or_none(memory, folder, monkeypatc
     assert (lessons(memory), review.answered, len(review.ask(5))) == ({"mug": 1}, 0, 2)
 
 
+def test_oldest_steps_are_let_go_of_whole(memory, folder, monkeypatch):
+    monkeypatch.setattr("showtell.teaching.review._MOST_UNDOABLE", 1)
+    review = memory.questions(folder)
+    first, second, cap = three(review)
+    review.answer({first: None})
+    review.answer({second: None, cap: None})
+    with pytest.raises(UnknownObjectError, match="no longer kept"):
+        review.question(first.number)
+    assert list(review.undo(cap)) == [cap]
+    assert list(review.undo()) == [second]
+
+
 def test_question_answered_elsewhere_is_not_asked_again(memory, folder):
     review = memory.questions(folder, only="cap")
     memory.answer(*review.ask(), True)

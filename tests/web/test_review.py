@@ -11,7 +11,16 @@ from playwright.sync_api import expect
 
 from showtell import Review
 from testbed.chromium import press
-from testbed.colours import DULL_BLUE, DULL_RED, GREEN, LEFT, RUST, chequered, picture
+from testbed.colours import (
+    DULL_BLUE,
+    DULL_RED,
+    GREEN,
+    LEFT,
+    RUST,
+    chequered,
+    picture,
+    tell_likeness,
+)
 from testbed.web import PATIENCE, jpeg, until
 from tests.web.gestures import Picture, can_be_clicked, drop, says
 
@@ -68,10 +77,11 @@ def test_api_saves_many_answers_or_none_and_undoes_them_together(quick):
         assert quick.put(f"{path}/answers", json={"answers": good | bad}).status_code == status
     assert roles(quick, "mug") == []
     saved = quick.put(f"{path}/answers", json={"answers": good | {c: {"answer": "no"}}}).json()
-    assert saved == {a: {"lesson": 3}, b: {"lesson": None}, c: {"lesson": 4}}
+    assert {number: saved[number]["lesson"] for number in saved} == {a: 3, b: None, c: 4}
     counts = quick.post(f"{path}/questions", json={}).json()
     assert counts == {"questions": [], "waiting": 0, "further": 0, "answered": 2, "skipped": 1}
-    assert [one["answer"] for one in quick.post(f"{path}/undo").json()] == ["yes", "skip", "no"]
+    undone = {str(one["number"]): one["answer"] for one in quick.post(f"{path}/undo").json()}
+    assert undone == {a: "yes", b: "skip", c: "no"}
     assert (roles(quick, "mug"), roles(quick, "cap")) == ([], [])
     assert quick.post(f"{path}/undo").status_code == 422
 
@@ -264,6 +274,25 @@ def test_undo_on_the_summary_asks_the_last_question_again_and_no_more(tab, quick
     press(page, "Skip")
     says(page, "Nothing was changed", "#review-title")
     expect(page.locator("#review-more")).to_be_hidden()
+
+
+@pytest.mark.slow
+def test_lesson_that_a_grid_contradicts_is_told_of_once_and_can_be_forgotten(
+    tab, quick, monkeypatch
+):
+    tell_likeness(monkeypatch)
+    quick.memory.teach("mug", picture(GREEN))
+    page = asking(tab, size=(390, 844))
+    press(page, "Many at once")
+    tap(page, "mug", times=2)
+    tap(page, "mug", times=2)
+    press(page, "Save these answers")
+    says(page, 'But a lesson taught this very thing as "mug".', "#review-news")
+    press(page, "Forget that lesson")
+    press(page, "Forget")
+    says(page, 'Forgot that lesson of "mug".')
+    expect(page.locator("#review-news")).to_be_hidden()
+    assert [one.id for one in quick.memory.lessons("mug")] == [3, 4, 5]
 
 
 @pytest.mark.slow

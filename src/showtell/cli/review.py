@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,6 +13,7 @@ import typer
 
 import showtell
 from showtell.cli import options
+from showtell.cli.contradictions import offer_to_forget, records
 from showtell.cli.terminal import (
     ProgressBar,
     advise,
@@ -101,57 +103,101 @@ def review(
                 complain(file.error)
                 if as_json:
                     say_json({"source": file.source, "error": file.error})
-            _interview(questions, sheet, as_json)
+            _Interview(memory, questions, as_json, memory_path is not None).hold(sheet)
     if questions.unreadable:
         raise typer.Exit(1)
 
 
-def _interview(review: showtell.Review, by_sheets: bool, as_json: bool) -> None:
-    searched = counted(review.pictures, "picture")
-    if not review.waiting:
-        advise(f"Nothing is in doubt in {searched}.")
-        return
-    advise(f"Searched {searched}: about {counted(review.waiting, 'question')}.")
-    try:
-        _by_sheets(review) if by_sheets else _one_by_one(review, as_json)
-    finally:
-        back = " `showtell correct --undo` takes back the latest." if review.answered else ""
-        advise(f"Kept {counted(review.answered, 'answer')}.{back}")
-    with ProgressBar() as bar:
-        changes = review.changes(progress=bar)
-    for one in changes:
-        if as_json:
-            say_json(vars(one))
-        elif one.after == one.before:
-            say(f"{one.name}: still found in {counted(one.after, 'picture')}")
-        else:
-            say(f"{one.name}: now found in {counted(one.after, 'picture')}, was {one.before:,}")
-    if changes and changes[0].pictures < review.pictures:
-        advise(f"That counts {changes[0].pictures:,} of the {searched}.")
+class _Interview:
+    def __init__(
+        self, memory: showtell.Memory, review: showtell.Review, as_json: bool, own_memory: bool
+    ) -> None:
+        self._memory, self._review = memory, review
+        self._as_json, self._own_memory = as_json, own_memory
+        self._contradicting: dict[int, showtell.Corrected] = {}  # By question number.
 
-
-def _next(review: showtell.Review, count: int) -> list[showtell.Question]:
-    with ProgressBar() as bar:
-        review.rethink(progress=bar)
-    return review.ask(count)
-
-
-def _one_by_one(review: showtell.Review, as_json: bool) -> None:
-    while asked := _next(review, 1):
-        [question] = asked
+    def hold(self, by_sheets: bool) -> None:
+        review, searched = self._review, counted(self._review.pictures, "picture")
+        if not review.waiting:
+            advise(f"Nothing is in doubt in {searched}.")
+            return
+        advise(f"Searched {searched}: about {counted(review.waiting, 'question')}.")
         try:
-            word, verdict = _ask(question, review.draw(question), as_json)
-            if word == "quit":
-                return
-            if word == "undo":
-                review.undo()
+            self._converse(_ON_A_SHEET if by_sheets else 1, self._sheet if by_sheets else self._one)
+        finally:
+            back = " `showtell correct --undo` takes back the latest." if review.answered else ""
+            advise(f"Kept {counted(review.answered, 'answer')}.{back}")
+        with ProgressBar() as bar:
+            changes = review.changes(progress=bar)
+        for one in changes:
+            if self._as_json:
+                own = (s for s in self._contradicting.values() if (s.is_not or s.is_) == one.name)
+                clashes = records(_contradicted(own).values())
+                say_json(vars(one) | ({"contradicts": clashes} if clashes else {}))
+            elif one.after == one.before:
+                say(f"{one.name}: still found in {counted(one.after, 'picture')}")
             else:
-                _heed(review, {question: verdict == question.name or verdict})
-        # An unknown object was forgotten meanwhile, in another window.
-        except (showtell.InputError, showtell.UnknownObjectError) as error:
-            complain(str(error))
-            if as_json:
-                say_json({"error": str(error)})
+                say(f"{one.name}: now found in {counted(one.after, 'picture')}, was {one.before:,}")
+        if changes and changes[0].pictures < review.pictures:
+            advise(f"That counts {changes[0].pictures:,} of the {searched}.")
+
+    def _converse(self, count: int, put: Callable[..., bool]) -> None:
+        """`put` asks some questions, and says whether to go on."""
+        while True:
+            with ProgressBar() as bar:
+                self._review.rethink(progress=bar)
+            asked = self._review.ask(count)
+            try:
+                if not asked or not put(*asked):
+                    return
+            except (showtell.InputError, showtell.UnknownObjectError) as error:
+                complain(str(error))
+                if self._as_json:
+                    say_json({"error": str(error)})
+
+    def _one(self, question: showtell.Question) -> bool:
+        word, verdict = _ask(question, self._review.draw(question), self._as_json)
+        if word == "undo":
+            for undone in self._review.undo():
+                self._contradicting.pop(undone.number, None)
+        elif word == "answer":
+            self._heed({question: verdict == question.name or verdict})
+        return word != "quit"
+
+    def _sheet(self, *asked: showtell.Question) -> bool:
+        names = [one.name for one in asked]  # In the order of the sheet's rows.
+        left = dict(enumerate(sorted(asked, key=lambda one: names.index(one.name)), start=1))
+        for number, question in left.items():
+            say(f'{number:>2}. "{question.name}"? {_place(question)}')
+        say(f"See {self._review.draw(*left.values())}")
+        for verdict, prompt in (
+            (True, "Which are right? Numbers, or all: "),
+            (False, "Which are wrong? Numbers, or rest; others are skipped: "),
+        ):
+            chosen = _numbers(prompt, set(left)) if left else []
+            if chosen is None:
+                return False
+            self._heed({left.pop(number): verdict for number in chosen})
+        self._heed(dict.fromkeys(left.values()))
+        return True
+
+    def _heed(self, answers: dict[showtell.Question, Verdict]) -> None:
+        told = _contradicted(self._contradicting.values())
+        for question, saved in self._review.answer(answers).items():
+            if saved.new:
+                advise(f'"{saved.is_}" is a new object.')
+            if saved.contradicts:
+                self._contradicting[question.number] = saved
+        if not self._as_json:
+            now = _contradicted(self._contradicting.values())
+            offer_to_forget(self._memory, [now[k] for k in now if k not in told], self._own_memory)
+
+
+def _contradicted(
+    answers: Iterable[showtell.Corrected],
+) -> dict[tuple[str, int], showtell.Contradiction]:
+    """Each object's lesson once, however many answers contradict it."""
+    return {(one.name, one.lesson.id): one for saved in answers for one in saved.contradicts}
 
 
 def _ask(question: showtell.Question, picture: Path, as_json: bool) -> tuple[Word, Verdict]:
@@ -174,31 +220,6 @@ def _ask(question: showtell.Question, picture: Path, as_json: bool) -> tuple[Wor
     say(f"   See {picture}")
     line = _typed(f"   {_KEYS}: ")
     return _reply("quit" if line is None else line)
-
-
-def _by_sheets(review: showtell.Review) -> None:
-    while asked := _next(review, _ON_A_SHEET):
-        names = [one.name for one in asked]
-        asked.sort(key=lambda one: names.index(one.name))  # As the sheet's rows are.
-        left = dict(enumerate(asked, start=1))
-        for number, question in left.items():
-            say(f'{number:>2}. "{question.name}"? {_place(question)}')
-        say(f"See {review.draw(*asked)}")
-        for verdict, prompt in (
-            (True, "Which are right? Numbers, or all: "),
-            (False, "Which are wrong? Numbers, or rest; others are skipped: "),
-        ):
-            chosen = _numbers(prompt, set(left)) if left else []
-            if chosen is None:
-                return
-            _heed(review, {left.pop(number): verdict for number in chosen})
-        review.answer(dict.fromkeys(left.values()))
-
-
-def _heed(review: showtell.Review, answers: dict[showtell.Question, Verdict]) -> None:
-    for saved in review.answer(answers).values():
-        if saved.new:
-            advise(f'"{saved.is_}" is a new object.')
 
 
 def _place(question: showtell.Question) -> str:

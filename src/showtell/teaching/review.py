@@ -6,9 +6,8 @@ import logging
 import math
 import tempfile
 import threading
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from itertools import count as counting
 from pathlib import Path
@@ -37,22 +36,24 @@ from showtell.teaching.doubts import FAINTEST, Doubts, is_same_place, is_worth_a
 from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_SECONDS, Corrected, Recount
 from showtell.teaching.question_sheets import draw_questions
 from showtell.teaching.questions import Question, Sighting, Verdict, save
+from showtell.teaching.tally import Tally
 from showtell.vision.thumbnail import Thumbnail
 
 log = logging.getLogger(__name__)
 
 _SECOND_LOOKS = 3
 """Pictures searched again before a question, unless none of them is still in doubt."""
-_MOST_RECOUNTED = 64
-"""Frames of footage, which must be held in RAM. Photos are read again, so all of them count."""
 _MOST_UNDOABLE = 50
 """Answers, each of which holds its picture. Those that were given together go together."""
 
 
-class _Given(NamedTuple):
+class _Asked(NamedTuple):
+    """`step` counts the calls of `answer`, and is 0 until one has dealt with the question."""
+
     question: Question
-    verdict: Verdict
-    saved: Corrected | None
+    step: int = 0
+    verdict: Verdict = None
+    saved: Corrected | None = None
 
 
 class Review(Closable):
@@ -82,10 +83,8 @@ class Review(Closable):
         self._lock, self._answering = threading.RLock(), threading.Lock()
         self._is_closed = False
         self._doubts, self._numbers = Doubts(limit), counting(1)
-        self._open: dict[Sighting, Question] = {}
-        self._steps: list[dict[Sighting, _Given]] = []
-        self._found: list[tuple[str | PackedFrame, set[int]]] = []
-        self._frames, self._stride = 0, 1
+        self._asked: dict[Sighting, _Asked] = {}
+        self._tally = Tally()
         self._scratch = ExitStack()
         self._folder: Path | None = None
         self._revision: int | None = None
@@ -106,7 +105,7 @@ class Review(Closable):
         """Let go of the pictures, and erase any that `draw` wrote. It takes in no more."""
         with self._lock:
             self._is_closed, self._doubts, self._folder = True, Doubts(self._limit), None
-            self._found, self._open, self._steps = [], {}, []
+            self._asked, self._tally = {}, Tally()
             self._scratch.close()
 
     def add(
@@ -189,15 +188,15 @@ class Review(Closable):
             with self._lock:
                 again = self._unanswered()[:count]
                 new = self._taken(count - len(again))
-                self._open |= {one.sight: one for one in new}
+                self._asked |= {one.sight: _Asked(one) for one in new}
                 return [*map(self._renamed, again), *new]
 
     def question(self, number: int) -> Question:
         """One that `ask` gave, if it is still to be answered or can still be undone."""
         with self._lock:
-            for one in *self._open.values(), *(each.question for each in self._given().values()):
-                if one.number == number:
-                    return one
+            for one in self._asked.values():
+                if one.question.number == number:
+                    return one.question
         raise UnknownObjectError(f"Question {number} is no longer kept. Nothing was changed.")
 
     def answer(self, answers: Mapping[Question, Verdict]) -> dict[Question, Corrected]:
@@ -213,15 +212,15 @@ class Review(Closable):
             new = {one: verdict for one, verdict in answers.items() if one.sight not in given}
             said = {one: verdict for one, verdict in new.items() if verdict is not None}
             saved = dict(zip(said, save(self._detectors, said), strict=True)) if said else {}
-            step = {one.sight: _Given(one, new[one], saved.get(one)) for one in new}
+            step = 1 + max((one.step for one in given.values()), default=0)
+            given |= {one.sight: _Asked(one, step, new[one], saved.get(one)) for one in new}
+            oldest = min(sorted(one.step for one in given.values())[-_MOST_UNDOABLE:], default=0)
             with self._lock:
-                self._open = {sight: one for sight, one in self._open.items() if sight not in step}
-                self._steps += [step] if step else []
-                while sum(map(len, self._steps[1:])) >= _MOST_UNDOABLE:
-                    del self._steps[0]
+                asked = (self._asked | given).items()
+                self._asked = {sight: one for sight, one in asked if not 0 < one.step < oldest}
                 self.answered += len(said)
                 self.skipped += len(new) - len(said)
-        return {one: kept for one in answers if (kept := (given | step)[one.sight].saved)}
+        return {one: kept for one in answers if (kept := given[one.sight].saved)}
 
     def undo(self, *questions: Question) -> dict[Question, Verdict]:
         """Take back the last step of `answer`, or these questions' answers. `ask` gives them again.
@@ -229,17 +228,17 @@ class Review(Closable):
         Returns what had been said of each.
         """
         with self._answering:
-            if not (questions or self._steps):
+            given = self._given()
+            if not (questions or given):
                 raise InputError("There is no answer to undo.")
-            meant = {one.sight for one in questions} or set(self._steps[-1])
-            undone = [one for sight, one in self._given().items() if sight in meant]
+            last = max((one.step for one in given.values()), default=0)
+            meant = {q.sight for q in questions} or {s for s in given if given[s].step == last}
+            undone = [one for sight, one in given.items() if sight in meant]
             if lessons := [one.saved.lesson for one in undone if one.saved]:
                 edits.undo_corrections(self._database, lessons)
                 self._detectors.invalidate()
             with self._lock:
-                left = ({s: step[s] for s in step if s not in meant} for step in self._steps)
-                self._steps = list(filter(None, left))
-                self._open = {one.question.sight: one.question for one in undone} | self._open
+                self._asked |= {one.question.sight: _Asked(one.question) for one in undone}
                 self.answered -= len(lessons)
                 self.skipped -= len(undone) - len(lessons)
         return {one.question: one.verdict for one in undone}
@@ -283,27 +282,12 @@ class Review(Closable):
         """Search the pictures again, and count each object that has learned or fared otherwise."""
         job = Job(progress, cancel)
         self._catch_up()
-        with self._lock:
-            objects, found = self._objects, list(self._found)
-        first = {one.revision for one in self._at_first.values()}
+        objects, first = self._objects, {one.revision for one in self._at_first.values()}
         taught = {number for number, one in objects.items() if one.revision not in first}
         detector, named = self._detector(job) if taught else (None, {})
         if detector is None:
             return []
-
-        def again(earlier: tuple[str | PackedFrame, set[int]]) -> set[int] | None:
-            kept = earlier[0]
-            with suppress(InputError):  # A photo that has gone since is in neither count.
-                frame = read_picture(kept) if isinstance(kept, str) else kept.unpacked()
-                return _ids(detector.find(frame), named)
-            return None
-
-        pictures, before, after = 0, Counter[int](), Counter[int]()
-        for (_, then), now in job.mapped("Counting again", again, found):
-            if now is not None:
-                pictures += 1
-                before.update(then)
-                after.update(now)
+        pictures, before, after = self._tally.again(lambda f: _ids(detector.find(f), named), job)
         return [
             Recount(one.name, before[number], after[number], pictures)
             for number, one in objects.items()
@@ -368,18 +352,12 @@ class Review(Closable):
         guesses: list[Detection],
         is_file: bool,
     ) -> None:
-        held = None if is_file or self._frames % self._stride else PackedFrame.of(frame)
         with self._lock:
             if self._is_closed:
                 return
             self.pictures += 1
-            self._frames += not is_file
-            if is_file or held:
-                self._found.append((held or frame.source, _ids(guesses, objects)))
-            frames = [one for one in self._found if isinstance(one[0], PackedFrame)]
-            if len(frames) > _MOST_RECOUNTED:
-                self._found = [one for one in self._found if isinstance(one[0], str)] + frames[::2]
-                self._stride *= 2
+            tally = self._tally
+        held = tally.add(frame, _ids(guesses, objects), is_file)
         if any(one.score >= FAINTEST for one in guesses):
             self._pool(detector, objects, frame, held or PackedFrame.of(frame), guesses)
 
@@ -428,10 +406,11 @@ class Review(Closable):
         return replace(question, name=name, detection=replace(question.detection, name=name))
 
     def _unanswered(self) -> list[Question]:
-        return list(filter(self._is_open, self._open.values()))
+        return [q for q, step, _, _ in self._asked.values() if not step and self._is_open(q)]
 
-    def _given(self) -> dict[Sighting, _Given]:
-        return {sight: one for step in self._steps for sight, one in step.items()}
+    def _given(self) -> dict[Sighting, _Asked]:
+        with self._lock:
+            return {sight: one for sight, one in self._asked.items() if one.step}
 
     def _is_open(self, question: Question) -> bool:
         return question.sight.owner in self._objects and self._verdict(question.sight) is None

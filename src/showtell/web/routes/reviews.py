@@ -9,6 +9,7 @@ import showtell
 from showtell.teaching.outcomes import DEFAULT_QUESTIONS
 from showtell.teaching.questions import Verdict
 from showtell.web import pictures
+from showtell.web.contradictions import ContradictedLesson
 from showtell.web.jobs import BackgroundJob
 from showtell.web.messages import (
     Asked,
@@ -81,6 +82,7 @@ class Answers(Asked):
 
 class Heeded(BaseModel):
     lesson: int | None = Field(description="The correction's id; null for a skip.")
+    contradicts: list[ContradictedLesson] = []
 
 
 class Undone(BaseModel):
@@ -145,9 +147,9 @@ def answer_many(state: CurrentState, review: str, given: Answers) -> dict[int, H
     """Save the answers to some questions, each as a correction, all or none."""
     kept = state.reviews.get(review).review
     answers = {kept.question(number): one.verdict for number, one in given.answers.items()}
-    saved = kept.answer(answers)
-    return {
-        one.number: Heeded(lesson=saved[one].lesson if one in saved else None) for one in answers
+    return {one.number: Heeded(lesson=None) for one in answers} | {
+        one.number: Heeded(lesson=saved.lesson, contradicts=ContradictedLesson.each(saved))
+        for one, saved in kept.answer(answers).items()
     }
 
 

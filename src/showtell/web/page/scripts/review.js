@@ -1,10 +1,11 @@
 // Questions about doubtful finds: one at a time, or a grid of them, and then what the answers changed.
 
 import { briefly, call, keepUntil, leftOver, outlastPage } from "./api.js";
+import { contradiction } from "./contradictions.js";
 import { close, noting, open, toast } from "./dialogs.js";
 import { $, coloured, counted, make, progressIn, quoted, setText, typedIn } from "./dom.js";
 import { claim, outcome, start } from "./jobs.js";
-import { current, followName, onChange, row, tryRefresh, viewSticker } from "./known.js";
+import { current, followName, known, onChange, row, tryRefresh, viewSticker } from "./known.js";
 import { meantName } from "./names.js";
 import { Viewer } from "./viewer.js";
 
@@ -136,6 +137,7 @@ async function showUnseen(own) {
 
 /** Not awaited: the last answer can be undone meanwhile. */
 async function countChanges(own) {
+  own.counting?.abort();
   $("review-changes").replaceChildren();
   if (!since(own, "answered")) return;
   const counting = (own.counting = new AbortController());
@@ -253,9 +255,26 @@ function change(work, next = showNext) {
 /** Gives some answers, by question number. They are saved together, and one Undo takes them back. */
 function say(answers) {
   return change(async (own) => {
-    await ask(own, "PUT", "answers", { answers });
+    const saved = await ask(own, "PUT", "answers", { answers });
+    const surest = Object.values(saved).flatMap(({ contradicts }) => contradicts.slice(0, 1));
+    const lessons = Map.groupBy(surest, ({ lesson, name }) => `${lesson} ${name}`).values();
+    if (!own.signal.aborted) $("review-news").replaceChildren(...[...lessons].flatMap(offerToForget));
     for (const number of Object.keys(answers)) mark(Number(number), "skip", own);
   }, showUnseen);
+}
+
+function offerToForget(contradicts) {
+  const { text, button } = contradiction(contradicts) ?? {};
+  if (!text) return [];
+  const onclick = async () => {
+    const [own, before] = [session, known];
+    await button.run();
+    if (known === before || own.signal.aborted) return;
+    line.remove();
+    if (own.stage === "end") countChanges(own);
+  };
+  const line = make("span", {}, text, make("button", { onclick }, button.label));
+  return line;
 }
 
 const sayOfThis = (answer, is) => say({ [session.questions[0].number]: { answer, is } });
