@@ -287,7 +287,7 @@ def test_lesson_that_a_grid_contradicts_is_told_of_once_and_can_be_forgotten(
     tap(page, "mug", times=2)
     tap(page, "mug", times=2)
     press(page, "Save these answers")
-    says(page, 'But a lesson taught this very thing as "mug".', "#review-news")
+    says(page, 'was taught as "mug", in one lesson.', "#review-news")
     press(page, "Forget that lesson")
     press(page, "Forget")
     says(page, 'Forgot that lesson of "mug".')

@@ -264,8 +264,10 @@ function say(answers) {
 }
 
 function offerToForget(contradicts) {
-  const { text, button } = contradiction(contradicts) ?? {};
-  if (!text) return [];
+  const { button } = contradiction(contradicts) ?? {};
+  if (!button) return [];
+  const [{ name, view }] = contradicts;
+  const text = `What you just answered about was taught as ${quoted(name)}, in one ${view === null ? "lesson" : "view"}.`;
   const onclick = async () => {
     const [own, before] = [session, known];
     await button.run();
