@@ -32,11 +32,11 @@ from showtell.sources.survey import Survey
 from showtell.store import catalogue, edits
 from showtell.store.catalogue import ObjectInfo
 from showtell.store.images import PackedFrame
+from showtell.teaching.census import Census
 from showtell.teaching.doubts import FAINTEST, Doubts, is_same_place, is_worth_asking
 from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_SECONDS, Corrected, Recount
 from showtell.teaching.question_sheets import draw_questions
 from showtell.teaching.questions import Question, Sighting, Verdict, save
-from showtell.teaching.tally import Tally
 from showtell.vision.thumbnail import Thumbnail
 
 log = logging.getLogger(__name__)
@@ -84,7 +84,7 @@ class Review(Closable):
         self._is_closed = False
         self._doubts, self._numbers = Doubts(limit), counting(1)
         self._asked: dict[Sighting, _Asked] = {}
-        self._tally = Tally()
+        self._census = Census()
         self._scratch = ExitStack()
         self._folder: Path | None = None
         self._revision: int | None = None
@@ -105,7 +105,7 @@ class Review(Closable):
         """Let go of the pictures, and erase any that `draw` wrote. It takes in no more."""
         with self._lock:
             self._is_closed, self._doubts, self._folder = True, Doubts(self._limit), None
-            self._asked, self._tally = {}, Tally()
+            self._asked, self._census = {}, Census()
             self._scratch.close()
 
     def add(
@@ -287,7 +287,7 @@ class Review(Closable):
         detector, named = self._detector(job) if taught else (None, {})
         if detector is None:
             return []
-        pictures, before, after = self._tally.again(lambda f: _ids(detector.find(f), named), job)
+        pictures, before, after = self._census.again(lambda f: _ids(detector.find(f), named), job)
         return [
             Recount(one.name, before[number], after[number], pictures)
             for number, one in objects.items()
@@ -356,8 +356,8 @@ class Review(Closable):
             if self._is_closed:
                 return
             self.pictures += 1
-            tally = self._tally
-        held = tally.add(frame, _ids(guesses, objects), is_file)
+            census = self._census
+        held = census.add(frame, _ids(guesses, objects), is_file)
         if any(one.score >= FAINTEST for one in guesses):
             self._pool(detector, objects, frame, held or PackedFrame.of(frame), guesses)
 

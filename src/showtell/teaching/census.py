@@ -17,7 +17,7 @@ _MOST_FRAMES = 64
 """Of footage, which must be held in RAM. Photos are read again, so all of them count."""
 
 
-class Tally:
+class Census:
     def __init__(self) -> None:
         self._photos: list[tuple[str, set[int]]] = []
         self._frames: list[tuple[PackedFrame, set[int]]] = []
