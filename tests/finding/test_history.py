@@ -4,8 +4,10 @@ import csv
 import io
 import os
 import re
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -17,6 +19,7 @@ from showtell import Box, Detection, Frame, Presence, Result, UnknownObjectError
 from showtell.store.history import pictures, queries, writer
 from testbed.colours import RIGHT
 from testbed.memories import log, sighting, sql
+from testbed.servers import LoopbackCamera
 from testbed.web import until
 from tests.finding.stage import RATE, box_at, film, room, scene
 from tests.finding.test_command import write_clip
@@ -71,6 +74,53 @@ def test_events_without_a_log_are_as_they_were_and_a_second_pass_adds_nothing(ru
     assert [line for line in run("history", "--json") if line["event"] != "moved"] == plain
     assert len(plain) == 2 and [stay.status for stay in memory.where("mug")] == ["left"]
     assert sql(memory.path, "SELECT count(*) FROM stays") == [(2,)]
+
+
+def test_logging_a_file_again_in_another_way_replaces_what_was_said(run, memory):
+    write_clip(
+        "hall.mp4",
+        7,
+        lambda t: scene(("ball", 150, 9), backdrop=errand(t - 0.3) if t > 0.3 else scene()),
+    )
+    run("find", "hall.mp4", "--log", "--linger", "1", "--place", "hall")
+    again = "find", "hall.mp4", "--log", "--events", "--json", "--place", "porch"
+    told = run(*again, "--linger", "0.5", "--key-frame-rate", "3")
+    assert run("history", "--json") == told and len(told) == 4
+    assert [stay.place for stay in memory.where()] == ["porch"] * 2
+    run(*again, "--only", "ball")
+    log(memory, *islice(memory.watch("hall.mp4"), 3 * RATE), linger=1)  # It is interrupted.
+    assert sorted(e.kind for e in memory.history()) == sorted(line["event"] for line in told)
+    assert [(stay.name, stay.status) for stay in memory.where("mug")] == [("mug", "left")]
+
+
+def test_cameras_that_are_shown_alike_do_not_mark_each_others_things_gone(memory):
+    def watch(address, name):
+        with memory.presence(address, log=True) as presence:
+            for time in range(5):
+                presence.update(sighting(name, time))
+
+    watch("rtsp://viewer:hunter2@nvr/live?id=door", "mug")
+    watch("rtsp://viewer:hunter2@nvr/live?id=shed", None)
+    watch("rtsp://guest:hunter2@nvr/live?id=door", None)
+    assert [(s.source, s.present) for s in memory.where()] == [("rtsp://***@nvr/live?id=***", True)]
+    watch("rtsp://viewer:new@nvr/live?id=door", None)
+    assert not memory.where("mug")[0].present
+    assert not re.search(b"hunter2|viewer|door", memory.path.read_bytes())
+
+
+def test_watched_streams_that_are_shown_alike_are_told_apart(memory):
+    with LoopbackCamera(scene(("mug", 20, 90))) as camera, memory.logbook() as logbook:
+        for key in "ab":
+            with closing(memory.watch(f"{camera.address}?key={key}")) as results:
+                logbook.add(next(results))
+    first, second = memory.where("mug")
+    assert first.source == second.source
+
+
+@pytest.mark.parametrize(("since", "count"), [("0001-01-01", 1), ("9999-12-31T23:59", 0)])
+def test_any_date_is_a_time_to_start_from(run, memory, since, count):
+    log(memory, sighting("mug"))
+    assert len(run("history", "--since", since, "--json")) == count
 
 
 def test_turning_camera_and_a_copy_with_a_better_score_are_no_moves():

@@ -1,8 +1,8 @@
 """The history's bounds, its erasing, and its life beside other writers."""
 
 import sqlite3
-import time as time_module
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -29,9 +29,9 @@ def kinds(memory, name=None):
 
 
 def jpegs(memory, name):
-    query = "SELECT jpeg FROM stay_pictures JOIN stays ON stays.id = stay JOIN objects"
+    query = "SELECT jpeg, close_up FROM stay_pictures JOIN stays ON stays.id = stay JOIN objects"
     rows = sql(memory.path, f"{query} ON objects.id = object WHERE name = ?", name)
-    return [jpeg for (jpeg,) in rows]
+    return [jpeg for row in rows for jpeg in row if jpeg]
 
 
 def scraps(memory, name):
@@ -129,19 +129,26 @@ def test_logging_and_clearing_never_make_a_search_derive_its_model_again(memory,
 
 def test_locked_memory_holds_up_no_frame_and_loses_no_event(memory, monkeypatch):
     monkeypatch.setattr(writer, "_PATIENCE", 0.01)
+    monkeypatch.setattr(queries, "HEARTBEAT", 0)
     with memory.logbook(linger=0) as logbook:
         with locked(memory.path, "EXCLUSIVE"):
-            for time in range(20):
-                assert logbook.add(sighting(None if time % 2 else "mug", time))
-            time_module.sleep(0.05)
-        until(lambda: kinds(memory) == ["appeared", "left"] * 10)
+            for time in range(2400):
+                result = replace(sighting(None if time % 2 else "mug", time), picture=None)
+                assert logbook.add(result)
+                logbook.add(replace(sighting("ball", time, source="porch"), picture=None))
+            assert len(logbook._writer._waiting) < 2410  # What lies still takes no room.
+        until(lambda: kinds(memory, "mug") == ["appeared", "left"] * 1200)
+    assert memory.where("ball")[0].time == 2399
 
 
 def test_history_that_cannot_be_written_by_the_end_is_an_error(memory, monkeypatch):
     monkeypatch.setattr(writer, "_PATIENCE", 0.01)
     monkeypatch.setattr(database, "PATIENCE", 0.01)
-    with locked(memory.path, "IMMEDIATE"), pytest.raises(StoreError, match="locked"):
-        log(memory, sighting("mug"))
+    logbook = memory.logbook()
+    with locked(memory.path, "IMMEDIATE"), pytest.raises(StoreError, match="locked"), logbook:
+        logbook.add(sighting("mug"))
+    logbook.close()
+    assert kinds(memory) == ["appeared"]
 
 
 LOG = """
@@ -176,20 +183,35 @@ def age(memory, days):
         sql(memory.path, f"UPDATE {table} SET logged = logged - ?", days * 24 * 3600)
 
 
-@pytest.mark.parametrize(
-    "write", [lambda m: log(m, sighting("ball")), lambda m: m.rename("ball", "orb")]
-)
-def test_old_history_is_hidden_at_once_and_erased_by_the_next_write(memory, write):
+def test_old_history_is_hidden_while_the_file_is_locked_and_erased_once_it_is_not(memory):
     log(memory, sighting("mug", seed=7))
     pieces = scraps(memory, "mug")
     age(memory, 29)
     (stay,) = memory.where("mug")
     age(memory, 2)
-    assert memory.where("mug") == kinds(memory) == []
-    with pytest.raises(UnknownObjectError):
-        memory.stay_picture(stay.id)
-    write(memory)
-    assert pieces and count_in_files(memory, pieces) == 0
+    with locked(memory.path, "IMMEDIATE"):
+        assert memory.where("mug") == kinds(memory) == []
+        with pytest.raises(UnknownObjectError):
+            memory.stay_picture(stay.id)
+    assert count_in_files(memory, pieces)
+    assert memory.where("mug") == [] and count_in_files(memory, pieces) == 0
+
+
+def test_expired_pictures_leave_no_scrap_though_their_rows_were_moved_about(memory):
+    names = ["mug", "ball", "ball"] * 40
+    for first in range(0, 120, 20):  # Each is written anew, at another size, as its stay ends.
+        with memory.logbook() as logbook:
+            for time in 0, 5:
+                for seed in range(first, first + 20):
+                    seen = sighting(names[seed], time, source=str(seed), seed=seed + 999 * time)
+                    logbook.add(seen)
+                until(lambda: not logbook._writer._waiting)
+    others = b"".join(jpegs(memory, "ball"))
+    pieces = [piece for piece in scraps(memory, "mug") if piece not in others]
+    sql(memory.path, "UPDATE stays SET logged = logged - 400 * 24 * 3600 WHERE object = 1")
+    assert count_in_files(memory, pieces) > 100
+    Memory(memory.path)
+    assert count_in_files(memory, pieces) == 0 and len(memory.where("ball")) == 80
 
 
 def test_days_kept_can_be_changed(memory):

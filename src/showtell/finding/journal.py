@@ -97,7 +97,7 @@ class Journal:
             last = visit.last
             note = Standing(
                 *(self._key, visit.token, self.stay(visit, last), visit.first.when, last.when),
-                *(visit.route, visit.is_over, happening),
+                *(visit.route, visit.answers, visit.is_over, happening),
             )
             self._writer.put(note, last.portrait.picture() if last.portrait else None)
 

@@ -313,7 +313,8 @@ class Presence(Closable):
             if kind == "left":
                 visits[-1].end("left")
             else:
-                visits.append(Visit.begun_by(sightings.pop(name)))
+                moved = visits[-1] if kind == "moved" else None
+                visits.append(Visit.begun_by(sightings.pop(name), moved))
             journal.tell_of_visit(step, kind, visits[-1])
         for name, sighting in sightings.items():
             visit = self._visits[name][-1]

@@ -19,6 +19,8 @@ from showtell.store.history.timeline import Instant
 _RESTING = 0.7
 """The IoU with its first box over which a thing has not been picked up yet."""
 _UNMOVED = 0.85
+_REACH = 4
+"""Times its box: beyond that, a thing in the next frame has jumped and not been followed."""
 _MOST_TURNS = 24
 """Points of a route. A long one keeps those that a straight line would miss by most."""
 _PICTURE_SECONDS = 1.0
@@ -87,33 +89,42 @@ class Visit:
     is_over: bool = False
     token: object = field(default_factory=object)
     _turns: list[tuple[float, Box]] = field(default_factory=list)
+    _jumped_at: float | None = None
 
     @classmethod
-    def begun_by(cls, sighting: Glimpse) -> Visit:
-        return cls(sighting.found.name, sighting._replace(portrait=None), sighting, sighting)
+    def begun_by(cls, sighting: Glimpse, moved: Visit | None = None) -> Visit:
+        """It inherits the route of the visit that its move ended, if that leads here."""
+        turns = list(moved.route) if moved and moved._jumped_at is None else []
+        first = sighting._replace(portrait=None)
+        return cls(sighting.found.name, first, sighting, sighting, _turns=turns)
 
     @property
     def route(self) -> Route:
         """Empty if it has lain still."""
         if self.is_over or not self._turns:
             return self._turns
-        start, end = ((one.time, one.found.box) for one in (self.first, self.last))
-        return [start, *self._turns, end]
+        return [*self._turns, (self.last.time, self.last.found.box)]
 
     def see(self, sighting: Glimpse) -> None:
         box, last = sighting.found.box, self.last
-        if box.iou(self._turns[-1][1] if self._turns else self.first.found.box) < _UNMOVED:
-            self._turns = [*self._turns, (last.time, last.found.box), (sighting.time, box)]
+        turns = self._turns or [(self.first.time, self.first.found.box)]
+        if box.iou(turns[-1][1]) < _UNMOVED:
+            turns = [*turns, (last.time, last.found.box), (sighting.time, box)]
+            while len(turns) > _MOST_TURNS:
+                del turns[max(range(1, len(turns) - 1), key=lambda n: _fit(*turns[n - 1 : n + 2]))]
+            self._turns = turns
+        if self._jumped_at is None and not box.intersection(last.found.box.grown(_REACH)).area:
+            self._jumped_at = sighting.time
         self.last = sighting
-        while len(self._turns) > _MOST_TURNS:
-            route = self.route
-            del self._turns[max(range(len(self._turns)), key=lambda n: _fit(*route[n : n + 3]))]
         if box.iou(self.first.found.box) > _RESTING:
-            self.resting = sighting
+            self.resting, self._jumped_at = sighting, None
 
     def end(self, status: Status) -> None:
         """A stay that ends with a move was last seen before it was picked up."""
-        self._turns, self.status, self.is_over = list(self.route), status, True
+        route = list(self.route)
+        if status == "moved" and self._jumped_at is not None:  # That may have been another thing.
+            route = [turn for turn in route if turn[0] < self._jumped_at]
+        self._turns, self.status, self.is_over = route, status, True
         self.last = self.resting = self.resting if status == "moved" else self.last
         if self.last.portrait:
             self.last.portrait.picture()

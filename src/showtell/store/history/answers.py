@@ -10,6 +10,7 @@ from __future__ import annotations
 import io
 import math
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -45,8 +46,10 @@ _KEPT_SIDE, _MOST_CELLS, _FEWEST_CELLS, _CELL_PIXELS = 48, 16, 3, 3
 """A region is kept at the first size, and compared in cells that resampling does not change."""
 _SAME_LEVEL, _MOST_OF_IT = 20, 0.95
 """Levels within which that share of the cells must agree. Strict, for look-alikes differ little."""
-_SAME_VIEW = 0.7
-"""The correlation of two pictures from one camera, between which someone may have come in."""
+_SAME_VIEW, _NOISE = 0.5, 2
+"""In one view, half the cells differ by less than this share of its contrast, and these levels."""
+_ALIKE = 0.6
+"""The correlation of one thing's looks, moments apart."""
 _ON_ROUTE = 0.3
 """The IoU with where a route says that a moving thing was."""
 _NEAR_FRAMES = 1.0
@@ -94,6 +97,10 @@ def _cells(picture: Image.Image, side: int) -> Array:
     return np.asarray(picture.resize((side, side), Image.Resampling.BILINEAR), np.float32)
 
 
+def _gain(view: Array, other: Array) -> float:
+    return float(np.median((view + 1) / (other + 1)))
+
+
 def shares(box: Box, size: tuple[int, int]) -> Box:
     return box.scaled(1 / size[0], 1 / size[1]).clipped(1, 1)
 
@@ -132,8 +139,15 @@ class StoredAnswer:
     def is_in_view_of(self, look: Look) -> bool:
         if self.seen is None:
             return False
-        views = (template_of(view.astype(np.uint8)) for view in (self.seen[0], look.view))
-        return correlation(*views) >= _SAME_VIEW
+        own, other = self.seen[0].mean(axis=2), _gain(self.seen[0], look.view) * look.view.mean(2)
+        contrast = np.median(np.abs(own - np.median(own)))
+        return bool(np.median(np.abs(own - other)) <= _SAME_VIEW * contrast + _NOISE)
+
+    def resembles(self, place: Box, look: Look) -> bool:
+        if not (self.seen and place.area):
+            return False
+        regions = self.seen[1], look.region(place)[0]
+        return correlation(*(template_of(_cells(one, _MOST_CELLS)) for one in regions)) >= _ALIKE
 
     def shows_the_same(self, place: Box, look: Look) -> bool:
         """As the thing at that place of another picture, allowing for the exposure."""
@@ -141,7 +155,7 @@ class StoredAnswer:
             return False
         (view, own, own_side), (other, side) = self.seen, look.region(self.place)
         cells = int(np.clip(min(own_side, side) / _CELL_PIXELS, _FEWEST_CELLS, _MOST_CELLS))
-        gain = np.median((view + 1) / (look.view + 1))
+        gain = _gain(view, look.view)
         difference = np.abs(_cells(own, cells) - gain * _cells(other, cells)).max(axis=2)
         return bool(np.quantile(difference, _MOST_OF_IT) <= _SAME_LEVEL)
 
@@ -203,8 +217,11 @@ class Trace:
         """Of one that `is_near`, and is loaded. It is news if it was given after the stay began."""
         if self._look is None:
             return False
-        if is_news and self._has_just_been_at(answer) and answer.is_in_view_of(self._look):
-            return True
+        if is_news and self._has_just_been_at(answer):
+            # A thing also moves through the picture when the camera is in someone's hand.
+            has_moved = len(self.route) > 2 and answer.resembles(self.place, self._look)
+            if has_moved or answer.is_in_view_of(self._look):
+                return True
         return answer.shows_the_same(self.place, self._look)
 
     def _has_just_been_at(self, answer: StoredAnswer) -> bool:
@@ -236,11 +253,13 @@ def link_answers(connection: Connection, after: int) -> None:
         place, size = _place_of(connection, number, *picture)
         if has_moved or any(one.is_at(place) for one in answers):
             _link_by_picture(connection, number, place, size, answers, is_news=True)
+    by_file = defaultdict(list)
     for answer in answers:
-        query = "SELECT id FROM stays WHERE source = ? AND first_time <= ?"
-        found = connection.execute(query, (_file_of(answer), answer.time + _NEAR_FRAMES))
-        for (number,) in found.fetchall():
-            _link_by_time(connection, number, [answer])
+        by_file[_file_of(answer)].append(answer)
+    for file, its_answers in by_file.items():
+        stays = connection.execute("SELECT id FROM stays WHERE source = ?", (file,))
+        for (number,) in stays.fetchall():
+            _link_by_time(connection, number, its_answers)
 
 
 def link_stay(

@@ -66,6 +66,7 @@ class Standing(NamedTuple):
     Attributes:
         token: the same in all notes on one stay.
         began, seen: when its first and its last frame were seen.
+        answers: the ids of views that are about it, which its row may be too old to show.
         is_final: no further note will have that token.
     """
 
@@ -75,6 +76,7 @@ class Standing(NamedTuple):
     began: Instant
     seen: Instant
     route: Route
+    answers: Collection[int]
     is_final: bool
     happening: Happening | None
 
@@ -255,6 +257,10 @@ class _Batch:
             write_picture(self._connection, number, picture)
         if (is_new_picture or note.is_final) and self._answers:
             link_stay(self._connection, number, note.source, self._answers)
+        self._connection.executemany(
+            "INSERT OR IGNORE INTO stay_answers SELECT ?, id FROM views WHERE id = ?",
+            [(number, view) for view in note.answers],
+        )
         self._renew_latest(note.source, owner)
         if happening:
             self._insert_event(happening, note.seen, owner, number)
