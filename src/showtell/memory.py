@@ -520,7 +520,9 @@ class Memory(Closable):
 
         return picture_of_stay(self._database, stay, close_up)
 
-    def deny(self, stay: int) -> Corrected:
+    def deny(
+        self, stay: int, *, progress: Progress | None = None, cancel: Cancel | None = None
+    ) -> Corrected:
         """Say that a stay was no sighting of its object. That is a no on the stay's picture.
 
         Like any no, it takes the sighting out of `where`, `history` and the sensors, until
@@ -528,7 +530,7 @@ class Memory(Closable):
         """
         from showtell.teaching.denials import deny
 
-        return deny(self._detectors, stay)
+        return deny(self._detectors, stay, Job(progress, cancel))
 
     def clear_history(self, name: str | None = None) -> None:
         """Erase for good the whole history, or one object's, with its pictures."""

@@ -63,7 +63,7 @@ def test_absence_in_infrared_is_doubtful_and_marks_nothing_gone(memory):
     with memory.presence("hall", log=True) as presence:
         for time in range(5):
             presence.update(replace(in_hall(time), picture=Frame.of(infrared(HALL[:240, :320]))))
-        assert presence.reading("mug") == (False, None, True)
+        assert presence.reading("mug")[:3] == (False, None, True)
     assert memory.where("mug")[0].present
 
 
@@ -87,7 +87,7 @@ def test_reading_follows_a_rename_a_lesson_and_forgetting(memory):
         assert [event.kind for event in memory.history()] == ["appeared"]
         memory.forget("cup")
         until(lambda: not presence.present)
-        assert presence.reading(mug) == (None, None, False) and presence.picture(mug) is None
+        assert presence.reading(mug)[:3] == (None, None, False) and presence.picture(mug) is None
 
 
 def test_each_zone_that_holds_a_copy_has_it_until_it_has_left_that_zone(memory):

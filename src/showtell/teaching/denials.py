@@ -1,4 +1,4 @@
-""" "That's not it": a no on the picture of a logged stay."""
+"""Denying a logged stay, by a no on its picture."""
 
 from __future__ import annotations
 
@@ -7,20 +7,22 @@ from dataclasses import replace
 from showtell.core.box import Box
 from showtell.core.errors import InputError
 from showtell.core.evidence import Role, Shot, View
+from showtell.core.job import Job
 from showtell.engines.detector_cache import DetectorCache
+from showtell.engines.protocol import Embedder
 from showtell.store import catalogue
-from showtell.store.answers import save_answers
 from showtell.store.history import pictures, queries
-from showtell.store.images import PackedFrame
+from showtell.store.lessons import save_lesson
+from showtell.teaching.contradictions import Precedents
 from showtell.teaching.outcomes import Corrected
-from showtell.teaching.regions import view_of
+from showtell.teaching.regions import side_to_keep, view_of
 from showtell.teaching.teach import ready_engine
 
 
-def deny(detectors: DetectorCache, number: int) -> Corrected:
-    """Runs no network, like any answer. The history finds by itself which stays it is about."""
+def deny(detectors: DetectorCache, number: int, job: Job) -> Corrected:
+    """The history finds by itself which stays the answer is about."""
     database = detectors.database
-    known = {one.name: one.id for one in catalogue.list_objects(database)}
+    known = catalogue.list_objects(database)
     stay, picture, is_denied = queries.picture(database, number)
     if is_denied:
         raise InputError(f'That has been said not to be "{stay.name}" already.')
@@ -32,7 +34,19 @@ def deny(detectors: DetectorCache, number: int) -> Corrected:
     region = replace(view_of(frame, found), role=Role.IS_NOT, name=stay.name)
     # Nobody has looked at the rest, which may hold the real one.
     rest = View(Box(0, 0, *frame.size), role=Role.IGNORE, name=stay.name)
-    shots = [(Shot(frame, (region, rest)), PackedFrame.of(frame).jpeg)]
-    (lesson,) = save_answers(database, shots, known, ready_engine(detectors))
+    engine, detector = ready_engine(detectors), detectors.current(job).detector
+    embedding = detector.embed(frame, found.box) if isinstance(detector, Embedder) else None
+    contradicts = Precedents(detectors).against(frame, region, embedding, None, stay.name)
+    saved = save_lesson(
+        database,
+        job.steps("Saving the answer", [Shot(frame, (region, rest))]),
+        kind="correction",
+        source=source or "the camera",
+        engine=engine,
+        named=False,
+        new=(),
+        compared=known,
+        longest_side=side_to_keep(frame, [region]),
+    )
     detectors.invalidate()
-    return Corrected(lesson, found.box, None, stay.name, new=False)
+    return Corrected(saved.lesson, found.box, None, stay.name, False, None, contradicts)

@@ -27,6 +27,8 @@ _CLOSE_UP_SIDE, _CLOSE_UP_QUALITY = 320, 88
 _CONTEXT, _NARROWEST, _SHAPE = 3, 200, 3 / 4
 """A close-up is so many times its box, at least so many pixels wide, and this high for that."""
 _MASK_SIDE = 64
+_RESTORED_SIDE = 4096
+"""Pixels. As large as a search reads a picture."""
 
 UNREADABLE = (OSError, SyntaxError, TypeError, ValueError, Image.DecompressionBombError)
 """What decoding raises for a damaged row."""
@@ -98,11 +100,11 @@ def close_up_of(picture: StayPicture) -> Pixels:
 
 
 def restored(picture: StayPicture, found: Detection) -> tuple[Frame, Detection]:
-    """The frame at the size at which a lesson is stored, sharp round the thing, and that in it."""
+    """The frame, sharp round the thing, and the thing in it."""
     scene = images.decode_pixels(picture.jpeg)
     frame = Frame(scene, picture.size or (scene.shape[1], scene.shape[0]))
     if picture.window and picture.close_up:
-        scale = min(1, images.LONGEST_SIDE / max(frame.size))
+        scale = min(1, _RESTORED_SIDE / max(frame.size))
         width, height = (max(1, round(side * scale)) for side in frame.size)
         frame = replace(frame, pixels=resize(scene, width, height))
         x0, y0, x1, y1 = map(round, frame.to_pixels(picture.window))
