@@ -23,7 +23,7 @@ from showtell.core.errors import (
 from showtell.core.events import Event, Reading, Stay
 from showtell.core.frame import Frame
 from showtell.core.threads import limit_threads
-from showtell.datasets.outcomes import Exported, Imported, Labelled, LabelledFrame
+from showtell.datasets.outcomes import Exported, Imported, Labelled, LabelledFrame, Mended
 from showtell.discovery.outcomes import Discovered, Thing
 from showtell.engines.registry import ENGINES
 from showtell.evaluation.figures import Counts, Evaluation
@@ -81,6 +81,7 @@ __all__ = [
     "Logbook",
     "LoginError",
     "Memory",
+    "Mended",
     "ModelError",
     "NameTakenError",
     "ObjectInfo",

@@ -30,7 +30,7 @@ from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_QUESTIONS, DEFA
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from showtell.datasets.outcomes import Exported, Imported, Labelled
+    from showtell.datasets.outcomes import Exported, Imported, Labelled, Mended
     from showtell.discovery.outcomes import Discovered
     from showtell.evaluation.figures import Evaluation
     from showtell.finding.camera_settings import CameraSettings
@@ -174,6 +174,22 @@ class Memory(Closable):
         from showtell.datasets.importer import import_path
 
         return import_path(self._detectors, Path(path), Job(progress, cancel))
+
+    def import_corrections(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        progress: Progress | None = None,
+        cancel: Cancel | None = None,
+    ) -> Mended:
+        """Learn what a person changed in a data set from this memory's `label` or `export`.
+
+        A deleted box is a no, an added or moved one a yes, and a renamed one both. What is new is
+        saved as one correction, whole or not at all.
+        """
+        from showtell.datasets.mending.learner import import_corrections
+
+        return import_corrections(self._detectors, Path(path), Job(progress, cancel))
 
     def export(
         self,

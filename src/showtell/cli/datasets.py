@@ -8,6 +8,7 @@ import typer
 
 import showtell
 from showtell.cli import options
+from showtell.cli.contradictions import offer_to_forget
 from showtell.cli.query import Part, Query
 from showtell.cli.terminal import ProgressBar, advise, complain, counted, say, say_table
 from showtell.datasets.outcomes import DEFAULT_INTERVAL
@@ -32,6 +33,13 @@ def import_path(
             "a Teachable Machine project, or another memory.",
         ),
     ],
+    corrections: Annotated[
+        bool,
+        typer.Option(
+            "--corrections",
+            help="PATH is an export of this memory, mended by hand. Learn only what was changed.",
+        ),
+    ] = False,
     engine: options.Engine = None,
     memory_path: options.MemoryPath = None,
     model: options.ModelFolder = None,
@@ -43,6 +51,10 @@ def import_path(
     Each name becomes an object, or adds to the one of that name. Views that the memory already
     has are not added again.
     """
+    if corrections:
+        with showtell.Memory(memory_path, engine=engine, model=model) as memory:
+            _import_corrections(memory, path, own_memory=memory_path is not None)
+        return
     with showtell.Memory(memory_path, engine=engine, model=model) as memory, ProgressBar() as bar:
         imported = memory.import_labels(path, progress=bar)
     if lessons := imported.lessons:
@@ -59,6 +71,33 @@ def import_path(
         complain(reason)
     if imported.refused:
         raise typer.Exit(1)
+
+
+def _import_corrections(memory: showtell.Memory, path: Path, own_memory: bool) -> None:
+    with ProgressBar() as bar:
+        mended = memory.import_corrections(path, progress=bar)
+    compared = f"Compared {counted(mended.pictures, 'picture')} with the export."
+    had = f"The memory already had {counted(mended.known, 'change')}."
+    if mended.lesson is None:
+        say(
+            f"{compared} " + (f"Nothing is new. {had}" if mended.known else "No label was changed.")
+        )
+        return
+    say(f"{compared} Learned from these labels (lesson {mended.lesson}):")
+    counts = {
+        "deleted": mended.deleted,
+        "added": mended.added,
+        "renamed": mended.renamed,
+        "moved": mended.moved,
+    }
+    say_table(((kind, count) for kind, count in counts.items() if count), "  ")
+    for name in mended.new:
+        say(f'"{name}" is a new object.')
+    if mended.known:
+        say(had)
+    where = ", with the same --memory" if own_memory else ""
+    say(f"To take it back{where}: showtell correct --undo --lesson {mended.lesson}")
+    offer_to_forget(memory, mended.contradicts, own_memory)
 
 
 def export(

@@ -21,7 +21,7 @@ from showtell.datasets.label_files import (
     quoted,
     trimmed,
 )
-from showtell.datasets.labels import Labels, fitted_labels, fitted_truth
+from showtell.datasets.labels import LabelledPicture, Labels, fitted_labels, fitted_truth
 from showtell.datasets.listings import (
     Listing,
     Mark,
@@ -46,27 +46,29 @@ _Entry: TypeAlias = dict[str, Any]
 _CROWD_FLAGS = {"0": False, "false": False, "none": False, "1": True, "true": True}
 
 
-def read_coco(path: Path) -> Labels:
+def read_coco(path: Path, with_empty: bool = False) -> Labels:
     """The boxes and masks of a COCO file, or of a folder's one file, or of each of its splits.
 
     The whole file and every picture's header are checked first. Pictures and categories without
-    boxes are left out.
+    boxes are left out, unless `with_empty`.
 
     Raises:
         InputError: naming the entry or picture at fault.
     """
     files = _label_files(Path(path), splits=True)
-    pictures = []
+    pictures: list[LabelledPicture] = []
+    classes: set[str] = set()
     for file in files:
         with explained(file):
             document = _parse(file)
             images = _by_id(document, "images")
             marks = _marks_by_image(document, images)
-            boxed = {key: image for key, image in images.items() if key in marks}
-            pictures += marked_pictures(PictureLocator(file), _listings(boxed, marks))
+            boxed = {key: image for key, image in images.items() if with_empty or key in marks}
+            pictures += marked_pictures(PictureLocator(file), _listings(boxed, marks), with_empty)
+            classes |= {str(category.get("name")) for category in document["categories"]}
     source = path if files[1:] else files[0]
     with explained(source):
-        return fitted_labels(str(source), pictures)
+        return fitted_labels(str(source), pictures, with_empty, classes)
 
 
 def read_coco_truth(path: Path) -> Labels:

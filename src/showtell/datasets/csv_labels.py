@@ -39,7 +39,9 @@ _RETINANET = ("picture", *_CORNERS, "name")
 _Row = tuple[int, dict[str, str]]
 
 
-def read_csv(files: Sequence[Path], folder: Path | None) -> dict[Path, list[LabelledPicture]]:
+def read_csv(
+    files: Sequence[Path], folder: Path | None, with_empty: bool = False
+) -> dict[Path, list[LabelledPicture]]:
     """The pictures of each file that is a table of boxes. `folder` holds the whole data set."""
     pictures = {}
     for file in files:
@@ -48,7 +50,7 @@ def read_csv(files: Sequence[Path], folder: Path | None) -> dict[Path, list[Labe
             for delimiter in ",;\t|":
                 if rows := list(_rows(text, delimiter)):
                     listings = [_listing(*row, delimiter) for row in rows]
-                    found = marked_pictures(PictureLocator(file, folder), listings)
+                    found = marked_pictures(PictureLocator(file, folder), listings, with_empty)
                     if are_fractions(view for picture in found for view in picture.views):
                         found = [replace(picture, in_fractions=True) for picture in found]
                     pictures[file] = found

@@ -18,6 +18,7 @@ from showtell.datasets.outcomes import Exported
 from showtell.datasets.writer import Label, Sample, new_data_set
 from showtell.store.catalogue import list_objects, unknown_object
 from showtell.store.database import Database
+from showtell.store.exports import Origin
 from showtell.store.images import as_copy_of
 from showtell.store.records import ShotRecord, decode_shot, read_images
 from showtell.store.snapshot import by_picture, take_snapshot
@@ -52,7 +53,7 @@ def export_views(
     unnamed: bool,
     job: Job,
 ) -> Exported:
-    with new_data_set(folder, format) as data_set:
+    with new_data_set(database, folder, format) as data_set:
         names = chosen_names(database, only, unnamed)
         shots = _pictures(database, set(names))
         if data_set.only_boxes:
@@ -61,11 +62,12 @@ def export_views(
         for record in job.steps("Exporting the views", shots):
             shot = decode_shot(database, record)
             frame, jpeg = shot.frame, read_images(database, record)[record.frame.image]
-            if data_set.only_boxes and (painted := painted_out(shot)):
-                jpeg = as_copy_of(record.frame.image, painted)
             file = data_set.add_picture(frame.source, frame.index or None, jpeg)
+            if data_set.only_boxes and (painted := painted_out(shot)):
+                data_set.repaint(file, as_copy_of(record.frame.image, painted))
             size = frame.pixels.shape[1], frame.pixels.shape[0]
-            samples.append(Sample(file, size, [_label(view, frame) for view in shot.views]))
+            labels = [_label(view, frame) for view in shot.views]
+            samples.append(Sample(file, size, labels, Origin(frame.size, image=record.frame.image)))
         data_set.finish(names, {"": samples})
     shown = Counter(v.name for shot in shots for v in shot.views if v.role is Role.IS)
     return Exported(folder, len(samples), {name: shown[name] for name in names})
@@ -99,4 +101,4 @@ def _label(view: View, frame: Frame) -> Label:
     box = frame.to_pixels(view.box)
     if view.mask is None:
         return Label(view.name, box, view.role)
-    return Label(view.name, box, view.role, run_lengths(view.mask), int(view.mask.sum()))
+    return Label(view.name, box, view.role, 1.0, run_lengths(view.mask), int(view.mask.sum()))

@@ -18,6 +18,8 @@ GREY = (114, 114, 114)
 """What YOLO's trainers pad every picture with, so they know it as nothing."""
 
 _MOSTLY = 0.5
+_NOISE = 3
+"""Levels by which JPEG changes a plain region."""
 
 
 def painted_out(shot: Shot) -> bytes | None:
@@ -33,6 +35,12 @@ def painted_out(shot: Shot) -> bytes | None:
     pixels = frame.pixels.copy()
     pixels[paint] = GREY
     return encode_pixels(pixels, FRAME_QUALITY)
+
+
+def is_painted(frame: Frame, box: Box) -> bool:
+    """Whether most of that box has been painted out."""
+    off_grey = np.abs(frame.pixels[_window(box, frame)] - np.array(GREY)).max(axis=2)
+    return bool((off_grey <= _NOISE).mean() > _MOSTLY)
 
 
 def _spared(region: Box, labelled: Sequence[View], frame: Frame) -> Mask:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -51,11 +51,16 @@ class LabelledPicture:
 
 @dataclass(frozen=True)
 class Labels:
-    """Pictures and their boxes. Every box lies inside its upright picture."""
+    """Pictures and their boxes. Every box lies inside its upright picture.
+
+    Attributes:
+        classes: the names that it lists apart from the boxes, if its format does.
+    """
 
     source: str
     pictures: tuple[LabelledPicture, ...] = field(repr=False)
     unreadable: tuple[Unreadable, ...] = ()
+    classes: Collection[str] = ()
 
     @property
     def count(self) -> int:
@@ -92,8 +97,13 @@ def _masked(view: View, outline: Outline, frame: Frame) -> View:
     return replace(view, mask=mask)
 
 
-def fitted_labels(source: str, pictures: Sequence[LabelledPicture]) -> Labels:
-    """To learn from: the pictures that have boxes. One that cannot be used raises `InputError`."""
+def fitted_labels(
+    source: str,
+    pictures: Sequence[LabelledPicture],
+    with_empty: bool = False,
+    classes: Collection[str] = (),
+) -> Labels:
+    """To learn from: those that have boxes, or all. One that cannot be used raises `InputError`."""
     doubts: dict[str, list[Path]] = defaultdict(list)
     fitted = []
     for picture in pictures:
@@ -105,14 +115,14 @@ def fitted_labels(source: str, pictures: Sequence[LabelledPicture]) -> Labels:
         fit, picture_doubts = _fit(picture)
         for doubt in picture_doubts:
             doubts[doubt].append(picture.path)
-        if fit.views:
+        if fit.views or with_empty:
             fitted.append(fit)
-    if not any(view.role is Role.IS for picture in fitted for view in picture.views):
+    if not (with_empty or any(v.role is Role.IS for one in fitted for v in one.views)):
         raise InputError(
             "it has no box to learn from: there are none, or only empty or crowd ones."
         )
     warn_of(doubts)
-    return Labels(source, tuple(fitted))
+    return Labels(source, tuple(fitted), classes=classes)
 
 
 def fitted_truth(

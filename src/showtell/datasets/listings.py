@@ -50,8 +50,12 @@ def with_pictures(
     return [pictured(f, listed[f]._replace(marks=own)) for f, own in marks_on.items()], missing
 
 
-def marked_pictures(locator: PictureLocator, listings: Iterable[Listing]) -> list[LabelledPicture]:
-    """Those with anything on them. Raises `InputError` if one of these is missing."""
+def marked_pictures(
+    locator: PictureLocator, listings: Iterable[Listing], with_empty: bool = False
+) -> list[LabelledPicture]:
+    """Those with anything on them, none of which may be missing; or else all that are there."""
+    if with_empty:
+        return with_pictures(locator, listings)[0]
     pictures, missing = with_pictures(locator, (one for one in listings if one.marks))
     if missing:
         raise InputError(f"cannot find {where_missing(missing, locator)}")

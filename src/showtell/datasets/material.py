@@ -55,32 +55,36 @@ _NOT_UNDERSTOOD = (
 )
 
 
-def read_material(path: Path, unpacked: Path, job: Job) -> Material:
-    """`unpacked` is where to put the content of an archive: a folder that is not made yet."""
+def read_material(path: Path, unpacked: Path, job: Job, with_empty: bool = False) -> Material:
+    """`unpacked` is where to put the content of an archive: a folder that is not made yet.
+
+    Args:
+        with_empty: keep the pictures that have no boxes, and pass over those that are missing.
+    """
     if path.is_dir():
-        return _read_folder(path)
+        return _read_folder(path, with_empty)
     require_file(path)
     suffix = path.suffix.lower()
     with explained(path):
         if _start_of(path, len(_SQLITE)) == _SQLITE:
             return Database(path)
     if is_names_file(path):
-        return read_yolo(path)
+        return read_yolo(path, with_empty)
     if suffix in (".xml", *_TABLES, *_OPAQUE):
-        if labels := _read_listed([path], path, None):
+        if labels := _read_listed([path], path, None, with_empty):
             return labels
         raise InputError(f"{path} {_NOT_UNDERSTOOD}")
     if suffix in (".zip", ".tm") or (suffix != ".json" and zipfile.is_zipfile(path)):
         unpacked.mkdir()
         with explained(path):
             project = unpack(path, unpacked, job)
-        return _read_folder(_unwrapped(unpacked)) if project is None else project
+        return _read_folder(_unwrapped(unpacked), with_empty) if project is None else project
     with explained(path):
         if suffix in PICTURE_SUFFIXES | VIDEO_SUFFIXES:
             raise InputError("it has no labels. Use teach, with the thing's name.")
         if suffix == ".txt":
             raise InputError("YOLO labels need their names. Give the data set's whole folder.")
-    return read_coco(path)
+    return read_coco(path, with_empty)
 
 
 def _start_of(path: Path, length: int) -> bytes:
@@ -91,20 +95,21 @@ def _start_of(path: Path, length: int) -> bytes:
         raise InputError(f"{error.strerror}.") from None
 
 
-def _read_folder(folder: Path) -> Material:
+def _read_folder(folder: Path, with_empty: bool) -> Material:
     """Labels that cannot be read are refused: their scenes must not be learned as objects."""
     files, real_folder = list(files_under(folder)), folder.resolve()
     stems = {comparable(file.stem) for file in files if is_picture_name(file.name)}
     companions = {file.suffix.lower(): file for file in files if comparable(file.stem) in stems}
     if ".txt" in companions and (names := names_file(folder)):
-        return read_yolo(names)
+        return read_yolo(names, with_empty)
     if any(map(_is_coco, json_files(folder))):
-        return read_coco(folder)
+        return read_coco(folder, with_empty)
     suspects = [file for file in files if _may_be_labels(file, stems)]
-    if labels := _read_listed([f for f in suspects if is_inside(f, real_folder)], folder, folder):
+    listed = [file for file in suspects if is_inside(file, real_folder)]
+    if labels := _read_listed(listed, folder, folder, with_empty):
         return labels
     if any(file.suffix.lower() == ".txt" for file in suspects) and (names := names_file(folder)):
-        return read_yolo(names)
+        return read_yolo(names, with_empty)
     with explained(folder):
         if text := companions.get(".txt"):
             raise InputError(
@@ -125,11 +130,13 @@ def _is_coco(file: Path) -> bool:
     return b'"images"' in content and b'"annotations"' in content
 
 
-def _read_listed(files: list[Path], source: Path, folder: Path | None) -> Labels | None:
+def _read_listed(
+    files: list[Path], source: Path, folder: Path | None, with_empty: bool
+) -> Labels | None:
     """The XML labels among the files, or else the CSV ones, which are often made from those."""
     for suffixes, read in ((".xml",), read_xml), (_TABLES, read_csv):
         own = [file for file in files if file.suffix.lower() in suffixes]
-        if found := read(own, folder):
+        if found := read(own, folder, with_empty):
             warn_of(
                 {f"left out, for it {_NOT_UNDERSTOOD[:-1]}": [f for f in own if f not in found]}
             )
@@ -140,7 +147,7 @@ def _read_listed(files: list[Path], source: Path, folder: Path | None) -> Labels
                 for picture in listed
             }
             with explained(source):
-                return fitted_labels(str(source), list(pictures.values()))
+                return fitted_labels(str(source), list(pictures.values()), with_empty)
     return None
 
 

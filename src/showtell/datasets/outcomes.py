@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from showtell.finding.result import Result
+from showtell.teaching.outcomes import Contradiction
 
 DEFAULT_INTERVAL = 0.5
 """Seconds between the frames of a data set: closer ones cost time and teach little more."""
@@ -28,6 +29,30 @@ class Imported:
     views: dict[str, int]
     known: int
     refused: list[str]
+
+
+@dataclass(frozen=True)
+class Mended:
+    """What was learned from a mended export.
+
+    Attributes:
+        lesson: the one correction that holds it all; None if nothing was new.
+        pictures: how many of the export's came back.
+        deleted, added, renamed, moved: how many labels were, not counting the `known`.
+        known: how many changes the memory had already.
+        new: the names that it did not know.
+        contradicts: the lessons that show the very thing of a deleted label.
+    """
+
+    lesson: int | None
+    pictures: int
+    deleted: int
+    added: int
+    renamed: int
+    moved: int
+    known: int
+    new: list[str]
+    contradicts: tuple[Contradiction, ...]
 
 
 @dataclass(frozen=True)

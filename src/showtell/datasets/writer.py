@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import re
+import secrets
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
@@ -15,17 +17,28 @@ from pathlib import Path, PureWindowsPath
 import yaml
 
 from showtell.core.box import Box
-from showtell.core.errors import InputError
+from showtell.core.errors import InputError, StoreError
 from showtell.core.evidence import Role
 from showtell.core.scratch import erase_abandoned, scratch_folder
 from showtell.datasets.coco import COUNTER_EXAMPLES, OUR_INFO
+from showtell.datasets.mending.pictures import Thumbnail
 from showtell.finding.destinations import require_writable
+from showtell.finding.spreadsheet import csv_line
+from showtell.store.database import Database
+from showtell.store.exports import ExportedLabel, ExportedPicture, Origin, keep_export
+
+log = logging.getLogger(__name__)
 
 FORMATS = ("coco", "yolo")
+ID_FILE = "showtell-export.id"
+"""Says which of a memory's exports the folder is. Without it, the labels have to tell."""
+UNPAINTED = Path("review", "unpainted")
 
 _COCO_FILE = "_annotations.coco.json"
 """The name that Roboflow gives it, and that RF-DETR looks for."""
 _YOLO_FILE = "data.yaml"
+_SCORES_FILE = "scores.csv"
+"""YOLO's trainers refuse a sixth number in a row."""
 _LONGEST_STEM = 60
 _DRAFT = ".showtell-export-"
 
@@ -35,6 +48,7 @@ class Label:
     """One region, in pixels of the picture as it is written.
 
     Attributes:
+        score: the detector's, or 1 for a view of the memory.
         segmentation: as COCO has it.
         area: of the mask, if there is one.
     """
@@ -42,6 +56,7 @@ class Label:
     name: str
     box: Box
     role: Role = Role.IS
+    score: float = 1.0
     segmentation: object = field(default_factory=list)
     area: float | None = None
 
@@ -53,12 +68,16 @@ class Sample:
     file: Path
     size: tuple[int, int]
     labels: Sequence[Label]
+    origin: Origin
     details: Mapping[str, object] = field(default_factory=dict)
 
 
 @contextmanager
-def new_data_set(folder: Path, format: str) -> Iterator[DataSet]:
-    """Refuses a folder that holds anything. The data set appears there once the block ends."""
+def new_data_set(database: Database, folder: Path, format: str) -> Iterator[DataSet]:
+    """Refuses a folder that holds anything. The data set appears there once the block ends.
+
+    The memory keeps a note of its labels, to learn from once a person has mended them.
+    """
     if format not in FORMATS:
         raise InputError(f'There is no format "{format}". Choose from: {", ".join(FORMATS)}.')
     require_writable(folder, folder)
@@ -81,6 +100,7 @@ def new_data_set(folder: Path, format: str) -> Iterator[DataSet]:
             else:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 data_set.draft.rename(target)
+        data_set.note_in(database)
     except OSError as error:
         raise InputError(
             f"Could not export to {folder}: {error.strerror}. Nothing was kept."
@@ -113,6 +133,10 @@ class DataSet:
         self.draft, self._folder, self._is_yolo = draft, folder, format == "yolo"
         self.only_boxes = self._is_yolo
         self._stems: Counter[str] = Counter()
+        self._id = secrets.token_hex(8)
+        self._thumbnails: dict[str, bytes] = {}
+        self._names: Sequence[str] = ()
+        self._samples: list[Sample] = []
 
     def add_picture(self, source: str, frame: int | None, jpeg: bytes) -> Path:
         """Named after its source in plain ASCII, which every trainer on every system can open."""
@@ -124,7 +148,14 @@ class DataSet:
         self._stems[stem] += 1
         # No source's name leaves two dashes in a row, so this cannot be another's.
         repeat = f"--{self._stems[stem]}" if self._stems[stem] > 1 else ""
-        return self.write(Path(f"{stem}{repeat}.jpg"), jpeg)
+        file = self.write(Path(f"{stem}{repeat}.jpg"), jpeg)
+        self._thumbnails[file.name] = Thumbnail.of(file).values
+        return file
+
+    def repaint(self, file: Path, jpeg: bytes) -> None:
+        """Put a copy with regions painted out in the place of a picture."""
+        file.write_bytes(jpeg)
+        self._thumbnails[file.name] += Thumbnail.of(file).values
 
     def write(self, inner: Path, content: bytes) -> Path:
         path = self._new(inner)
@@ -139,6 +170,8 @@ class DataSet:
         Args:
             parts: ``train`` and ``valid``, or a single one called ``""``.
         """
+        self._names, self._samples = names, [one for own in parts.values() for one in own]
+        self.write(Path(ID_FILE), f"{self._id}\n".encode())
         moved = {}
         for part, samples in parts.items():
             for sample in samples:
@@ -151,7 +184,39 @@ class DataSet:
                 self.write(Path(part, _COCO_FILE), json.dumps(_coco(names, samples)).encode())
         if self._is_yolo:
             self.write(Path(_YOLO_FILE), _data_yaml(names, list(parts)).encode())
+            self.write_table(Path(_SCORES_FILE), self._scores(moved))
         return moved
+
+    def write_table(self, inner: Path, rows: Iterable[Iterable[object]]) -> Path:
+        text = "".join(f"{csv_line(row)}\r\n" for row in rows)
+        # Without the byte order mark, Excel would garble accents.
+        return self.write(inner, text.encode("utf-8-sig", "backslashreplace"))
+
+    def _scores(self, moved: Mapping[Path, Path]) -> Iterator[tuple[object, ...]]:
+        yield "picture", "line", "name", "score"
+        for sample in self._samples:
+            picture = moved[sample.file].relative_to(self.draft).as_posix()
+            labels = (label for label in sample.labels if label.role is Role.IS)
+            for line, label in enumerate(labels, start=1):
+                yield picture, line, label.name, round(label.score, 4)
+
+    def note_in(self, database: Database) -> None:
+        """A memory that cannot be written to can still be exported."""
+        try:
+            keep_export(database, self._id, self._names, map(self._noted, self._samples))
+        except StoreError as error:
+            log.warning("Changes to this export cannot be imported as corrections. %s", error)
+
+    def _noted(self, sample: Sample) -> ExportedPicture:
+        written = (Role.IS,) if self._is_yolo else (Role.IS, Role.IGNORE)
+        shares = 1 / sample.size[0], 1 / sample.size[1]
+        labels = [
+            ExportedLabel(self._names.index(one.name), one.box.scaled(*shares), one.role != Role.IS)
+            for one in sample.labels
+            if one.role in written
+        ]
+        name = sample.file.name
+        return ExportedPicture(name, sample.origin, labels, self._thumbnails[name])
 
     def final(self, file: Path) -> Path:
         """Where a file of the draft will be."""
@@ -185,6 +250,7 @@ def _coco(names: Sequence[str], samples: Sequence[Sample]) -> dict[str, object]:
                     "area": round(label.area or box.area, 2),
                     "segmentation": label.segmentation,
                     "iscrowd": int(label.role is Role.IGNORE),
+                    "score": round(label.score, 4),
                 }
             )
     return {

@@ -39,7 +39,9 @@ _AREAS = ("box", "polygon", "ellipse", "mask")
 _ELLIPSE_CORNERS = 64
 
 
-def read_xml(files: Sequence[Path], folder: Path | None) -> dict[Path, list[LabelledPicture]]:
+def read_xml(
+    files: Sequence[Path], folder: Path | None, with_empty: bool = False
+) -> dict[Path, list[LabelledPicture]]:
     """The pictures of each file that is in either format. `folder` holds the whole data set."""
     pictures = {}
     everywhere = PictureLocator(files[0], folder, whole=True) if files else None
@@ -47,9 +49,11 @@ def read_xml(files: Sequence[Path], folder: Path | None) -> dict[Path, list[Labe
         with explained(file):
             root = _parse(file)
             if root.tag == "annotations":
-                pictures[file] = marked_pictures(PictureLocator(file, folder), _cvat(root))
+                pictures[file] = marked_pictures(
+                    PictureLocator(file, folder), _cvat(root), with_empty
+                )
             elif root.tag == "annotation" and everywhere:
-                pictures[file] = _voc(root, file, everywhere)
+                pictures[file] = _voc(root, file, everywhere, with_empty)
     return pictures
 
 
@@ -60,7 +64,9 @@ def _parse(file: Path) -> ET.Element:
         raise InputError(f"it is not valid XML ({error}). Export it again.") from None
 
 
-def _voc(root: ET.Element, file: Path, locator: PictureLocator) -> list[LabelledPicture]:
+def _voc(
+    root: ET.Element, file: Path, locator: PictureLocator, with_empty: bool
+) -> list[LabelledPicture]:
     marks = []
     for number, thing in enumerate(root.findall("object"), start=1):
         name, corners = thing.findtext("name", "").strip(), thing.find("bndbox")
@@ -70,13 +76,15 @@ def _voc(root: ET.Element, file: Path, locator: PictureLocator) -> list[Labelled
         box = Box(*numbers(edges, f"the <bndbox> of object {number}"))
         is_difficult = thing.findtext("difficult", "").strip().lower() in ("1", "true")
         marks.append(Mark(View(box, role=Role.IGNORE if is_difficult else Role.IS, name=name)))
-    if not marks:
+    if not (marks or with_empty):
         return []
     if are_fractions(view for view, _ in marks):
         raise InputError("its boxes are fractions of the picture. Pascal VOC gives them in pixels.")
     name = root.findtext("filename", "").strip() or file.stem
     # Files are renamed in pairs, and the name inside is then stale.
     if not (picture := locator.namesake(file, name) or locator.locate(name)):
+        if with_empty:
+            return []
         raise InputError(f"cannot find {where_missing([name], locator)}")
     sides = root.findtext("size/width"), root.findtext("size/height")
     return [pictured(picture, Listing(name, sides, marks))]
@@ -94,14 +102,21 @@ def _cvat(root: ET.Element) -> Iterator[Listing]:
         else:
             box, outline = _area(shape, where)
             yield Listing(picture, sides, [Mark(View(box, name=names[label]), outline)])
+    for image in root.findall("image"):
+        if not len(image):
+            yield Listing(_cvat_name(image), (image.get("width"), image.get("height")), [])
     if left_out:
         log.warning("Annotations left out for having no box or outline: %d.", left_out)
+
+
+def _cvat_name(image: ET.Element) -> str:
+    return "/".join(filter(None, (image.get("subset"), image.get("name"))))
 
 
 def _cvat_shapes(root: ET.Element) -> Iterator[tuple[str, tuple[object, object], ET.Element, str]]:
     """Each with its picture's name and size, and its label."""
     for image in root.findall("image"):
-        picture = "/".join(filter(None, (image.get("subset"), image.get("name"))))
+        picture = _cvat_name(image)
         for shape in image:
             yield picture, (image.get("width"), image.get("height")), shape, shape.get("label", "")
     sides = root.findtext(".//original_size/width"), root.findtext(".//original_size/height")

@@ -79,8 +79,11 @@ def names_file(folder: Path) -> Path | None:
     return None
 
 
-def read_yolo(path: Path) -> Labels:
+def read_yolo(path: Path, with_empty: bool = False) -> Labels:
     """The boxes and outlines that go with a ``data.yaml`` or ``classes.txt``.
+
+    Args:
+        with_empty: keep the pictures that have no boxes.
 
     Raises:
         InputError: naming the file and line at fault.
@@ -104,8 +107,30 @@ def read_yolo(path: Path) -> Labels:
     for (picture, labels), own in rows.items():
         with explained(labels):
             pictures.append(_labelled(picture, [(row, next(lengths)) for row in own]))
+    if with_empty:
+        pictures += [LabelledPicture(file, ()) for file in _unlabelled(root, list(rows))]
     with explained(path):
-        return fitted_labels(str(path), pictures)
+        return fitted_labels(str(path), pictures, with_empty, list(index.names.values()))
+
+
+def _unlabelled(root: Path, pairs: list[tuple[Path, Path]]) -> list[Path]:
+    """Tools write no label file for a picture without boxes.
+
+    That is not assumed where its labels' whole folder is missing, or holds a file with no picture.
+    """
+    paired, files = {file for pair in pairs for file in pair}, list(files_under(root))
+    folders = {picture.parent: labels.parent for picture, labels in pairs}
+    for folder in {file.parent for file in files} - folders.keys():
+        inner = f"/{folder.relative_to(root).as_posix()}/"
+        labels = root / "/labels/".join(inner.rsplit("/images/", 1)).strip("/")
+        if labels != folder and labels.is_dir():
+            folders[folder] = labels
+    rest = [file for file in files if file not in paired and not is_names_file(file)]
+    in_doubt = {file.parent for file in rest if file.suffix.lower() == ".txt"}
+    bare = [file for file in rest if is_picture_name(file.name) and file.parent in folders]
+    doubted = [file for file in bare if folders[file.parent] in in_doubt]
+    warn_of({"left out, for its label file may have another name": doubted})
+    return [file for file in bare if folders[file.parent] not in in_doubt]
 
 
 def _root(names: Path) -> Path:

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 
 from showtell.core.errors import NameTakenError
 from showtell.core.names import checked_name, new_name
-from showtell.store import catalogue
+from showtell.store import catalogue, exports
 from showtell.store.catalogue import find_view
 from showtell.store.database import Database
 from showtell.store.history import bounds
@@ -143,6 +143,7 @@ def _erasing(database: Database) -> Iterator[tuple[Connection, set[int]]]:
         bounds.erase_forgotten(connection)
         for statement in _SWEEP:
             connection.execute(statement)
+        exports.erase_forgotten(connection)
         _erase_sheets(database, owners)  # After a kill, nothing would know whose they were.
     _erase_sheets(database, owners)  # Another process may have drawn one meanwhile.
 

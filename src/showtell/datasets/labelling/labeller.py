@@ -25,18 +25,18 @@ from showtell.datasets.labelling.decisions import Decision, decide
 from showtell.datasets.labelling.propagation import FrameEvidence, Propagator
 from showtell.datasets.masks import polygons
 from showtell.datasets.outcomes import Labelled, LabelledFrame
-from showtell.datasets.writer import DataSet, Label, Sample, new_data_set
+from showtell.datasets.writer import UNPAINTED, DataSet, Label, Sample, new_data_set
 from showtell.drawing.boxes import draw, jpeg_of
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.protocol import Detector, guesses_of
 from showtell.finding.result import Result
 from showtell.finding.search import check_threshold
-from showtell.finding.spreadsheet import csv_line
 from showtell.sources.folders import parts_of
 from showtell.sources.kinds import Classified, SourceLike, classify, gathered
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
+from showtell.store.exports import Origin
 from showtell.teaching.regions import view_of
 from showtell.vision.resize import resize
 
@@ -124,7 +124,7 @@ def label(
     check_threshold(settings.threshold)
     if not settings.interval >= 0:
         raise InputError(f"Frames cannot be {settings.interval} seconds apart. Give 0 or more.")
-    with new_data_set(folder, settings.format) as data_set:
+    with new_data_set(detectors.database, folder, settings.format) as data_set:
         names = chosen_names(detectors.database, settings.only, settings.unnamed)
         # One state of the memory labels it all, whatever is taught or renamed meanwhile.
         reading = _Reading(detectors.current(job).detector, data_set, settings, job)
@@ -259,12 +259,13 @@ def _sample(taken: _Taken, decision: Decision) -> Sample:
         for one in found:
             one = replace(one, box=one.box.scaled(width / full_width, height / full_height))
             if one.mask is None:
-                labels.append(Label(one.name, one.box, role))
+                labels.append(Label(one.name, one.box, role, one.score))
             else:
                 area = one.box.area * float(one.mask.mean())
-                labels.append(Label(one.name, one.box, role, polygons(one), area))
+                labels.append(Label(one.name, one.box, role, one.score, polygons(one), area))
     details = {"frame": taken.result.frame, "time": round(taken.result.time, 3)}
-    return Sample(taken.file, taken.written_size, labels, details)
+    origin = Origin(taken.full_size, taken.result.source, taken.result.frame, taken.result.time)
+    return Sample(taken.file, taken.written_size, labels, origin, details)
 
 
 def _paint_out(data_set: DataSet, file: Path, size: tuple[int, int], decision: Decision) -> None:
@@ -273,8 +274,8 @@ def _paint_out(data_set: DataSet, file: Path, size: tuple[int, int], decision: D
     views = [view_of(frame, label) for label in decision.labels]
     views += [View(guess.box, role=Role.IGNORE) for guess in decision.ignored]
     if painted := painted_out(Shot(frame, tuple(views))):
-        data_set.write(Path("review", "unpainted", file.name), file.read_bytes())
-        file.write_bytes(painted)
+        data_set.write(UNPAINTED / file.name, file.read_bytes())
+        data_set.repaint(file, painted)
 
 
 _REVIEW_COLUMNS = ("picture", "source", "frame", "time", "name", "doubt")
@@ -284,21 +285,19 @@ def _write_review(
     data_set: DataSet, frames: Mapping[Path, tuple[Result, tuple[int, int], Decision]]
 ) -> Path:
     """List and draw the doubts, from each written picture's origin, full size and decision."""
-    lines = [csv_line(_REVIEW_COLUMNS)]
+    rows: list[Iterable[object]] = [_REVIEW_COLUMNS]
     for file, (result, size, decision) in frames.items():
         if not decision.doubts:
             continue
         inner = file.relative_to(data_set.draft).as_posix()
         place = inner, result.source, result.frame, round(result.time, 3)
-        lines += [csv_line((*place, one.detection.name, one.reason)) for one in decision.doubts]
+        rows += [(*place, one.detection.name, one.reason) for one in decision.doubts]
         doubted = [doubt.detection for doubt in decision.doubts]
         boxes = [label for label in decision.labels if label not in doubted]
         boxes += [replace(one, name=f"{one.name}?") for one in dict.fromkeys(doubted)]
         drawing = draw(replace(read_picture(file), size=size), boxes)
         data_set.write(Path("review", file.name), jpeg_of(drawing))
-    # Without the byte order mark, Excel would garble accents.
-    text = "".join(f"{line}\r\n" for line in lines)
-    return data_set.write(Path("review.csv"), text.encode("utf-8-sig", "backslashreplace"))
+    return data_set.write_table(Path("review.csv"), rows)
 
 
 def _advise(names: Sequence[str], samples: dict[str, list[Sample]]) -> None:

@@ -1,0 +1,1 @@
+"""Learning from an export that a person has mended in a labelling tool."""
