@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import pairwise, product
 from typing import NamedTuple
 
 
@@ -57,6 +59,21 @@ class Box(NamedTuple):
     def nesting(self, other: Box) -> float:
         """How much of the smaller box lies in the larger, from 0 to 1."""
         return max(self.share_inside(other), other.share_inside(self))
+
+    def is_mostly_in(self, others: Sequence[Box]) -> bool:
+        """Whether they cover more than half of it between them."""
+        parts = [part for other in others if (part := self.intersection(other)).area]
+        across, down = (
+            pairwise(sorted({edge for part in parts for edge in part[axis::2]})) for axis in (0, 1)
+        )
+        cells = (Box(x0, y0, x1, y1) for (x0, x1), (y0, y1) in product(across, down))
+        covered = sum(one.area for one in cells if any(part.holds(one.centre) for part in parts))
+        return covered > self.area / 2
+
+    def union(self, *others: Box) -> Box:
+        """The smallest box round this and those."""
+        x0, y0, x1, y1 = zip(self, *others, strict=True)
+        return Box(min(x0), min(y0), max(x1), max(y1))
 
     def holds(self, point: tuple[float, float]) -> bool:
         return self.x0 <= point[0] <= self.x1 and self.y0 <= point[1] <= self.y1

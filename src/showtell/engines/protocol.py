@@ -69,6 +69,9 @@ class Focus(NamedTuple):
         checked: things that were near these boxes a moment ago, and are to be boxed again.
         trusted: things that are surely still there, and need not be reported.
         threshold: what could not reach this score need not be looked at.
+        close: where to search at the picture's own resolution, for things too small for `area`.
+            In a box over 256 pixels square, larger things may be passed over.
+        ignored: where nothing is wanted.
     """
 
     area: Box | None
@@ -76,6 +79,8 @@ class Focus(NamedTuple):
     trusted: Sequence[Detection] = ()
     grain: Grain = Grain.USUAL
     threshold: float = DEFAULT_THRESHOLD
+    close: Sequence[Box] = ()
+    ignored: Sequence[Box] = ()
 
 
 @runtime_checkable
@@ -94,11 +99,13 @@ def guesses_of(
     focus: Focus | None = None,
 ) -> list[Detection]:
     """As `Detector.find`, as far and as finely as is asked, if the detector can heed that."""
-    if not isinstance(detector, Focusing):
-        return detector.find(frame)
     focus = focus or Focus(Box(0, 0, *frame.size))
-    grain = Grain.FINE if thorough else focus.grain
-    return detector.find_in(frame, focus._replace(grain=grain, threshold=threshold))
+    if isinstance(detector, Focusing):
+        grain = Grain.FINE if thorough else focus.grain
+        guesses = detector.find_in(frame, focus._replace(grain=grain, threshold=threshold))
+    else:
+        guesses = detector.find(frame)
+    return [one for one in guesses if not one.box.is_mostly_in(focus.ignored)]
 
 
 class KeptNetwork(NamedTuple):

@@ -48,9 +48,13 @@ class PatchDetector:
             ]
             for some in (focus.checked, focus.trusted)
         )
-        area = focus.area and frame.to_pixels(focus.area)
+        in_pixels = focus._replace(
+            area=focus.area and frame.to_pixels(focus.area),
+            close=[frame.to_pixels(box) for box in focus.close],
+            ignored=[frame.to_pixels(box) for box in focus.ignored],
+        )
         found = []
-        candidates = self._candidates(frame.pixels, focus._replace(area=area), checked, trusted)
+        candidates = self._candidates(frame.pixels, in_pixels, checked, trusted)
         for seen in candidates:
             name, shape = self._names[seen.index], seen.appearance.shape
             rivals = [
@@ -80,23 +84,22 @@ class PatchDetector:
     def _candidates(
         self, pixels: Pixels, focus: Focus, checked: list[Known], trusted: list[Known]
     ) -> list[Candidate]:
-        """The focus's area is in those pixels."""
+        """The focus's areas are in those pixels."""
         settings, area = self.gallery.settings, focus.area
         hopeless = _hopeless(settings, focus)
         light = Light.of(pixels, settings)
         verification = Verification(self._backbone, self.gallery, pixels, light)
         again = overlapped(lambda known: verification.near(*known), checked)
         candidates = [seen for found in again for seen in found]
-        peaks = (
-            propose(self._backbone, self.gallery, pixels, light, area, focus.grain) if area else []
-        )
+        peaks = propose(self._backbone, self.gallery, pixels, light, focus)
         peaks = [peak for peak in peaks if not any(_is_of(peak, *known) for known in trusted)]
 
         def is_open(peak: Peak) -> bool:
             # The strongest always gets its crop, so that there is a best guess.
             sure = [seen for seen in candidates if seen.is_sure]
-            return (peak is peaks[0] and not checked + trusted) or (
-                peak.strength >= hopeless and not _is_settled(settings, peak, sure)
+            is_hopeful = peak.strength >= hopeless or peak.is_favoured
+            return (peak is peaks[0] and bool(area) and not checked + trusted) or (
+                is_hopeful and not _is_settled(settings, peak, sure)
             )
 
         def verified(peak: Peak) -> tuple[Peak, list[Candidate]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -16,14 +17,14 @@ from showtell.engines.patches.features import Light, tinted
 from showtell.engines.patches.object_model import Gallery
 from showtell.engines.patches.regions import Region
 from showtell.engines.patches.settings import PatchSettings
-from showtell.engines.protocol import Grain
+from showtell.engines.protocol import Focus, Grain
 from showtell.engines.segmenter import Point
-from showtell.models.backbone import FEATURES, Backbone, Grid, grid_for, patches_for
+from showtell.models.backbone import FEATURES, FINEST_PATCH, Backbone, Grid, grid_for, patches_for
 from showtell.vision.regions import blobs, box_round
 from showtell.vision.resize import Window
 
 MARGIN = 2  # patches round an area, so that a thing at its edge shows
-OVERLAP = 1  # patches that a tile sees past each of its inner edges
+OVERLAP = 1  # patches that a tile, or a close look, sees past each of its edges
 
 
 def frame_grid(
@@ -44,18 +45,33 @@ def frame_grid(
     return min(rows, height), min(columns, width)
 
 
+def close_grid(width: int, height: int, area: Box, settings: PatchSettings) -> Grid:
+    """Over a whole picture, for a close look at that area: the smaller that is, the finer.
+
+    Example:
+        >>> areas = (Box(0, 0, side, side) for side in (50, 200, 1000))
+        >>> [close_grid(1920, 1080, area, PatchSettings()) for area in areas]
+        [(108, 192), (76, 136), (54, 96)]
+    """
+    rows, columns = frame_grid(width, height, settings, Grain.FINE)
+    most = settings.fineness * settings.most_tiles * settings.frame_patches
+    patch = min((area.area / settings.close_patches) ** 0.5, settings.close_patch)
+    patch = max(patch, FINEST_PATCH, (area.area / most) ** 0.5)
+    return max(rows, round(height / patch)), max(columns, round(width / patch))
+
+
 def tiles_for(rows: int, columns: int, settings: PatchSettings) -> Grid:
     """Attention costs the square of the patches, so many are cheaper in several passes."""
     return grid_for(columns, rows, max(round(rows * columns / settings.frame_patches), 1))
 
 
 def _instance_features(
-    backbone: Backbone, pixels: Pixels, area: Box, whole: Grid, settings: PatchSettings
+    backbone: Backbone, pixels: Pixels, area: Box, whole: Grid, margin: int, settings: PatchSettings
 ) -> tuple[Array, Window]:
     """(rows, columns, 384), and where they lie. They owe little to their context, so tiles join."""
     cell = np.divide(pixels.shape[:2], whole)
-    low = np.maximum(np.floor((area.y0, area.x0) / cell) - MARGIN, 0).astype(int)
-    grid = np.minimum(np.ceil((area.y1, area.x1) / cell) + MARGIN, whole).astype(int) - low
+    low = np.maximum(np.floor((area.y0, area.x0) / cell) - margin, 0).astype(int)
+    grid = np.minimum(np.ceil((area.y1, area.x1) / cell) + margin, whole).astype(int) - low
     tiles, features = tiles_for(grid[0], grid[1], settings), np.empty((*grid, FEATURES), np.float32)
 
     def window(start: Array, stop: Array) -> Window:
@@ -93,6 +109,7 @@ class Peak:
         patch: their size.
         objects: those that respond there, strongest first.
         responses: each shortlisted object's mean response on it.
+        is_favoured: it gets a crop however weak it is.
     """
 
     box: Box
@@ -101,6 +118,7 @@ class Peak:
     objects: list[int]
     strength: float
     responses: dict[int, float]
+    is_favoured: bool = False
 
     @property
     def seed(self) -> Point:
@@ -133,17 +151,40 @@ class Peak:
 
 
 def propose(
-    backbone: Backbone, gallery: Gallery, pixels: Pixels, light: Light, area: Box, grain: Grain
+    backbone: Backbone, gallery: Gallery, pixels: Pixels, light: Light, focus: Focus
 ) -> list[Peak]:
-    """Those in and just round the area, strongest first."""
-    settings, peaks = gallery.settings, list[Peak]()
-    # A fine pass alone would cut a large thing into parts.
-    grains = (Grain.USUAL, grain) if grain is Grain.FINE else (grain,)
-    for grid in {frame_grid(pixels.shape[1], pixels.shape[0], settings, one) for one in grains}:
-        features, window = _instance_features(backbone, pixels, area, grid, settings)
+    """Those in and just round the focus, whose boxes are in those pixels, strongest first."""
+    settings, peaks, (height, width) = gallery.settings, list[Peak](), pixels.shape[:2]
+
+    def peaks_in(area: Box, grid: Grid, margin: int) -> list[Peak]:
+        features, window = _instance_features(backbone, pixels, area, grid, margin, settings)
         part = pixels[window.y0 : window.y1, window.x0 : window.x1]
-        peaks += _peaks(gallery, tinted(features, part, light), window)
+        found = _peaks(gallery, tinted(features, part, light), window)
+        return [peak for peak in found if not peak.box.is_mostly_in(focus.ignored)]
+
+    if focus.area:
+        # A fine pass alone would cut a large thing into parts.
+        grains = (Grain.USUAL, Grain.FINE) if focus.grain is Grain.FINE else (focus.grain,)
+        for grid in {frame_grid(width, height, settings, grain) for grain in grains}:
+            peaks += peaks_in(focus.area, grid, MARGIN)
+    usual_patch = height / frame_grid(width, height, settings)[0]
+    for area in focus.close:
+        found = peaks_in(area, close_grid(width, height, area, settings), OVERLAP)
+        peaks += _from_close(found, area, usual_patch, settings)
     return _one_per_place(peaks)
+
+
+def _from_close(
+    peaks: list[Peak], area: Box, usual_patch: float, settings: PatchSettings
+) -> list[Peak]:
+    """Of a large area, only what is too small for the usual pass. Its best few get a crop."""
+    looks = math.ceil(area.area / settings.close_patch**2 / settings.close_patches)
+    if looks > 1:
+        peaks = [one for one in peaks if one.box.area <= (settings.small_thing * usual_patch) ** 2]
+    return [
+        replace(peak, is_favoured=rank < looks and peak.strength >= settings.small_peak)
+        for rank, peak in enumerate(_one_per_place(peaks))
+    ]
 
 
 def _peaks(gallery: Gallery, patches: Array, window: Window) -> Iterator[Peak]:
