@@ -18,7 +18,7 @@ from showtell.datasets.outcomes import DEFAULT_INTERVAL
 from showtell.engines.detector_cache import DetectorCache
 from showtell.finding.result import DEFAULT_LINGER, Result
 from showtell.finding.schedule import check_key_frame_rate
-from showtell.finding.search import Search
+from showtell.finding.search import Boxes, Search
 from showtell.store import catalogue, edits
 from showtell.store.areas import read_areas, write_areas
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo, list_views
@@ -343,6 +343,8 @@ class Memory(Closable):
         threshold: float = DEFAULT_THRESHOLD,
         only: str | Iterable[str] | None = None,
         thorough: bool = False,
+        zones: Boxes = (),
+        ignore: Boxes = (),
         depth: DepthLike | None = None,
         intrinsics: IntrinsicsLike | None = None,
         depth_unit: float | None = None,
@@ -354,6 +356,9 @@ class Memory(Closable):
             threshold: the lowest score to report; 0 gives the best guesses.
             only: report just this name, or these. An unknown one raises `UnknownObjectError`.
             thorough: search more finely and for longer, for small and half-hidden things.
+            zones: boxes, each ``x0, y0, x1, y1``, that are also searched at their own resolution.
+            ignore: boxes in which nothing is found. A zone or one of these that lies outside the
+                picture raises `InputError`.
             depth: a file or array of the picture's size, in 16-bit millimetres or floating-point
                 metres. Each detection then has a `position` and a `size`.
             intrinsics: with `depth`, ``fx, fy, cx, cy`` in pixels, or the 3x3 camera matrix.
@@ -363,7 +368,9 @@ class Memory(Closable):
         from showtell.sources.depth_maps import with_depth
         from showtell.sources.pictures import read_picture
 
-        search = Search(self._detectors, threshold, only, thorough=thorough)
+        search = Search(
+            self._detectors, threshold, only, thorough=thorough, zones=zones, ignore=ignore
+        )
         frame = read_picture(picture, advice="Use watch() for it.")
         frame = with_depth(frame, depth, intrinsics, depth_unit)
         return located(search.result(frame)).detections
@@ -375,6 +382,8 @@ class Memory(Closable):
         threshold: float = DEFAULT_THRESHOLD,
         only: str | Iterable[str] | None = None,
         thorough: bool = False,
+        zones: Boxes = (),
+        ignore: Boxes = (),
         every_frame: bool = False,
         key_frame_rate: float = 1.0,
         recursive: bool = False,
@@ -388,6 +397,7 @@ class Memory(Closable):
         a stream each time that it drops.
 
         Args:
+            zones, ignore: as for `find`. Change in an ignored area costs no search.
             every_frame: search each frame in full, which is many times slower.
             key_frame_rate: about how many full searches a second of moving footage gets.
             recursive: search the folders inside a folder too.
@@ -396,20 +406,18 @@ class Memory(Closable):
 
         check_key_frame_rate(key_frame_rate)
         job = Job(progress, cancel)
-        return watch(
-            Search(self._detectors, threshold, only, job, thorough=thorough),
-            source,
-            every_frame,
-            key_frame_rate,
-            recursive,
-            job,
+        search = Search(
+            self._detectors, threshold, only, job, thorough=thorough, zones=zones, ignore=ignore
         )
+        return watch(search, source, every_frame, key_frame_rate, recursive, job)
 
     def follow(
         self,
         *,
         threshold: float = DEFAULT_THRESHOLD,
         only: str | Iterable[str] | None = None,
+        zones: Boxes = (),
+        ignore: Boxes = (),
         key_frame_rate: float = 1.0,
         review: Review | None = None,
     ) -> Follower:
@@ -418,15 +426,16 @@ class Memory(Closable):
         This call loads the engine, so that no push has to.
 
         Args:
-            key_frame_rate: as for `watch`.
+            zones, ignore, key_frame_rate: as for `watch`.
             review: one from `questions`, which gains the doubtful finds at no further search.
         """
         from showtell.finding.watch import Follower
 
         listener = review.consider if review else None
-        return Follower(
-            Search(self._detectors, threshold, only, listener=listener), False, key_frame_rate
+        search = Search(
+            self._detectors, threshold, only, listener=listener, zones=zones, ignore=ignore
         )
+        return Follower(search, False, key_frame_rate)
 
     def cameras(
         self,

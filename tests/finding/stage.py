@@ -1,12 +1,14 @@
 """Rendered clips with known boxes, and a quick real engine that finds things by their hue."""
 
 import threading
+from concurrent.futures import Future
 
 import cv2
 import numpy as np
 
 from showtell import Box, Detection, Frame
 from showtell.engines.protocol import Focus
+from showtell.finding.search import Answer
 from testbed.colours import BLUE, GREEN, RED, ColourEngine
 
 RATE, WIDTH, HEIGHT, SIDE = 20, 320, 240, 48
@@ -105,9 +107,17 @@ class FocusingHueDetector(HueDetector):
         return in_focus(self.find(frame) if focus.area else self._blobs(frame), focus, frame.size)
 
 
+def answered(guesses, focuses):
+    """As a tracker's `ask` gives it."""
+    future = Future()
+    future.set_result(Answer(1, guesses, focuses))
+    return future
+
+
 def in_focus(found, focus, size):
     """What an engine reports of all that is there, if it looks no further than it must."""
-    boxes = [one.box for one in (*focus.checked, *focus.trusted)] + [focus.area] * bool(focus.area)
+    areas = [*focus.close, *filter(None, [focus.area])]
+    boxes = [one.box for one in (*focus.checked, *focus.trusted)] + areas
     assert all(box.area and box == box.clipped(*size) for box in boxes)
 
     def is_seen(one):
@@ -115,6 +125,6 @@ def in_focus(found, focus, size):
             return True
         if any(t.name == one.name and one.box.share_inside(t.box) > 0.6 for t in focus.trusted):
             return False
-        return focus.area and one.box.intersection(focus.area).area
+        return any(one.box.intersection(area).area for area in areas)
 
     return list(filter(is_seen, found))

@@ -10,7 +10,7 @@ from showtell.engines.protocol import Grain
 from showtell.finding.tracker import Tracker
 from testbed.clips import write_video
 from testbed.colours import picture
-from tests.finding.stage import COLOURS, HEIGHT, RATE, WIDTH, box_at, film, room, scene
+from tests.finding.stage import COLOURS, HEIGHT, RATE, WIDTH, answered, box_at, film, room, scene
 
 MUG = "mug", 240, 20
 
@@ -70,25 +70,23 @@ def test_trusted_thing_that_is_taken_away_leaves_neither_box_nor_name(memory):
 @pytest.mark.parametrize("left", [150, 190], ids=["by the flow", "by its crop"])
 def test_thing_that_is_taken_from_beside_its_copy_does_not_become_a_second_box_on_that(left):
     stays, goes = (Detection("mug", 0.9, box_at(x, 90)) for x in (100, left))
-    tracker = Tracker(0.5)
-    tracker.can_focus = True
-    tracker.advance(Frame.of(scene(("mug", 100, 90), ("mug", left, 90))))
-    tracker.mark_key_frame()
-    tracker.absorb([goes, stays])
-    tracker.advance(Frame.of(scene(("mug", 100, 90)), time=0.1))
-    assert len(tracker.mark_check(tracker.unsure_tracks(eager=True)).checked) == (left == 190)
-    tracker.absorb([stays])
-    assert [one.track for one in tracker.detections() if one.box.iou(stays.box) > 0.5] == [2]
+    answers, asked = [[stays], [goes, stays]], []
+    tracker = Tracker(lambda *given: asked.append(given[1]) or answered(answers.pop(), True), 0.5)
+    tracker.update(Frame.of(scene(("mug", 100, 90), ("mug", left, 90))), wait=True)
+    for time in 0.1, 0.11:
+        result = tracker.update(Frame.of(scene(("mug", 100, 90)), time=time))
+    assert [len(focus.checked) for focus in asked[1:]] == [1] * (left == 190)
+    assert [one.track for one in result.detections if one.box.iou(stays.box) > 0.5] == [2]
 
 
 def test_box_that_the_pictures_edge_cuts_is_sought_with_its_mask_cut_too():
     mask = np.tri(48, dtype=bool)
-    tracker = Tracker(0.5)
-    tracker.can_focus = True
-    tracker.advance(Frame.of(scene(("mug", WIDTH - 24, 90))))
-    tracker.mark_key_frame()
-    tracker.absorb([Detection("mug", 0.9, box_at(WIDTH - 24, 90), mask)])
-    (sought,) = tracker.mark_key_frame().trusted
+    mug, asked = Detection("mug", 0.9, box_at(WIDTH - 24, 90), mask), []
+    tracker = Tracker(lambda *given: asked.append(given[1]) or answered([mug], True), 0.5)
+    for time in range(2):
+        pixels = scene(("mug", WIDTH - 24, 90), *[("ball", 0, 0)] * time)
+        tracker.update(Frame.of(pixels, time=time), wait=True)
+    (sought,) = asked[1].trusted
     assert sought.box == (WIDTH - 24, 90, WIDTH, 138)
     assert np.array_equal(sought.mask, mask[:, :24])
 

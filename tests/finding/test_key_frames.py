@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from showtell import Detection, Memory
-from showtell.finding import watch
+from showtell.finding import amendments
 from testbed.clips import write_video
 from testbed.colours import picture
 from tests.finding.stage import COLOURS, HEIGHT, RATE, WIDTH, box_at, film, room, scene
@@ -241,7 +241,7 @@ def test_file_gives_the_same_answers_on_every_run(memory, tmp_path):
 
 
 def test_lessons_from_elsewhere_show_up_even_in_a_still_scene(memory, monkeypatch):
-    monkeypatch.setattr(watch, "_MEMORY_CHECK_SECONDS", 0)
+    monkeypatch.setattr(amendments, "CHECK_SECONDS", 0)
     results = memory.watch(film(1, lambda t: scene(MUG, ("keys", 20, 20))))
     assert identities([next(results)]) == {(1, "mug")}
     other = Memory(memory.path)

@@ -1,6 +1,7 @@
 """A thing that is waved and turned, while the engine's answers, all true, come late."""
 
 import math
+from concurrent.futures import Future
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from showtell import Box, Detection, Frame
 from showtell.demo import backdrops, scenes
 from showtell.demo.things import CAN, MUG
+from showtell.finding.search import Answer
 from showtell.finding.tracker import Tracker
 from tests.finding import stage
 from tests.finding.stage import in_focus
@@ -28,24 +30,21 @@ def followed(clip, delay, focuses):
 
     Crops alone take a seventh of that.
     """
-    tracker, answer, due = Tracker(0.5), [], None
-    tracker.can_focus = focuses
+    due = {}
+
+    def ask(frame, focus, urgency):
+        there = [Detection(name, 0.9, Box(*box)) for name, box in clip[frame.index].boxes]
+        frames = round(delay * RATE) if focus.area else math.ceil(delay * RATE / 7)
+        answer = Answer(1, in_focus(there, focus, frame.size), focuses)
+        due[frame.index + frames] = (future := Future()), answer
+        return future
+
+    tracker = Tracker(ask, 0.5)
     for index, scene in enumerate(clip):
-        frame = Frame.of(scene.pixels, "wave", index, index / RATE)
-        tracker.advance(frame)
-        if index == due:
-            tracker.absorb(answer)
-            due = None
-        if due is None:
-            there = [Detection(name, 0.9, Box(*box)) for name, box in scene.boxes]
-            if tracker.wants_key_frame:
-                focus, due = tracker.mark_key_frame(), index + round(delay * RATE)
-                answer = in_focus(there, focus, frame.size) if focus else there
-            elif unsure := tracker.unsure_tracks(eager=True):
-                answer = in_focus(there, tracker.mark_check(unsure), frame.size)
-                due = index + math.ceil(delay * RATE / 7)
-        found = tracker.detections()
-        yield found, tracker.unplaced(found)
+        if index in due:
+            Future.set_result(*due[index])
+        result = tracker.update(Frame.of(scene.pixels, "wave", index, index / RATE))
+        yield result.detections, result.unplaced
 
 
 @pytest.mark.parametrize(("thing", "delay"), [(MUG, 0.5), (MUG, 1), (MUG, 2), (MUG, 3), (CAN, 1)])

@@ -1,13 +1,11 @@
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import pytest
 
-from showtell import Box, Detection
+from showtell import Box, Detection, Frame
 from showtell.finding.near_misses import near_misses
 from showtell.finding.tracker import Tracker
-from showtell.sources.pictures import read_picture
+from tests.finding.stage import answered
 
 HERE, THERE = Box(40, 40, 100, 100), Box(140, 40, 200, 100)
 NOISE = np.random.default_rng(0).integers(0, 255, (20, 30, 3), np.uint8)
@@ -18,13 +16,16 @@ def guess(name, score, box=HERE):
     return Detection(name, score, box, shortfall=f"why not {name}" if score < 0.5 else None)
 
 
-def step(tracker, time, guesses=None, pixels=SCENE):
-    tracker.advance(replace(read_picture(pixels), time=time))
-    if guesses is not None:
-        tracker.mark_key_frame()
-        tracker.absorb(guesses)
-    found = tracker.detections()
-    return found, tracker.near_misses(found)
+def stepper(threshold):
+    answers = []
+    tracker = Tracker(lambda *_: answered(answers.pop(), False), threshold)
+
+    def step(time, guesses=None, pixels=SCENE):
+        answers[:] = [guesses]
+        result = tracker.update(Frame.of(pixels, time=time), wait=True)
+        return result.detections, result.near_misses
+
+    return step
 
 
 def test_only_the_best_explained_guesses_at_things_not_found_are_near_misses():
@@ -36,9 +37,9 @@ def test_only_the_best_explained_guesses_at_things_not_found_are_near_misses():
 
 
 def test_track_has_the_shortfall_that_goes_with_its_name_and_score():
-    tracker = Tracker(0.1)
+    step = stepper(0.1)
     answers = [guess("mug", 0.3), guess("mug", 0.9), guess("cap", 0.3), guess("cap", 0.3)]
-    told = [step(tracker, time, [one])[0][0] for time, one in enumerate(answers)]
+    told = [step(30 * time, [one])[0][0] for time, one in enumerate(answers)]
     assert [(one.name, one.score, one.shortfall) for one in told] == [
         ("mug", 0.3, "why not mug"),
         ("mug", 0.9, None),
@@ -48,9 +49,9 @@ def test_track_has_the_shortfall_that_goes_with_its_name_and_score():
 
 
 def test_near_miss_follows_its_thing_until_that_is_found():
-    tracker, moved = Tracker(0.5), np.roll(SCENE, 4, axis=1)
-    assert step(tracker, 0, [guess("mug", 0.3)]) == ([], [guess("mug", 0.3)])
-    [near] = step(tracker, 0.1, pixels=moved)[1]
+    step, moved = stepper(0.5), np.roll(SCENE, 4, axis=1)
+    assert step(0, [guess("mug", 0.3)]) == ([], [guess("mug", 0.3)])
+    [near] = step(0.1, pixels=moved)[1]
     assert near.box == pytest.approx(HERE.moved(4, 0), abs=1)
-    found, near = step(tracker, 1, [guess("mug", 0.9)], moved)
+    found, near = step(1, [guess("mug", 0.9)], moved)
     assert (len(found), near) == (1, [])

@@ -89,6 +89,9 @@ class Box(NamedTuple):
         """The same box in a picture resized by these factors."""
         return Box(self.x0 * across, self.y0 * down, self.x1 * across, self.y1 * down)
 
+    def padded(self, margin: float) -> Box:
+        return Box(self.x0 - margin, self.y0 - margin, self.x1 + margin, self.y1 + margin)
+
     def grown(self, factor: float) -> Box:
         """A box with the same centre, `factor` times as wide and as high."""
         x, y = self.centre

@@ -26,6 +26,7 @@ class Detection:
         track: in a video, a number from 1 that stays with the thing. None in a picture.
         shortfall: for a weak guess, why it fell short and what to teach, if the engine can tell.
         embedding: (d,) floats, close to those of the same thing, if the engine has them at hand.
+        is_denied: a person has said of this very sight that it is not that object.
         coasting: the tracker has just lost it, so the box is only where it last was.
         position: with depth, x, y, z in metres from the camera: right, down and forward. It is
             the thing's middle, level with its outline. None where the depth is unknown.
@@ -42,6 +43,7 @@ class Detection:
     coasting: bool = field(default=False, repr=False, compare=False)
     position: tuple[float, float, float] | None = field(default=None, repr=False, compare=False)
     size: tuple[float, float, float] | None = field(default=None, repr=False, compare=False)
+    is_denied: bool = field(default=False, repr=False, compare=False)
 
     def mask_in(self, size: tuple[int, int]) -> Mask:
         """The mask in a whole picture of that width and height; the filled box if there is none.

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from showtell.core.box import Box
 
@@ -52,6 +55,16 @@ class Frame:
         """A frame whose pixels are the full-size picture."""
         return cls(pixels, (pixels.shape[1], pixels.shape[0]), source, index, time)
 
+    def at(self, index: int, time: float) -> Frame:
+        """The same picture at another place in its footage. Its pixels are not touched."""
+        moved = copy(self)
+        vars(moved).update(index=index, time=time)
+        return moved
+
+    def is_still_since(self, earlier: Frame | None) -> bool:
+        """Whether its source has seen nothing change since that frame, which spares a look."""
+        return False
+
     def to_pixels(self, box: Box) -> Box:
         """Where a full-size box lies in `pixels`."""
         return box.scaled(self.pixels.shape[1] / self.size[0], self.pixels.shape[0] / self.size[1])
@@ -59,6 +72,38 @@ class Frame:
     def to_full_size(self, box: Box) -> Box:
         """The inverse of `to_pixels`."""
         return box.scaled(self.size[0] / self.pixels.shape[1], self.size[1] / self.pixels.shape[0])
+
+
+class DeferredFrame(Frame):
+    """One whose pixels are made when first asked for: most of a quiet camera's never are."""
+
+    _convert: Callable[[], Pixels]
+    _scene: object = None
+
+    @classmethod
+    def of_scene(
+        cls, scene: object, convert: Callable[[], Pixels], size: tuple[int, int], source: str
+    ) -> Frame:
+        """`scene` is the same object for all frames that look alike."""
+        frame = cls.__new__(cls)
+        vars(frame).update(_scene=scene, _convert=convert, size=size, source=source)
+        return frame
+
+    @cached_property
+    def pixels(self) -> Pixels:
+        return self._convert()
+
+    def is_still_since(self, earlier: Frame | None) -> bool:
+        is_known = self._scene is not None and isinstance(earlier, DeferredFrame)
+        return is_known and self._scene is vars(earlier).get("_scene")
+
+    def __copy__(self) -> Frame:
+        twin = DeferredFrame.__new__(DeferredFrame)
+        vars(twin).update(vars(self))
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Frame, (self.pixels, self.size, self.source, self.index, self.time, self.depth)
 
 
 @dataclass(frozen=True)

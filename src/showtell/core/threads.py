@@ -57,23 +57,23 @@ Outcome = TypeVar("Outcome")
 Arguments = ParamSpec("Arguments")
 
 MOST_WORKERS = 8  # each holds a picture and the network's scratch space
-_NAME = "showtell worker"
+_this_thread = threading.local()
 
 
-def _worker_count() -> int:
+def worker_count() -> int:
     return min(thread_limit() or usable_cores(), MOST_WORKERS)
 
 
 def worker_pool() -> ThreadPoolExecutor:
     """Threads that keep to a core each."""
-    return ThreadPoolExecutor(_worker_count(), _NAME)
+    return ThreadPoolExecutor(worker_count(), "showtell worker", keep_to_one_core)
 
 
 def overlapped(
     work: Callable[[Item], Outcome], items: Iterable[Item]
 ) -> Generator[Outcome, None, None]:
     """As `map`. Items are drawn on the caller's thread, and only a few ahead of the results."""
-    workers = _worker_count()
+    workers = worker_count()
     if workers == 1 or has_one_core() or (isinstance(items, Sized) and len(items) == 1):
         yield from map(work, items)
         return
@@ -90,9 +90,13 @@ def overlapped(
         pool.shutdown(cancel_futures=True)
 
 
+def keep_to_one_core(keeps: bool = True) -> None:
+    """Say whether the other cores are taken, for all that this thread does from now on."""
+    _this_thread.has_one_core = keeps
+
+
 def has_one_core() -> bool:
-    """Whether this thread is one of `worker_pool`'s, so that the other cores are taken."""
-    return threading.current_thread().name.startswith(_NAME)
+    return getattr(_this_thread, "has_one_core", False)
 
 
 def loaded_once(

@@ -42,6 +42,7 @@ class DetectorCache:
         self._parts: dict[str, registry.EngineParts] = {}
         self._fitted: Fitted | None = None
         self._is_stale = self._advised = False
+        self.invalidations = 0
         self._loading = threading.Lock()
         self._deriving = threading.RLock()  # A progress hook may call back into the memory.
 
@@ -91,6 +92,7 @@ class DetectorCache:
         It does not wait for one that another thread is deriving, which is stale too.
         """
         self._is_stale, self._fitted = True, None
+        self.invalidations += 1
 
     def release(self) -> None:
         with self._deriving:

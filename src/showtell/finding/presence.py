@@ -185,7 +185,7 @@ class Presence(Closable):
             if self._is_closed:
                 raise ValueError("This presence is closed.")
             last, step = self._last, self._journal.step(result)
-            scene = ReducedFrame(result.picture) if result.picture else None
+            scene = ReducedFrame.of(result.picture, self._scene) if result.picture else None
             self._last, self._scene = step, scene
             if last and result.time < last.result.time:
                 self._good_since = self._searching_since = self._dark_since = None
@@ -328,11 +328,11 @@ class Presence(Closable):
 
     def _portrayed(self, result: Result, sightings: dict[str, Glimpse]) -> dict[str, Glimpse]:
         """All get a new picture or none does, so that they hold one frame between them."""
-        if not self._journal.is_dated or result.picture is None:
+        if not self._journal.is_dated or self._scene is None:
             return sightings
         kept = {v.name: v.last.portrait for v in self._open_visits() if v.last.portrait}
         if not all(n in kept and kept[n].shows(s.found, s.time) for n, s in sightings.items()):
-            seen = SeenFrame(result.picture, result.time)
+            seen = SeenFrame(self._scene.frame, result.time)
             kept = {name: Portrait(seen, one.found) for name, one in sightings.items()}
         return {name: one._replace(portrait=kept[name]) for name, one in sightings.items()}
 

@@ -13,10 +13,10 @@ _STIRRED_GAP = 0.4
 _LOST_GAP = 0.2
 _EAGER_GAP = 0.06
 """Between looks at a moving thing's crop, when nobody waits for them."""
-_STILL_GAP = 30.0
+_PATROL_GAP = 30.0
 """In case a change was too small to notice."""
-_WHOLE_GAP = 2.8
-"""Between thorough searches of all the picture, for the others may miss a small or cut thing."""
+_THOROUGH_GAP = 2.8
+"""Between thorough searches of what has changed, for the others may miss a small or cut thing."""
 _REST = 0.5
 """Seconds of stillness after which motion is new."""
 _ARRIVED = 0.06
@@ -38,24 +38,40 @@ class Schedule:
 
     def __init__(self, rate: float = 1.0) -> None:
         self._rate = rate
-        self._last_key = self._last_look = self._last_whole = self._last_motion = -math.inf
-        self._gap = self._delay = 0.0
-        self._is_part_done = False
+        self._last_key = self._last_look = self._last_motion = -math.inf
+        self._last_thorough = self._last_patrol = self._last_sweep = -math.inf
+        self._gap, self._delay = math.inf, 0.0
 
-    def is_due(self, now: float, share: float | None = None) -> bool:
-        """`share` is how much of the picture the engine would search, if it can search a part."""
-        gap = min(self._gap, _WHOLE_GAP) if self._is_part_done else self._gap
-        if share is not None and self._last_motion > self._last_key:
+    def is_due(self, now: float, changed: float, can_focus: bool, is_rough: bool) -> bool:
+        """Whether it is time for a key frame.
+
+        Args:
+            changed: the share of the picture that is waiting for a search.
+            can_focus: the engine can search that alone.
+            is_rough: some part is still owed a thorough search.
+        """
+        gap = min(self._gap, _THOROUGH_GAP if is_rough else math.inf)
+        if changed and can_focus:
             # A small change is cheap to search, so it need not wait as long.
             has_arrived = now - self._last_motion > _ARRIVED
-            gap = min(gap, _EAGER_GAP if has_arrived else max(share * _USUAL_GAP, _LOST_GAP))
+            gap = min(gap, _EAGER_GAP if has_arrived else max(changed * _USUAL_GAP, _LOST_GAP))
+        elif changed:
+            gap = min(gap, _USUAL_GAP)
         gap /= self._rate
         # A slow engine is asked that much sooner, since its answer is what must be on time.
         gap = max(gap - self._delay, min(gap, _LOST_GAP / self._rate))
-        return now - self._last_key >= gap
+        return now - self._last_key >= gap or self.is_patrol_due(now)
 
-    def is_whole_due(self, now: float) -> bool:
-        return now - self._last_whole >= _WHOLE_GAP / self._rate
+    def is_thorough_due(self, now: float) -> bool:
+        return now - self._last_thorough >= _THOROUGH_GAP / self._rate
+
+    def is_patrol_due(self, now: float) -> bool:
+        return now - self._last_patrol >= _PATROL_GAP / self._rate
+
+    def is_sweep_due(self, now: float, eager: bool) -> bool:
+        """While things move, a sweep holds up their searches, so it is rare."""
+        gap = _USUAL_GAP if not self.is_at_rest(now) else 0 if eager else _LOST_GAP
+        return now - self._last_sweep >= gap / self._rate
 
     def is_at_rest(self, now: float) -> bool:
         return now - self._last_motion > _REST
@@ -64,11 +80,16 @@ class Schedule:
         """Whether crops may be looked at again, between key frames."""
         return now - self._last_look >= (_EAGER_GAP if eager else _LOST_GAP) / self._rate
 
-    def asked(self, now: float, is_whole: bool) -> None:
+    def asked(self, now: float, is_thorough: bool, is_patrol: bool) -> None:
         self._last_key = self._last_look = now
-        self._gap, self._is_part_done = _STILL_GAP, not is_whole
-        if is_whole:
-            self._last_whole = now
+        self._gap = math.inf
+        if is_thorough:
+            self._last_thorough = now
+        if is_patrol:
+            self._last_patrol = now
+
+    def swept(self, now: float) -> None:
+        self._last_sweep = now
 
     def checked(self, now: float) -> None:
         self._last_look = now
@@ -77,11 +98,13 @@ class Schedule:
         self._delay = max(0.0, now - self._last_key)
 
     def cut(self, now: float) -> None:
-        self._last_key = self._last_look = self._last_whole = -math.inf
+        self._last_key = self._last_look = self._last_sweep = -math.inf
         self._last_motion = now
 
-    def motion(self, now: float) -> None:
+    def motion(self, now: float, is_rough: bool) -> None:
         self._within(_STIRRED_GAP if self.is_at_rest(now) else _USUAL_GAP)
+        if self.is_at_rest(now) and not is_rough:
+            self._last_thorough = now  # What is new is searched quickly first.
         self._last_motion = now
 
     def doubt(self) -> None:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from showtell.core.areas import Areas
+from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError
 from showtell.core.frame import Frame
@@ -20,6 +23,9 @@ if TYPE_CHECKING:
     from showtell.engines.protocol import Detector, Focus
 
 log = logging.getLogger(__name__)
+
+Boxes: TypeAlias = Iterable[Sequence[float]] | Mapping[str, Sequence[float]]
+"""Each is ``x0, y0, x1, y1``, with or without a name."""
 
 
 def check_threshold(threshold: float) -> None:
@@ -40,7 +46,12 @@ class Search:
 
     A `listener` hears all that is found or trusted in each search, on the thread that asked.
     With `awaits_lessons`, a name that is not known yet is no error.
+
+    Attributes:
+        areas: gives the zones and ignored areas in a picture of some size, or raises `InputError`.
     """
+
+    areas: Callable[[tuple[int, int]], Areas]
 
     def __init__(
         self,
@@ -51,6 +62,8 @@ class Search:
         listener: Callable[[Detector, Frame, list[Detection]], None] | None = None,
         thorough: bool = False,
         awaits_lessons: bool = False,
+        zones: Boxes = (),
+        ignore: Boxes = (),
     ) -> None:
         check_threshold(threshold)
         only = listed_names(only)
@@ -63,41 +76,39 @@ class Search:
                 log.warning('"%s" is not taught yet. It will be looked for once it is.', name)
         if not known:
             detectors.advise_teaching()
-        self._detectors = detectors
+        self.detectors = detectors
         self.threshold, self._thorough = threshold, thorough
         self._only = None if only is None else set(only)
         self._job, self._listener = job, listener
+        self.set_areas(zones, ignore)
+
+    def set_areas(self, zones: Boxes = (), ignore: Boxes = ()) -> None:
+        """Any thread may. They are checked against each picture that is searched."""
+        named = zones if isinstance(zones, Mapping) else {str(n): b for n, b in enumerate(zones, 1)}
+        ignored = list(ignore.values() if isinstance(ignore, Mapping) else ignore)
+        self.areas = lru_cache(1)(partial(Areas, zones=dict(named), ignored=ignored))
 
     def result(self, frame: Frame, job: Job | None = None) -> Result:
-        guesses = self.ask(frame, job).guesses
+        from showtell.engines.protocol import Focus  # Too heavy for `--help`.
+
+        areas = self.areas(frame.size)
+        zones, ignored = tuple(areas.zones.values()), tuple(areas.ignored)
+        focus = Focus(Box(0, 0, *frame.size), close=zones, ignored=ignored)
+        guesses = self.ask(frame, focus, job).guesses
         found = [one for one in guesses if one.score >= self.threshold]
         near = near_misses(guesses, found)
         return Result(frame.source, frame.index, frame.time, found, frame, near_misses=near)
 
-    def ask(
-        self,
-        frame: Frame,
-        job: Job | None = None,
-        focus: Focus | None = None,
-        revision: int | None = None,
-    ) -> Answer:
-        """Run the engine. `job` stands in for the search's own, whose hooks are one thread's.
+    def ask(self, frame: Frame, focus: Focus, job: Job | None = None) -> Answer:
+        """Run the engine. `job` stands in for the search's own, whose hooks are one thread's."""
+        from showtell.engines.protocol import Focusing, guesses_of
 
-        A focus holds only for that revision of the memory. For another, all the frame is searched.
-        """
-        from showtell.engines.protocol import Focusing, guesses_of  # Too heavy for `--help`.
-
-        current = self._detectors.current(job or self._job)
+        current = self.detectors.current(job or self._job)
         detector = current.detector
-        if not (current.revision == revision and isinstance(detector, Focusing)):
-            focus = None
         guesses = (
             guesses_of(detector, frame, self.threshold, self._thorough, focus) if detector else []
         )
-        if self._listener and detector and (not focus or focus.area):
-            self._listener(detector, frame, [*guesses, *(focus.trusted if focus else ())])
+        if self._listener and detector and focus.area:
+            self._listener(detector, frame, [*guesses, *focus.trusted])
         wanted = [one for one in guesses if self._only is None or one.name in self._only]
         return Answer(current.revision, wanted, isinstance(detector, Focusing))
-
-    def has_changed_since(self, revision: int) -> bool:
-        return self._detectors.has_changed_since(revision, patience=0)

@@ -32,15 +32,18 @@ class Track:
         ended_at: when it was last in view, if it no longer is.
         is_missing: a look at its crop did not find it, so only a search can.
         is_unplaced: it has ended only because it could not be followed, and may well be there.
+        is_denied: a person has said that this thing is not that object, so it is not reported.
     """
 
     def __init__(self, number: int, tracklet: Tracklet) -> None:
-        self.number = number
+        self.number, self.name, self.is_denied = number, "", False
         self.restart(tracklet)
 
     def restart(self, tracklet: Tracklet) -> None:
         """Take the engine's word as it stands."""
         self.tracklet = tracklet
+        self.is_denied &= tracklet.detection.name == self.name
+        self.is_denied |= tracklet.detection.is_denied
         self.name, self.score = tracklet.detection.name, tracklet.detection.score
         self._shortfall = tracklet.detection.shortfall
         self.settled = True
@@ -63,11 +66,7 @@ class Track:
 
     def confirm(self, seen: Tracklet | None, threshold: float) -> None:
         """Take what a look at its crop gave. A blurred moment there must not end it."""
-        if (
-            seen
-            and seen.detection.name == self.name
-            and seen.detection.score >= _KEPT_FROM * threshold
-        ):
+        if seen and self._is_borne_out(seen.detection, _KEPT_FROM * threshold):
             belief = self._belief
             self.restart(seen)
             self._belief = max(belief, self.score)
@@ -79,7 +78,7 @@ class Track:
         score = seen.detection.score if seen else 0.0
         believed = seen if score >= threshold else None
         enough = threshold if self.tracklet.stirred else _KEPT_FROM * threshold
-        if seen and seen.detection.name == self.name and score >= enough:
+        if seen and self._is_borne_out(seen.detection, enough):
             held = 0.0 if self.tracklet.stirred else score + _HOLD * (self._belief - score)
             self.restart(seen)
             self._belief = max(score, held, threshold)
@@ -99,12 +98,18 @@ class Track:
         elif self._belief < threshold or self._misses > _MOST_MISSES:
             self.ended_at = now
 
+    def _is_borne_out(self, found: Detection, enough: float) -> bool:
+        is_enough = found.score >= enough or found.is_denied or self.is_denied
+        return is_enough and found.name == self.name
+
     def report(self, size: tuple[int, int], now: float) -> Detection | None:
         """What to say of it now. It ends once it has been lost, or out of the picture, too long."""
         lost_at = self.tracklet.lost_at
         found = self.tracklet.in_view(size)
         if found is None or (lost_at is not None and now - lost_at > _COAST):
             self.ended_at, self.is_unplaced = now, found is not None
+            return None
+        if self.is_denied:
             return None
         return replace(
             found,

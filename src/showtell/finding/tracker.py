@@ -1,263 +1,329 @@
-"""Tracks: detections carried from key frame to key frame, and what the next must look at."""
+"""One source's frames in, its tracked detections out, and the engine asked what is needed."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from itertools import combinations, count, pairwise
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import pairwise
 
+from showtell.core.areas import Areas
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.frame import Frame
 from showtell.engines.protocol import Focus, Grain
+from showtell.finding.association import Tracks
+from showtell.finding.changes import WIDE, Changes
 from showtell.finding.mean_shift import ColourModel
 from showtell.finding.near_misses import near_misses
+from showtell.finding.result import Result
 from showtell.finding.schedule import Schedule
+from showtell.finding.search import Answer
 from showtell.finding.track import Track
 from showtell.finding.tracklet import Tracklet, carry
-from showtell.vision.matching import match
 from showtell.vision.thumbnail import Thumbnail
 
-_SAME_PLACE = 0.3
-"""The IoU from which a detection is about a track of its own name."""
-_SAME_PLACE_RENAMED = 0.5
-_DOUBLE = 0.8
-"""The IoU over which two tracks of one name are on the same thing."""
-_REACH = 2.0
-"""Box diagonals within which a thing that is found again gets its old number."""
-_REMEMBERED = 10.0
-"""Seconds for which an ended track's number is kept for it."""
 _WEAKEST = 0.05
 """Guesses below both this and the threshold say nothing, and are not worth following."""
-_SMALL_CHANGE = 0.5
-"""The share of the picture up to which a change is always searched thoroughly."""
 _MOST_BACKLOG = 48
 """Frames kept for a late answer to be carried through. Beyond it, they are thinned evenly."""
+_SMALL_CHANGE, _MOST_CLOSE = 240**2, 4
+"""The area up to which a change is searched at its own resolution, and how many are at once."""
+_SMALL_THING = 100**2
+"""The area up to which the usual search of a large picture may miss a thing."""
+_MARGIN = 8
+"""Pixels round a change, since a thing's rim may have the colour of its ground."""
+_UNMOVED = 0.7
+"""The IoU with its last place over which a thing is no news."""
 
 
-class _Errand(NamedTuple):
-    """What the engine is working on: its focus, and which tracks its answer is about."""
+class Urgency(Enum):
+    NOW = auto()
+    SOON = auto()
+    WHEN_IDLE = auto()
 
+
+Ask = Callable[[Frame, Focus, Urgency], Future[Answer]]
+
+
+class _Purpose(Enum):
+    FINAL = auto()
+    """A search after which earlier answers no longer count."""
+    SEARCH = auto()
+    CHECK = auto()
+    SWEEP = auto()
+
+
+@dataclass
+class _Errand:
+    """What the engine is working on.
+
+    Attributes:
+        tracks: those that its answer is about.
+        backlog: its frame and those since; none after a cut.
+        leaves_unswept: the picture is not wholly searched until it is answered.
+    """
+
+    purpose: _Purpose
     focus: Focus
     tracks: list[Track]
+    leaves_unswept: bool = False
+    backlog: list[Thumbnail] = field(default_factory=list)
+    answer: Future[Answer] = field(default_factory=Future)
 
 
 class Tracker:
-    """Knows no engine: its caller runs one when `wants_key_frame`, at once or in the background.
+    """Knows no engine and no thread: it puts one question at a time to `ask`."""
 
-    For each frame, call `advance` and then `detections`. Between them, `mark_key_frame` says that
-    the engine is given this frame, and `absorb`, then or some frames later, takes its answer.
+    _latest: Thumbnail
+    _changes: Changes
+    _areas: Areas
 
-    Attributes:
-        can_focus: whether the engine can look at part of a frame. If so, `mark_check` says that it
-            is given only some crops, whenever there are `unsure_tracks`.
-    """
-
-    def __init__(self, threshold: float, key_frame_rate: float = 1.0) -> None:
-        self.can_focus = False
-        self._threshold = threshold
-        self._schedule = Schedule(key_frame_rate)
-        self._asked = _Errand(Focus(None), [])
-        self._searched: Thumbnail | None = None
-        self._changed: Box | None = None
-        self._numbers = count(1)
-        self._tracks: list[Track] = []
-        self._near: list[Tracklet] = []
-        self._latest: list[Thumbnail] = []
-        self._since_key: list[Thumbnail] = []
+    def __init__(self, ask: Ask, threshold: float, key_frame_rate: float = 1.0) -> None:
+        self._ask, self._threshold = ask, threshold
+        self._schedule, self._tracks = Schedule(key_frame_rate), Tracks(threshold)
+        self._frame: Frame | None = None
         self._now = -math.inf
+        self._errand: _Errand | None = None
+        self._revision: int | None = None
+        self._can_focus = False
+        self._is_unsearched = self._is_outdated = True
+        self._doubted: set[str] = set()
+        self._places: dict[int, Box] = {}
 
-    @property
-    def wants_key_frame(self) -> bool:
-        share = None
-        if self.can_focus:
-            width, height = self._latest[0].size
-            share = self._changed.area / (width * height) if self._changed else 0.0
-        return self._schedule.is_due(self._now, share)
+    def update(
+        self,
+        frame: Frame,
+        areas: Areas | None = None,
+        *,
+        wait: bool = False,
+        alone: bool = False,
+        amended: Collection[str] | None = None,
+    ) -> Result:
+        """What is in the next frame. Whatever an answer raises is raised here, once.
 
-    def unsure_tracks(self, eager: bool) -> list[Track]:
+        Args:
+            wait: for the engine, if this frame calls for it.
+            alone: search all of this frame, wait for that, and take the engine's word alone.
+            amended: given when the memory has changed. Things of these names may have been
+                denied, and are withheld until the engine has spoken again.
+        """
+        self._advance(frame, areas or Areas(frame.size))
+        if amended is not None:
+            self._doubted.update(amended)
+            self._outdate()
+        wait = wait or alone
+        if (errand := self._errand) and errand.purpose is _Purpose.SWEEP:
+            is_in_the_way = wait or self._is_key_frame_due() or self._unsure_tracks(eager=True)
+            if is_in_the_way and errand.answer.cancel():
+                self._errand = None
+                self._changes.doubt(errand.focus.close[0])
+        if self._errand and (wait or self._errand.answer.done()):
+            self._absorb(self._errand)
+        if not self._errand and (errand := self._next_errand(wait, alone)):
+            urgency = Urgency.WHEN_IDLE if errand.purpose is _Purpose.SWEEP else Urgency.SOON
+            focus = errand.focus._replace(ignored=tuple(self._areas.ignored))
+            errand.answer = self._ask(frame, focus, Urgency.NOW if wait else urgency)
+            errand.backlog, self._errand = [self._latest], errand
+            if wait:
+                self._absorb(errand)
+        return self._result(frame, alone)
+
+    def _advance(self, frame: Frame, areas: Areas) -> None:
+        before, self._frame = self._frame, frame
+        went_back, self._now = frame.time < self._now, frame.time
+        is_redrawn = before is None or areas != self._areas
+        if frame.is_still_since(before) and not (went_back or is_redrawn):
+            return
+        self._areas, thumbnail = areas, Thumbnail(frame, areas.ignored)
+        if before is None or went_back or thumbnail.is_cut_from(self._latest):
+            self._start_afresh(thumbnail, went_back)
+            return
+        # Still frames are passed over, so that a slow creep adds up until it shows.
+        if thumbnail.differs_from(self._latest):
+            self._tracks.carry(self._latest, thumbnail)
+            self._changes.see(thumbnail)
+            self._latest = thumbnail
+            if any(change.moved_at == self._now for change in self._changes.due(self._now)):
+                self._schedule.motion(self._now, self._changes.is_rough)
+            if self._errand and self._errand.backlog:
+                self._errand.backlog.append(thumbnail)
+                _thin(self._errand.backlog)
+            self._raise_doubts()
+        if is_redrawn:
+            self._outdate()
+
+    def _start_afresh(self, thumbnail: Thumbnail, went_back: bool) -> None:
+        self._tracks.end_all(self._now)
+        if went_back:
+            self._tracks.all = []
+        if self._errand:
+            self._errand.backlog = []
+        self._latest, self._changes, self._places = thumbnail, Changes(thumbnail), {}
+        self._schedule.cut(self._now)
+        self._search_all_again()
+
+    def _outdate(self) -> None:
+        self._is_outdated = True
+        self._search_all_again()
+
+    def _search_all_again(self) -> None:
+        self._is_unsearched = True
+        self._changes.begin_sweep([*self._areas.zones.values()], self._areas.ignored, self._now)
+
+    # What to ask
+
+    def _is_key_frame_due(self) -> bool:
+        due = [change.box for change in self._changes.due(self._now)]
+        share = Box.union(*due).area / self._changes.whole.area if due else 0.0
+        return self._is_unsearched or self._schedule.is_due(
+            self._now, share, self._can_focus, self._changes.is_rough
+        )
+
+    def _unsure_tracks(self, eager: bool) -> list[Track]:
         """Those whose crops are due a look. If `eager`, that is any that has changed at all."""
-        if not (self.can_focus and self._schedule.is_check_due(self._now, eager)):
+        if not (self._can_focus and self._schedule.is_check_due(self._now, eager)):
             return []
         return [
             track
-            for track in self._tracks
+            for track in self._tracks.all
             if (track.ended_at is None or track.is_unplaced) and not track.is_missing
             if track.tracklet.stirred or (eager and not track.tracklet.is_unchanged)
         ]
 
-    def advance(self, frame: Frame) -> None:
-        thumbnail = Thumbnail(frame)
-        went_back, self._now = frame.time < self._now, frame.time
-        if not self._latest or went_back or thumbnail.is_cut_from(self._latest[0]):
-            self._start_afresh(thumbnail, went_back)
-        elif thumbnail.differs_from(self._latest[0]):
-            # Still frames are passed over, so that a slow creep adds up until it shows.
-            self._schedule.motion(self._now)
-            followed = [track.tracklet for track in self._in_view()]
-            carry(followed + self._near, self._latest[0], thumbnail)
-            self._latest = [thumbnail]
-            self._end_doubles()
-            if self._searched and self.can_focus:
-                self._changed = thumbnail.changed_since(self._searched)
-            if self._since_key:
-                self._since_key.append(thumbnail)
-                _thin(self._since_key)
-            self._raise_doubts()
+    def _next_errand(self, wait: bool, alone: bool) -> _Errand | None:
+        now = self._now
+        if alone or self._is_key_frame_due():
+            is_partial = self._can_focus and not (alone or self._is_unsearched)
+            return self._partial_search(wait) if is_partial else self._whole_search(wait, alone)
+        if unsure := self._unsure_tracks(eager=not wait):
+            self._schedule.checked(now)
+            return _Errand(_Purpose.CHECK, Focus(None, self._sought(unsure)), unsure)
+        may_sweep = self._can_focus and self._schedule.is_sweep_due(now, eager=not wait)
+        if may_sweep and (tile := self._changes.next_sweep(now)):
+            focus = Focus(None, trusted=self._sought(self._tracks.in_view()), close=[tile])
+            errand = _Errand(_Purpose.SWEEP, focus, [], self._changes.is_sweeping(now))
+            self._changes.swept(tile)
+            self._schedule.swept(now)
+            return errand
+        return None
 
-    def mark_key_frame(self, afresh: bool = False) -> Focus | None:
-        """What the engine is to look at: None for all of it, which `afresh` also asks for."""
-        size, tracks = self._latest[0].size, self._in_view()
-        focus, whole = None, Box(0, 0, *size)
-        if self.can_focus and self._searched and not afresh:
-            # The search of a scene at rest is the last for long, so it takes nothing on trust.
-            is_last = self._schedule.is_at_rest(self._now)
-            trusted = [track for track in tracks if not is_last and track.is_trusted(self._now)]
-            tracks = [track for track in tracks if track not in trusted]
-            checked = self._sought(track for track in tracks if not track.is_missing)
-            focus = Focus(whole, checked, self._sought(trusted))
-            missing = [one.box for one in self._sought(t for t in self._tracks if t.is_missing)]
-            if self._changed and not self._schedule.is_whole_due(self._now):
-                x0, y0, x1, y1 = zip(self._changed, *missing, strict=True)
-                area = Box(min(x0), min(y0), max(x1), max(y1))
-                is_small = area.area < _SMALL_CHANGE * whole.area
-                focus = focus._replace(area=area, grain=Grain.USUAL if is_small else Grain.COARSE)
-        self._asked = _Errand(focus or Focus(whole), tracks)
-        is_whole = self._asked.focus.grain is Grain.USUAL and self._asked.focus.area == whole
-        self._schedule.asked(self._now, is_whole)
-        self._since_key, self._searched, self._changed = list(self._latest), self._latest[0], None
-        return focus
+    def _whole_search(self, wait: bool, alone: bool) -> _Errand:
+        """A sweep is to follow, but the small things that were known need not wait for it."""
+        whole = self._changes.whole
+        close = [*self._areas.zones.values()] if wait else []
+        if self._changes.is_large and not alone:
+            places = (track.tracklet.box for track in self._tracks.all)
+            close += self._padded(box for box in places if box.area < _SMALL_THING)
+        self._changes.searched(whole, self._now, is_thorough=True)
+        self._schedule.asked(self._now, is_thorough=True, is_patrol=True)
+        is_final = alone or self._is_outdated
+        self._is_unsearched = self._is_outdated = False
+        purpose = _Purpose.FINAL if is_final else _Purpose.SEARCH
+        return _Errand(purpose, Focus(whole, close=tuple(close)), self._tracks.in_view())
 
-    def mark_check(self, tracks: list[Track]) -> Focus:
-        self._schedule.checked(self._now)
-        self._asked = _Errand(Focus(None, self._sought(tracks)), tracks)
-        self._since_key = list(self._latest)
-        return self._asked.focus
+    def _partial_search(self, wait: bool) -> _Errand | None:
+        now, changes, schedule = self._now, self._changes, self._schedule
+        # The search of a scene at rest is the last for long, so it takes nothing on trust.
+        is_last, tracks = schedule.is_at_rest(now), self._tracks.in_view()
+        trusted = [track for track in tracks if not is_last and track.is_trusted(now)]
+        tracks = [track for track in tracks if track not in trusted]
+        checked = self._sought(track for track in tracks if not track.is_missing)
 
-    def mark_failed(self) -> None:
-        """There will be no answer for the marked frame, so what it showed is still to be found."""
-        self._since_key, self._searched, self._changed = [], None, None
-        self._schedule.lost()
+        lost = self._sought(t for t in self._tracks.all if t.is_missing or t.is_unplaced)
+        wanted = [change.box for change in changes.due(now)] + [one.box for one in lost]
+        small = [box for box in wanted if changes.is_large and box.area <= _SMALL_CHANGE]
+        small = small if len(small) <= _MOST_CLOSE else []
+        close, wanted = self._padded(small), [box for box in wanted if box not in small]
+        is_patrol = schedule.is_patrol_due(now)
+        is_thorough = is_patrol or (changes.is_rough and schedule.is_thorough_due(now))
+        if is_patrol:
+            wanted.append(patrolled := changes.next_patrol())
+            close += [patrolled] * changes.is_large
+        elif is_thorough:
+            wanted.append(changes.next_rough())
+        area = Box.union(*wanted) if wanted else None
+        if area and is_thorough and wait:  # A camera that moves is never swept.
+            parts = (zone.intersection(area) for zone in self._areas.zones.values())
+            close += [part for part in parts if part.area]
 
-    def absorb(self, found: Sequence[Detection], *, final: bool = False) -> None:
-        """Take the engine's answer for the marked frame, weak guesses included.
-
-        Args:
-            final: earlier answers no longer count, as when the memory has changed.
-        """
-        thumbnails, self._since_key = self._since_key, []
-        if not thumbnails:  # There has been a cut since.
-            return
-        weakest = min(_WEAKEST, self._threshold)
-        tracklets = [
-            Tracklet(one, thumbnails[0], ColourModel(one.box, thumbnails[0]))
-            for one in found
-            if one.score >= weakest and one.box.area
-        ]
-        for before, after in pairwise(thumbnails):
-            carry(tracklets, before, after)
-
-        if final:
-            self._asked = _Errand(Focus(Box(0, 0, *thumbnails[0].size)), self._in_view())
-        area = self._asked.focus.area
-        if area is None:
-            self._take_check(tracklets)
-        else:
-            self._schedule.answered(self._now)
-            self._take_search(tracklets, area, final)
-        self._raise_doubts()
-
-    def _take_check(self, tracklets: list[Tracklet]) -> None:
-        # A crop may show a copy that stands beside the thing, and has a track of its own.
-        held = [track for track in self._in_view() if track.tracklet.lost_at is None]
-        owners = match(held, tracklets, self._overlap)
-        taken = [tracklet for track, tracklet in owners if track not in self._asked.tracks]
-        free = [tracklet for tracklet in tracklets if tracklet not in taken]
-        pairs = dict(match(self._asked.tracks, free, _nearness))
-        others = [
-            one
-            for one in free
-            if one not in pairs.values() and one.detection.score >= self._threshold
-        ]
-        for track in self._asked.tracks:
-            track.confirm(pairs.get(track), self._threshold)
-            is_taken = any(one.box.iou(track.tracklet.box) >= _SAME_PLACE_RENAMED for one in others)
-            if track.is_missing and track.tracklet.stirred and is_taken:
-                track.ended_at = self._now  # The search that comes next will name the newcomer.
-
-    def _take_search(self, tracklets: list[Tracklet], area: Box, final: bool) -> None:
-        for track in self._tracks:
-            if track.ended_at is not None and track not in self._asked.tracks:
-                track.is_missing = track.is_unplaced = False
-        tracks = [track for track in self._in_view() if track in self._asked.tracks]
-        trusted = [track for track in self._in_view() if track not in tracks]
-        # The engine may report a trusted thing all the same, and that is no second one.
-        pairs = dict(match(tracks + trusted, tracklets, self._overlap))
-        for track in tracks + [track for track in trusted if track in pairs]:
-            seen = pairs.get(track)
-            if not final:
-                track.weigh(seen, self._threshold, self._now)
-            elif seen and seen.detection.score >= self._threshold:
-                track.restart(seen)
-            else:
-                track.ended_at = self._now
-        claimed = [tracklet for track, tracklet in pairs.items() if track.ended_at is None]
-        self._begin([tracklet for tracklet in tracklets if tracklet not in claimed])
-        taken = [track.tracklet for track in self._in_view()]
-        free = [tracklet for tracklet in tracklets if tracklet not in taken]
-        near = near_misses((one.detection for one in free), [one.detection for one in taken])
-        beyond = [one for one in self._near if not one.box.intersection(area).area]
-        self._near = [tracklet for tracklet in free if tracklet.detection in near] + beyond
-
-    def detections(self) -> list[Detection]:
-        """What is in view in the latest frame, best first."""
-        reports = (track.report(self._latest[0].size, self._now) for track in self._in_view())
-        return sorted(filter(None, reports), key=lambda one: -one.score)
-
-    def unplaced(self, found: Sequence[Detection]) -> list[str]:
-        """The names that the engine last found, and that have no box now."""
-        names = {track.name for track in self._tracks if track.is_unplaced}
-        return sorted(names - {one.name for one in found})
-
-    def near_misses(self, found: Sequence[Detection]) -> list[Detection]:
-        """The last key frame's, where they are now."""
-        held = (one.in_view(self._latest[0].size) for one in self._near if one.lost_at is None)
-        return near_misses(filter(None, held), found)
-
-    def _in_view(self) -> list[Track]:
-        return [track for track in self._tracks if track.ended_at is None]
+        changes.searched(area, now, is_thorough, close)
+        schedule.asked(now, is_thorough, is_patrol or (is_thorough and area == changes.whole))
+        if not (area or close or tracks):
+            return None
+        is_wide = area and not is_thorough and area.area >= WIDE * changes.whole.area
+        grain = Grain.COARSE if is_wide else Grain.USUAL
+        focus = Focus(area, checked, self._sought(trusted), grain, close=tuple(close))
+        return _Errand(_Purpose.SEARCH, focus, tracks)
 
     def _sought(self, tracks: Iterable[Track]) -> list[Detection]:
         """A late answer may have been carried right out of the picture."""
-        places = (track.sought(self._latest[0].size) for track in tracks)
+        places = (track.sought(self._latest.size) for track in tracks)
         return [one for one in places if one.box.area]
 
-    def _start_afresh(self, thumbnail: Thumbnail, went_back: bool) -> None:
-        for track in self._tracks:
-            track.is_missing = track.is_unplaced = False
-        for track in self._in_view():
-            track.ended_at = self._now
-        if went_back:
-            self._tracks = []
-        self._latest, self._since_key, self._near = [thumbnail], [], []
-        self._searched = self._changed = None
-        self._schedule.cut(self._now)
+    def _padded(self, boxes: Iterable[Box]) -> list[Box]:
+        padded = (box.padded(_MARGIN).clipped(*self._latest.size) for box in boxes)
+        return [box for box in padded if box.area]
 
-    def _end_doubles(self) -> None:
-        """When a thing is taken from beside its copy, the flow may leap onto that."""
-        held = [track for track in self._in_view() if track.tracklet.lost_at is None]
-        held.sort(key=lambda track: -track.tracklet.box.iou(track.tracklet.detection.box))
-        for stayed, leapt in combinations(held, 2):
-            if stayed.name == leapt.name and stayed.tracklet.box.iou(leapt.tracklet.box) > _DOUBLE:
-                leapt.ended_at = self._now
-                self._schedule.lost()
+    # What to make of the answer
+
+    def _absorb(self, errand: _Errand) -> None:
+        self._errand, is_final = None, errand.purpose is _Purpose.FINAL
+        try:
+            answer = errand.answer.result()
+        except BaseException:
+            self._is_outdated |= is_final
+            self._search_all_again()
+            raise
+        if answer.revision != self._revision and not is_final:
+            self._outdate()
+        self._revision, self._can_focus = answer.revision, answer.can_focus
+        if is_final and not self._is_outdated:
+            self._doubted.clear()
+        if not errand.backlog:
+            return
+        first, weakest = errand.backlog[0], min(_WEAKEST, self._threshold)
+        tracklets = [
+            Tracklet(one, first, ColourModel(one.box, first))
+            for one in answer.guesses
+            if (one.score >= weakest or one.is_denied) and one.box.area
+        ]
+        for before, after in pairwise(errand.backlog):
+            carry(tracklets, before, after)
+
+        focus = errand.focus
+        if errand.purpose is _Purpose.CHECK:
+            self._tracks.take_check(errand.tracks, tracklets, self._now)
+        elif errand.purpose is _Purpose.SWEEP:
+            self._tracks.take_sweep(tracklets, focus.close, self._now)
+        else:
+            self._schedule.answered(self._now)
+            searched = [*focus.close, *filter(None, [focus.area])]
+            self._tracks.take_search(errand.tracks, tracklets, searched, self._now, is_final)
+        self._note_news()
+        self._raise_doubts()
+
+    def _note_news(self) -> None:
+        """Where things come, go and move, changes are worth a search."""
+        before = self._places
+        self._places = {track.number: track.tracklet.box for track in self._tracks.in_view()}
+        for number, box in self._places.items():
+            if number in before and before[number].iou(box) > _UNMOVED:
+                self._places[number] = before[number]
+            else:
+                self._changes.yielded(box)
+        for box in (box for number, box in before.items() if number not in self._places):
+            self._changes.yielded(box)
+            if box.area < _SMALL_THING:  # If it was only hidden, its place will look as if swept.
+                self._changes.doubt(box.padded(_MARGIN))
 
     def _raise_doubts(self) -> None:
-        if any(track.is_missing or track.is_unplaced for track in self._tracks):
+        if any(track.is_missing or track.is_unplaced for track in self._tracks.all):
             self._schedule.lost()
-        for track in self._in_view():
-            if self.can_focus and track.tracklet.stirred:
+        for track in self._tracks.in_view():
+            if self._can_focus and track.tracklet.stirred:
                 self._schedule.doubt()  # Its crop is looked at first.
             elif track.tracklet.lost_at is not None:
                 self._schedule.lost()
@@ -266,32 +332,18 @@ class Tracker:
             elif not track.settled:
                 self._schedule.doubt()
 
-    def _begin(self, tracklets: list[Tracklet]) -> None:
-        """Give each new thing a track: the one that it had a moment ago, if there is one."""
-        tracklets = [
-            tracklet for tracklet in tracklets if tracklet.detection.score >= self._threshold
-        ]
-        self._tracks = [
-            track
-            for track in self._tracks
-            if track.ended_at is None or self._now - track.ended_at < _REMEMBERED
-        ]
-        spare = [t for t in self._tracks if t.ended_at is not None or not t.settled]
-        for track, tracklet in match(spare, tracklets, _nearness):
-            if track.ended_at is not None or track.tracklet.box.intersection(tracklet.box).area:
-                track.restart(tracklet)
-                tracklets.remove(tracklet)
-        self._tracks += [Track(next(self._numbers), tracklet) for tracklet in tracklets]
+    def _result(self, frame: Frame, alone: bool) -> Result:
+        def is_told(one: Detection) -> bool:
+            return one.name not in self._doubted and not one.box.is_mostly_in(self._areas.ignored)
 
-    def _overlap(self, track: Track, tracklet: Tracklet) -> float:
-        """A believed detection goes before a weak one, and then one of the track's own name."""
-        iou = track.tracklet.box.iou(tracklet.box)
-        is_own = tracklet.detection.name == track.name
-        if is_own and iou < _SAME_PLACE:
-            return 0
-        if not is_own and (iou < _SAME_PLACE_RENAMED or track.tracklet.lost_at is not None):
-            return 0
-        return iou + is_own + 2 * (tracklet.detection.score >= self._threshold)
+        found = list(filter(is_told, self._tracks.detections(frame.size, self._now)))
+        near = near_misses(filter(is_told, self._tracks.weak_guesses(frame.size)), found)
+        unplaced = sorted(self._tracks.unplaced() - self._doubted - {one.name for one in found})
+        is_unswept = self._errand is not None and self._errand.leaves_unswept
+        is_unswept |= self._can_focus and not alone and self._changes.is_sweeping(self._now)
+        return Result(
+            frame.source, frame.index, frame.time, found, frame, None, near, unplaced, is_unswept
+        )
 
 
 def _thin(backlog: list[Thumbnail]) -> None:
@@ -299,10 +351,3 @@ def _thin(backlog: list[Thumbnail]) -> None:
     if len(backlog) > _MOST_BACKLOG:
         inner = range(1, len(backlog) - 1)
         del backlog[min(inner, key=lambda at: backlog[at + 1].time - backlog[at - 1].time)]
-
-
-def _nearness(track: Track, tracklet: Tracklet) -> float:
-    box = track.tracklet.box
-    reach = _REACH * math.hypot(box.width, box.height)
-    is_own = tracklet.detection.name == track.name
-    return is_own * max(0.0, 1 - math.dist(box.centre, tracklet.box.centre) / reach)

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
 from showtell.core.closable import Closable
 from showtell.core.errors import InputError
+from showtell.core.fair_share import Share
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import SILENT, Job
 from showtell.core.threads import overlapped
 from showtell.engines.protocol import Focus
+from showtell.finding.amendments import Amendments
 from showtell.finding.depth import located
 from showtell.finding.result import Result
 from showtell.finding.schedule import check_key_frame_rate
-from showtell.finding.search import Answer, Search
-from showtell.finding.tracker import Tracker
+from showtell.finding.search import Answer, Boxes, Search
+from showtell.finding.tracker import Tracker, Urgency
 from showtell.sources.depth_maps import DepthLike, IntrinsicsLike, with_depth
 from showtell.sources.files import is_picture_name
 from showtell.sources.folders import parts_of
@@ -31,15 +34,13 @@ from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
 from showtell.sources.source import Source, read_ahead
 
-_MEMORY_CHECK_SECONDS = 0.5
-"""How often a still scene, which calls for no key frame, asks whether the memory has changed."""
-
 
 class Follower(Closable):
     """Takes one camera's frames in order, and says at once what is in each.
 
-    The engine searches key frames on a thread of its own, and tracking carries its boxes to the
-    newest frame. Get one from `Memory.follow`, push from one thread at a time, and close it.
+    The engine searches in the background, and tracking carries its boxes to the newest frame. All
+    the followers of a process share its cores fairly. Get one from `Memory.follow`, push from one
+    thread at a time, and close it.
     """
 
     def __init__(
@@ -47,12 +48,9 @@ class Follower(Closable):
     ) -> None:
         check_key_frame_rate(key_frame_rate)
         self._search, self._every_frame = search, every_frame
-        self._tracker = Tracker(search.threshold, key_frame_rate)
-        self._engine = ThreadPoolExecutor(1, "showtell engine")
-        self._pending: Future[Answer] | None = None
+        self._tracker = Tracker(self._ask, search.threshold, key_frame_rate)
+        self._amendments, self._share = Amendments(search.detectors), Share()
         self._closed = threading.Event()
-        self._revision: int | None = None
-        self._checked_at = -math.inf
         self._started_at: float | None = None
         self._pushed = 0
 
@@ -96,49 +94,31 @@ class Follower(Closable):
         """`push` for a frame that has its own index and time."""
         if self._closed.is_set():
             raise ValueError("This follower is closed.")
-        tracker, wait = self._tracker, wait or search
-        tracker.advance(frame)
-        if self._pending and (wait or self._pending.done()):
-            pending, self._pending = self._pending, None
-            self._absorb(pending.result)
-        if not self._pending:
-            afresh = search or self._every_frame or self._has_memory_changed()
-            if afresh or tracker.wants_key_frame:
-                self._ask(frame, tracker.mark_key_frame(afresh), wait, search)
-            elif unsure := tracker.unsure_tracks(eager=not wait):
-                self._ask(frame, tracker.mark_check(unsure), wait, search)
-        found = tracker.detections()
-        near, unplaced = tracker.near_misses(found), tracker.unplaced(found)
-        return Result(frame.source, frame.index, frame.time, found, frame, None, near, unplaced)
+        areas, alone = self._search.areas(frame.size), search or self._every_frame
+        amended = self._amendments.poll()
+        return self._tracker.update(frame, areas, wait=wait, alone=alone, amended=amended)
+
+    def set_areas(self, *, zones: Boxes = (), ignore: Boxes = ()) -> None:
+        """Replace those that `Memory.follow` was given, from the next frame on. Any thread may."""
+        self._search.set_areas(zones, ignore)
 
     def close(self) -> None:
-        """Stop the engine's thread, once it has done the frame in hand."""
+        """Stop searching, once the engine has done the frame in hand."""
         self._closed.set()
-        self._engine.shutdown()
+        self._share.close()
 
-    def _ask(self, frame: Frame, focus: Focus | None, wait: bool, final: bool) -> None:
-        if wait:
-            self._absorb(lambda: self._search.ask(frame, None, focus, self._revision), final)
-        else:
+    def _ask(self, frame: Frame, focus: Focus, urgency: Urgency) -> Future[Answer]:
+        if urgency is not Urgency.NOW:
             # A copy, since the caller may draw on its result while the engine reads.
             own, job = replace(frame, pixels=frame.pixels.copy()), Job(cancel=self._closed.is_set)
-            self._pending = self._engine.submit(self._search.ask, own, job, focus, self._revision)
-
-    def _absorb(self, answered: Callable[[], Answer], final: bool = False) -> None:
+            ask = partial(self._search.ask, own, focus, job)
+            return self._share.submit(ask, can_wait=urgency is Urgency.WHEN_IDLE)
+        answer: Future[Answer] = Future()
         try:
-            answer = answered()
-        except BaseException:
-            self._tracker.mark_failed()
-            raise
-        is_new = answer.revision != self._revision
-        self._revision, self._tracker.can_focus = answer.revision, answer.can_focus
-        self._tracker.absorb(answer.guesses, final=final or is_new or self._every_frame)
-
-    def _has_memory_changed(self) -> bool:
-        if monotonic() - self._checked_at < _MEMORY_CHECK_SECONDS:
-            return False
-        self._checked_at = monotonic()
-        return self._revision is None or self._search.has_changed_since(self._revision)
+            answer.set_result(self._search.ask(frame, focus))
+        except BaseException as error:  # The tracker raises it again.
+            answer.set_exception(error)
+        return answer
 
 
 def watch(
@@ -202,6 +182,12 @@ def _search_pictures(search: Search, folder: Source, job: Job) -> Generator[Resu
     def result(frame: Frame | Unreadable) -> Result:
         if isinstance(frame, Unreadable):
             return Result(frame.source, 0, 0.0, [], error=frame.error)
+        try:
+            search.areas(frame.size)
+        except InputError as error:  # The other pictures may be larger.
+            if folder.kind == "picture":
+                raise
+            return Result(frame.source, 0, 0.0, [], error=f"{frame.source}: {error}")
         return search.result(frame, SILENT)
 
     job.report("Finding", 0, folder.count)

@@ -43,21 +43,26 @@ class ReducedFrame:
     """One frame, reduced only as far as it is asked about."""
 
     def __init__(self, frame: Frame) -> None:
-        self._frame = frame
+        self.frame = frame
+
+    @classmethod
+    def of(cls, frame: Frame, last: ReducedFrame | None) -> ReducedFrame:
+        """The last one again while nothing changes, so that a quiet camera costs nothing."""
+        return last if last and frame.is_still_since(last.frame) else cls(frame)
 
     @cached_property
     def thumbnail(self) -> Thumbnail:
-        return Thumbnail(self._frame)
+        return Thumbnail(self.frame)
 
     @cached_property
     def is_grey(self) -> bool:
-        pixels = self._frame.pixels
+        pixels = self.frame.pixels
         step = max(1, max(pixels.shape) // 64)
         return is_grey(pixels[::step, ::step])
 
     @cached_property
     def lighting(self) -> Lighting:
-        return Lighting(self._frame.pixels)
+        return Lighting(self.frame.pixels)
 
 
 class _Sighting(NamedTuple):

@@ -6,7 +6,6 @@ import logging
 import threading
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import replace
 from itertools import islice
 from time import monotonic
 
@@ -48,7 +47,7 @@ def feed(source: Classified, stop: threading.Event) -> Generator[Frame | Unreada
                         began = began or monotonic()
                         # Each opening counts from nought, which a tracker takes for another video.
                         index, time = origin = origin or (count, monotonic() - began - frame.time)
-                        frame = replace(frame, index=index + frame.index, time=time + frame.time)
+                        frame = frame.at(index + frame.index, time + frame.time)
                         count = frame.index + 1
                     yield frame
         except LoginError:

@@ -16,7 +16,7 @@ from showtell.core.job import Job
 from showtell.sources.source import Source
 
 Capture: TypeAlias = Callable[[int, float], Frame]
-"""Given its index and time, makes a captured frame RGB. Dropped frames never pay for that."""
+"""Given its index and time, makes a `Frame` of a capture. Dropped ones never pay for that."""
 
 _CANCEL_CHECK_SECONDS = 0.1
 _CLOSING_SECONDS = 2.0

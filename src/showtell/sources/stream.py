@@ -22,6 +22,7 @@ from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
 from showtell.core.errors import InputError, LoginError
+from showtell.core.frame import DeferredFrame, Frame
 from showtell.core.job import Job
 from showtell.core.threads import thread_limit
 from showtell.sources.addresses import SCHEMES, masked, split_address
@@ -30,6 +31,7 @@ from showtell.sources.http import FAILURES, PlaylistPart, after_redirects, fetch
 from showtell.sources.interlacing import deinterlaced
 from showtell.sources.live import Capture, LiveSource
 from showtell.sources.source import Source
+from showtell.sources.stillness import Stillness
 from showtell.sources.tunnel import route
 from showtell.sources.video import Uprighter, Video, open_input, video_stream
 
@@ -125,12 +127,18 @@ class Stream(LiveSource):
         """Ends when the connection stalls or drops."""
         stream = video_stream(container, self.label)
         stream.codec_context.thread_count = thread_limit()
-        uprighter = Uprighter(stream, self.label)
+        uprighter, stillness = Uprighter(stream, self.label), Stillness()
+
+        def capture(decoded: VideoFrame, index: int, time: float) -> Frame:
+            convert, size = partial(uprighter.pixels, decoded), uprighter.size(decoded)
+            frame = DeferredFrame.of_scene(stillness.scene(decoded), convert, size, self.label)
+            return frame.at(index, time)
+
         frames = deinterlaced(self._frames(container, stream))
         if container.format.name == "hls" or _fragment_seconds(container) > _SHORTEST_PACED_SECONDS:
             frames = self._paced(frames)
         for decoded in frames:
-            yield partial(uprighter.frame, decoded)
+            yield partial(capture, decoded)
 
     def _frames(self, container: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:
         # A playlist that has stopped growing still offers its last segment.

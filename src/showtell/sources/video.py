@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -39,6 +40,7 @@ class Uprighter:
         self._pixel_width = float(stream.sample_aspect_ratio or 1)
         # One for the whole clip: building its HDR tables takes seconds.
         self._reformatter = VideoReformatter()
+        self._converting = threading.Lock()
         self._rotation: int | None = None
         self._mirrored = False
         self._square_size(stream.codec_context.width, stream.codec_context.height)
@@ -46,17 +48,24 @@ class Uprighter:
     def frame(
         self, decoded: VideoFrame, index: int, time: float, longest_side: int | None = None
     ) -> Frame:
+        pixels = self.pixels(decoded, longest_side)
+        return Frame(pixels, self.size(decoded), self._label, index, time)
+
+    def size(self, decoded: VideoFrame) -> tuple[int, int]:
+        width, height = self._square_size(decoded.width, decoded.height)
+        return (height, width) if round(decoded.rotation / 90) % 2 else (width, height)
+
+    def pixels(self, decoded: VideoFrame, longest_side: int | None = None) -> Pixels:
+        """Any thread may ask."""
         width, height = self._square_size(decoded.width, decoded.height)
         scale = min(1, longest_side / max(width, height)) if longest_side else 1
-        pixels = self._rgb(decoded, max(1, round(width * scale)), max(1, round(height * scale)))
-
-        if decoded.rotation != self._rotation:
-            self._rotation, self._mirrored = decoded.rotation, _is_mirrored(decoded)
-        quarter_turns = round(decoded.rotation / 90)
-        # FFmpeg reads the angle from where the x axis goes, so what is left over is a flip of y.
-        pixels = np.rot90(pixels[::-1] if self._mirrored else pixels, quarter_turns)
-        size = (height, width) if quarter_turns % 2 else (width, height)
-        return Frame(np.ascontiguousarray(pixels), size, self._label, index, time)
+        with self._converting:
+            pixels = self._rgb(decoded, max(1, round(width * scale)), max(1, round(height * scale)))
+            if decoded.rotation != self._rotation:
+                self._rotation, self._mirrored = decoded.rotation, _is_mirrored(decoded)
+            # FFmpeg reads the angle from where the x axis goes, so what is left is a flip of y.
+            pixels = pixels[::-1] if self._mirrored else pixels
+        return np.ascontiguousarray(np.rot90(pixels, round(decoded.rotation / 90)))
 
     def _rgb(self, decoded: VideoFrame, width: int, height: int) -> Pixels:
         is_hdr = decoded.color_trc in HDR_CURVES

@@ -62,9 +62,9 @@ class LessonInfo:
     views: int
 
 
-def list_objects(database: Database) -> list[ObjectInfo]:
+def list_objects(database: Database, patience: float | None = None) -> list[ObjectInfo]:
     """Every object that some view shows, oldest first."""
-    with database.reading() as connection:
+    with database.reading(patience) as connection:
         return _objects(connection)
 
 

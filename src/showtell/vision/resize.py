@@ -21,6 +21,16 @@ def resize(picture: Array, width: int, height: int) -> Array:
     return cv2.resize(picture, (width, height), interpolation=method)
 
 
+def halved_to(picture: Array, width: int, height: int) -> Array:
+    """As `resize`, in halves as far as they go: OpenCV averages those three times as quickly."""
+    while picture.shape[1] >= 4 * width and picture.shape[0] >= 4 * height:
+        rows, columns = picture.shape[:2]
+        if rows % 2 or columns % 2:
+            break
+        picture = resize(picture, columns // 2, rows // 2)
+    return resize(picture, width, height)
+
+
 def resize_mask(mask: Mask, width: int, height: int) -> Mask:
     return resize(mask.astype(np.uint8) * 255, width, height) > 127
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -10,15 +11,17 @@ import numpy as np
 from showtell.core.arrays import Array, Pixels
 from showtell.core.box import Box
 from showtell.core.frame import Frame
-from showtell.vision.resize import resize
+from showtell.vision.resize import halved_to, resize
 
 _LONGEST_SIDE = 480
 """Keys that are 60 pixels wide in 1080p still fill one window of the optical flow."""
 LOOK_SIDE = 16
 """Coarse, so that a turn or a pixel of drift leaves a thing's look nearly as it was."""
-_NOISE = 12
+NOISE = 12
 """Levels by which sensor noise and compression change a blurred pixel of a still scene."""
 _FEWEST_CHANGED = 6
+_SPILL = 2
+"""Pixels of a thumbnail by which compression smears a change past its edge."""
 _CUT_DIFFERENCE = 16
 _CUT_LIKENESS = 0.6
 """A cut changes both the levels and the layout; a lamp or a pan changes mostly one of them."""
@@ -27,14 +30,19 @@ _FLAT = 3.0
 
 
 class Thumbnail:
-    """Boxes given to it, and taken from it, are in pixels of the full-size frame."""
+    """Boxes given to it, and taken from it, are in pixels of the full-size frame.
 
-    def __init__(self, frame: Frame) -> None:
+    What lies in an `ignored` box is blanked, so that nothing there moves, changes or cuts.
+    """
+
+    def __init__(self, frame: Frame, ignored: Sequence[Box] = ()) -> None:
         height, width = frame.pixels.shape[:2]
         step = math.ceil(max(height, width) / _LONGEST_SIDE)  # A whole step is resized fastest.
         width, height = max(1, width // step), max(1, height // step)
         # A copy, for the caller may fill the same array with its next frame.
-        self._colour: Pixels = resize(frame.pixels, width, height).copy()
+        self._colour: Pixels = halved_to(frame.pixels, width, height).copy()
+        for box in ignored:
+            self._colour[cells_of(box, frame.size, self._colour, _SPILL)] = 0
         self.blurred = cv2.blur(
             resize(self._colour, max(1, width // 2), max(1, height // 2)), (3, 3)
         )
@@ -44,15 +52,8 @@ class Thumbnail:
 
     def differs_from(self, other: Thumbnail) -> bool:
         """Whether anything has moved or changed, however small."""
-        changed = cv2.absdiff(self.blurred, other.blurred) > _NOISE
+        changed = cv2.absdiff(self.blurred, other.blurred) > NOISE
         return bool(np.count_nonzero(changed) >= _FEWEST_CHANGED)
-
-    def changed_since(self, other: Thumbnail) -> Box | None:
-        """The box round all that differs; None if nothing does."""
-        same = cv2.inRange(cv2.absdiff(self.blurred, other.blurred), (0,) * 3, (_NOISE,) * 3)
-        x, y, width, height = cv2.boundingRect(cv2.bitwise_not(same))
-        across, down = np.divide(self.size, same.shape[::-1]).tolist()
-        return Box(x, y, x + width, y + height).scaled(across, down) if width else None
 
     def is_cut_from(self, other: Thumbnail) -> bool:
         """Whether nothing can be followed from the other to this one."""
@@ -76,6 +77,16 @@ class Thumbnail:
         centre = min(max(x * across - 0.5, 0), width - 1), min(max(y * down - 0.5, 0), height - 1)
         crop = cv2.getRectSubPix(self._colour, size, centre)
         return resize(crop, LOOK_SIDE, LOOK_SIDE)
+
+
+def cells_of(box: Box, size: tuple[int, int], small: Array, more: int = 0) -> tuple[slice, slice]:
+    """The rows and columns that a box touches in a small copy of a picture of that size."""
+    x0, y0, x1, y1 = box.scaled(small.shape[1] / size[0], small.shape[0] / size[1])
+    rows, columns = (
+        slice(max(0, math.floor(low + 1e-6) - more), max(0, math.ceil(high - 1e-6) + more))
+        for low, high in ((y0, y1), (x0, x1))
+    )
+    return rows, columns
 
 
 def template_of(look: Pixels) -> Array:

@@ -103,7 +103,13 @@ class PatchDetector:
             )
 
         def verified(peak: Peak) -> tuple[Peak, list[Candidate]]:
-            return peak, verification.candidates(peak)
+            # A second chance for every look-alike in the room would only add false finds.
+            return peak, [
+                seen
+                for seen in verification.candidates(peak)
+                if seen.region.box.area < peak.passed_over
+                or seen.assessment.log_odds > settings.surely_whole
+            ]
 
         with closing(overlapped(verified, filter(is_open, peaks))) as results:
             for peak, found in results:

@@ -110,6 +110,7 @@ class Peak:
         objects: those that respond there, strongest first.
         responses: each shortlisted object's mean response on it.
         is_favoured: it gets a crop however weak it is.
+        passed_over: the area from which a thing there was large enough for the usual pass.
     """
 
     box: Box
@@ -119,6 +120,7 @@ class Peak:
     strength: float
     responses: dict[int, float]
     is_favoured: bool = False
+    passed_over: float = math.inf
 
     @property
     def seed(self) -> Point:
@@ -180,7 +182,9 @@ def _from_close(
     """Of a large area, only what is too small for the usual pass. Its best few get a crop."""
     looks = math.ceil(area.area / settings.close_patch**2 / settings.close_patches)
     if looks > 1:
-        peaks = [one for one in peaks if one.box.area <= (settings.small_thing * usual_patch) ** 2]
+        small = (settings.small_thing * usual_patch) ** 2
+        # A response spills past its thing.
+        peaks = [replace(one, passed_over=small) for one in peaks if one.box.area <= 4 * small]
     return [
         replace(peak, is_favoured=rank < looks and peak.strength >= settings.small_peak)
         for rank, peak in enumerate(_one_per_place(peaks))

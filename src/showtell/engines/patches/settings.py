@@ -69,7 +69,7 @@ class PatchSettings(LearningSettings):
     fineness: int = 4  # times the patches, in a thorough search's second pass
     close_patches: int = 200  # of a close look, which gets more rather than patches wider than:
     close_patch: int = 20  # pixels: a thing 32 wide then still fills one or two
-    small_thing: int = 3  # usual patches across: a larger one needs no close look
+    small_thing: float = 1.5  # usual patches across: a larger one needs no close look
     small_peak: float = 0.2  # a small thing responds weakly, but its crop tells
     shortlist: int = 24  # objects whose heads are run on one picture
     prefilter_level: float = 0.1  # a head stays silent on a patch that its prefilter rates lower
