@@ -36,7 +36,7 @@ FLOOR_speed    := video.speedup=6 video.box_f1=0.95 stills.speedup=0.38 stills.f
 # Servers that .ci/run has installed for the tests.
 export PATH := $(PATH):$(CURDIR)/.tools/mediamtx/bin
 
-.PHONY: help demo quick test lowest newest ros lint format lock stress trials trial-2012 trial-2017 trial-labelling trial-depth \
+.PHONY: help demo quick test lowest newest ros home-assistant lint format lock stress trials trial-2012 trial-2017 trial-labelling trial-depth \
 	review speed-history \
 	bench paper-2012 paper-2017 parts robustness scale speed speed-2012 speed-discover speed-page
 
@@ -47,6 +47,7 @@ help:
 	@echo "make lowest          the tests that lean most on libraries, with the oldest that are allowed"
 	@echo "make newest          the wheel, unlocked, on NEWEST_PYTHON: the demo and the source tests"
 	@echo "make ros             the ROS node among real ROS 2 nodes; needs micromamba and g++"
+	@echo "make home-assistant  the sensors in Home Assistant itself; needs micromamba and mosquitto"
 	@echo "make lint            ruff, mypy and the import layers"
 	@echo "make format          let ruff fix what it can"
 	@echo "make lock            fit constraints.txt to pyproject.toml; UPGRADE=1 takes new releases"
@@ -113,6 +114,18 @@ build/ros/installed: pyproject.toml testbed/ros-requirements.txt testbed/ros_int
 	build/ros/bin/pip install --quiet $(LOCK:%=--constraint %) --editable ".[ros]" \
 		hypothesis pytest pytest-timeout --requirement testbed/ros-requirements.txt
 	build/ros/bin/python -m testbed.ros_interfaces
+	@touch $@
+
+# Home Assistant looks for devices, so it too gets a network of its own.
+home-assistant: .venv/installed-test build/home-assistant/installed
+	HOME_ASSISTANT_PYTHON=$(CURDIR)/build/home-assistant/bin/python OMP_NUM_THREADS=1 \
+		unshare --map-root-user --net sh -c \
+		'ip link set lo up && $(BIN)/pytest tests/integrations/home/with_home_assistant.py'
+
+build/home-assistant/installed: testbed/home-assistant-requirements.txt
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D) --channel conda-forge python=3.14 uv
+	$(@D)/bin/uv pip install --quiet --python $(@D)/bin/python --requirement $<
 	@touch $@
 
 lint: .venv/installed-dev

@@ -40,6 +40,7 @@ from showtell.memory import Memory
 from showtell.models.devices import use_device
 from showtell.sources.kinds import Bag, Recording
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo
+from showtell.store.handles import Handle
 from showtell.teaching.lesson import Lesson
 from showtell.teaching.outcomes import Contradiction, Corrected, Recount, Taught
 
@@ -69,6 +70,7 @@ __all__ = [
     "Exported",
     "Follower",
     "Frame",
+    "Handle",
     "Health",
     "Heard",
     "Imported",

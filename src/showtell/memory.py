@@ -23,6 +23,7 @@ from showtell.store import catalogue, edits
 from showtell.store.areas import read_areas, write_areas
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo, list_views
 from showtell.store.database import Database, memory_path
+from showtell.store.handles import Handle, handles
 from showtell.store.history import queries
 from showtell.teaching.lesson import BoxLike, PointsLike, read_hint
 from showtell.teaching.outcomes import DEFAULT_PICTURES, DEFAULT_QUESTIONS, DEFAULT_SECONDS
@@ -629,6 +630,14 @@ class Memory(Closable):
     def objects(self) -> list[ObjectInfo]:
         """Every known object, oldest first."""
         return catalogue.list_objects(self._database)
+
+    def handles(self, ids: Collection[int]) -> dict[int, Handle]:
+        """For each `ObjectInfo.id`, a name for other programs that no rename changes.
+
+        An object gets its handle when first asked for it. In a merge, the one that is kept keeps
+        its own, or else inherits the other's.
+        """
+        return handles(self._database, ids)
 
     def lessons(self, name: str) -> list[LessonInfo]:
         """The lessons about one object, oldest first."""

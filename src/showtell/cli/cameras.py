@@ -10,7 +10,7 @@ from typing import TypeAlias, cast
 
 import showtell
 from showtell.cli import options
-from showtell.cli.query import Part, Query, Tap, Teller
+from showtell.cli.query import Check, Part, Query, Teller
 from showtell.cli.terminal import ProgressBar, advise, complain
 
 _MOST_OPENED = 8
@@ -61,7 +61,7 @@ def report(
     memory: showtell.Memory,
     parts: Mapping[Part, Opening],
     saver: showtell.DrawingSaver | None,
-    tap: Tap,
+    check: Check,
     logbook: showtell.Logbook | None,
 ) -> list[int]:
     """Until Ctrl-C, or until all have failed for good. Returns each one's exit status."""
@@ -88,7 +88,7 @@ def report(
         for number, (part, opening) in enumerate(parts.items(), 1):
             name, narrator = f"source {number}", query.narrator(part, among_others=True)
             own_saver = saver and stack.enter_context(saver.beside(part.source))
-            tellers[name] = teller = Teller(narrator, own_saver, tap, logbook, status=1)
+            tellers[name] = teller = Teller(narrator, own_saver, check, logbook, status=1)
             if not isinstance(opening, showtell.LoginError):
                 with suppress(showtell.InputError):  # Such an address can never be opened.
                     settings[name] = _settings(query, part)

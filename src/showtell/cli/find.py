@@ -155,11 +155,11 @@ def find(
             return datasets.label(memory, parts, query, export, format, interval, unnamed)
         drawn = [part.source for part in parts]
         saver = stack.enter_context(open_saver(save, drawn, yes, stages)) if save else None
-        tap = stack.enter_context(integrations.sensors(memory, mqtt, sources, boxes, linger, only))
         logbook = None
-        if log:
-            logbook = memory.logbook(place=place, zones=boxes, linger=linger, only=only)
+        if log or mqtt is not None:
+            logbook = memory.logbook(place=place, zones=boxes, linger=linger, only=only, log=log)
             stack.enter_context(logbook)
+        check = stack.enter_context(integrations.sensors(memory, mqtt, sources, logbook))
         if ray is not None and memory.objects():
             from showtell.cli.workers import report_on_cluster
 
@@ -168,9 +168,9 @@ def find(
         else:
             in_turn, at_once = cameras.sorted_out(parts)
             wanted = (part for part in in_turn if not told_to_end.is_set())
-            statuses = [query.report(memory, part, saver, tap, logbook) for part in wanted]
+            statuses = [query.report(memory, part, saver, check, logbook) for part in wanted]
             if at_once and not told_to_end.is_set():
-                statuses += cameras.report(query, memory, at_once, saver, tap, logbook)
+                statuses += cameras.report(query, memory, at_once, saver, check, logbook)
     if any(statuses):
         raise typer.Exit(max(statuses))
 

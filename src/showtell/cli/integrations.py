@@ -38,26 +38,28 @@ def sensors(
     memory: showtell.Memory,
     broker: str | None,
     sources: Sequence[options.Source],
-    zones: dict[str, showtell.Box],
-    linger: float,
-    only: list[str] | None,
-) -> Iterator[Callable[[showtell.Result], showtell.Result]]:
-    """Gives a call that passes each result on, after telling the broker if there is one."""
-    if broker is None:
-        yield lambda result: result
+    logbook: showtell.Logbook | None,
+) -> Iterator[Callable[[], None]]:
+    """Publishes the logbook's presences. Gives a call that raises once that has become useless."""
+    if broker is None or logbook is None:
+        yield lambda: None
         return
-    if len(sources) != 1 or showtell.source_kind(sources[0]) not in options.LIVE_KINDS:
-        raise typer.BadParameter("--mqtt tells what is there now, so give one camera or stream.")
-    broker = options.from_environment(broker)
-    from showtell.integrations.home.sensors import Sensors
+    if any(showtell.source_kind(source) not in options.LIVE_KINDS for source in sources):
+        raise typer.BadParameter("--mqtt tells what is there now, so give only cameras or streams.")
+    from showtell.integrations.home.broker import Address
+    from showtell.integrations.home.device import name_after
+    from showtell.integrations.home.sensors import DEFAULT_NAME, Sensors
 
-    with Sensors(memory, broker, str(sources[0]), zones=zones, linger=linger, only=only) as home:
-
-        def tap(result: showtell.Result) -> showtell.Result:
-            home.add(result)
-            return result
-
-        yield tap
+    broker, is_alone = options.from_environment(broker), len(sources) == 1
+    given = Address.parse(broker).name if is_alone else ""
+    cameras = {given or name_after(str(one)): logbook.presence(str(one)) for one in sources}
+    if len(cameras) < len(sources):
+        raise typer.BadParameter(
+            "two sources would share their sensors. Name them in a file for serve --config."
+        )
+    name = next(iter(cameras)) if is_alone else DEFAULT_NAME
+    with Sensors(memory, broker, cameras, name=name) as home:
+        yield home.check
 
 
 def parse_zones(texts: list[str]) -> dict[str, showtell.Box]:

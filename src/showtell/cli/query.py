@@ -24,7 +24,8 @@ from showtell.sources.kinds import Classified, SourceLike
 
 Part = Classified
 """A source, or a run of pictures from a folder."""
-Tap = Callable[[showtell.Result], showtell.Result]
+Check = Callable[[], None]
+"""Raises if the search has become useless, as when the broker denies its sensors."""
 
 
 def parts_of(source: Classified, recursive: bool) -> list[Part]:
@@ -56,11 +57,11 @@ class Query:
         memory: showtell.Memory,
         part: Part,
         saver: showtell.DrawingSaver | None = None,
-        tap: Tap = lambda result: result,
+        check: Check = lambda: None,
         logbook: showtell.Logbook | None = None,
     ) -> int:
         """Print and draw one part's results. Returns the exit status that they call for."""
-        teller = Teller(self.narrator(part), saver, tap, logbook)
+        teller = Teller(self.narrator(part), saver, check, logbook)
         if saver:
             saver.begin(part.source)
         try:
@@ -122,16 +123,17 @@ class Teller:
 
     narrator: Narrator
     saver: showtell.DrawingSaver | None
-    tap: Tap
+    check: Check
     logbook: showtell.Logbook | None
     status: int = 0
 
     def add(self, result: showtell.Result) -> None:
-        self.tap(result)
+        self.check()
         if self.saver:
             self.saver.add(result)
         logged = self.logbook.add(result) if self.logbook else None
-        if logged is not None and isinstance(self.narrator, EventNarrator):
+        is_kept = self.logbook and self.logbook.is_kept  # Only --log adds moves and dates.
+        if logged is not None and is_kept and isinstance(self.narrator, EventNarrator):
             self.narrator.tell_events(logged)
         else:
             self.narrator.tell(result)

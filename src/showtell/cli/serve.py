@@ -109,6 +109,12 @@ def serve(
 
 def _watch(memory: showtell.Memory, home: HomeFile, stack: ExitStack) -> showtell.Cameras:
     cameras = stack.enter_context(memory.cameras(home.cameras, log=home.log))
+    if home.broker:
+        from showtell.integrations.home.sensors import Sensors
+
+        presences = {name: camera.presence for name, camera in cameras.items()}
+        sensors = Sensors(memory, home.broker, presences, pictures=home.pictures, persists=True)
+        stack.enter_context(sensors)
     if not home.log:
         advise('No history is kept, so nobody can ask where things are. Add "log: true" for that.')
     return cameras

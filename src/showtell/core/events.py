@@ -88,8 +88,10 @@ class Reading(NamedTuple):
         present: None until it has been looked for, as when it was just taught.
         stay: its last sighting that nobody has denied, since the source was opened.
         is_doubtful: it was looked for only in infrared, where it may just go unrecognised.
+        ticks: `time.monotonic` at that stay's first and last frames, which no wrong clock upsets.
     """
 
     present: bool | None
     stay: Stay | None = None
     is_doubtful: bool = False
+    ticks: tuple[float, float] | None = None

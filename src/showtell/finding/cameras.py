@@ -18,7 +18,7 @@ from showtell.core.errors import CancelledError, InputError, LoginError, Showtel
 from showtell.core.events import Event
 from showtell.core.frame import Frame, Unreadable
 from showtell.core.job import Job
-from showtell.core.names import new_name
+from showtell.core.names import listed_names, new_name
 from showtell.engines.detector_cache import DetectorCache
 from showtell.finding.camera_settings import CameraSettings, CameraState, Health
 from showtell.finding.history import Logbook
@@ -28,6 +28,7 @@ from showtell.finding.watch import Follower
 from showtell.sources.feed import feed
 from showtell.sources.kinds import classify
 from showtell.store.areas import read_areas, write_areas
+from showtell.store.handles import names_now
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +62,8 @@ class WatchedCamera:
         listener: Listener | None,
         stop: threading.Event,
     ) -> None:
+        if (only := listed_names(settings.only)) is not None:
+            settings = replace(settings, only=names_now(detectors.database, only))
         self.name, self.settings = name, settings
         self._source = classify(settings.source)
         self.label = self._source.label

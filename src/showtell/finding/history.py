@@ -11,11 +11,11 @@ from PIL import Image
 from showtell.core.closable import Closable
 from showtell.core.events import Event
 from showtell.core.names import listed_names, new_name, storable
-from showtell.drawing.boxes import draw
 from showtell.finding.heeding import Listener
 from showtell.finding.journal import Journal, Origin
 from showtell.finding.presence import Presence, Zones, checked_zones
 from showtell.finding.result import Result
+from showtell.finding.visits import boxed
 from showtell.sources.dates import file_date
 from showtell.sources.kinds import classify, source_kind
 from showtell.store.database import Database
@@ -45,7 +45,7 @@ class Logbook(Closable):
         Presence(linger)  # Refuses a wrong time now, not at the first frame.
         self._place = None if place is None else new_name(place)
         self._zones, self._linger, self._only = checked_zones(zones), linger, listed_names(only)
-        self._identity = identity
+        self._identity, self.is_kept = identity, log
         if log:
             database.check_writable()
         self._writer, self._listener = HistoryWriter(database) if log else None, Listener(database)
@@ -113,5 +113,4 @@ def picture_of_stay(database: Database, number: int, close_up: bool) -> Image.Im
     with pictures.decoding(database):
         if close_up:
             return Image.fromarray(pictures.close_up_of(picture))
-        frame, found = pictures.restored(picture._replace(close_up=None, mask=None), stay.detection)
-    return Image.fromarray(draw(frame, [found]))
+        return Image.fromarray(boxed(picture, stay.detection))

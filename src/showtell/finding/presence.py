@@ -16,10 +16,11 @@ from showtell.core.detection import Detection
 from showtell.core.errors import InputError
 from showtell.core.events import Event, EventKind, Reading
 from showtell.core.names import new_name
+from showtell.drawing.boxes import jpeg_of
 from showtell.finding.heeding import Knowledge, Objections
 from showtell.finding.journal import Journal, Step
 from showtell.finding.result import DEFAULT_LINGER, Result
-from showtell.finding.visits import Glimpse, Portrait, SeenFrame, Visit
+from showtell.finding.visits import Glimpse, Portrait, SeenFrame, Visit, boxed
 from showtell.finding.whereabouts import STOOD_STILL, ReducedFrame, Whereabouts
 from showtell.store.history import queries
 from showtell.store.history.answers import Trace, is_denied, shares
@@ -32,6 +33,7 @@ SILENCE_SECONDS = 10.0
 """With no result for this long, the camera or the search has stalled."""
 _DARK_SECONDS = 1.0
 """Shorter darkness is a passing coat, or a camera changing over to infrared."""
+_QUALITY = 75
 _VISITS_KEPT = 6
 """Of each object, for its sensor to fall back on when the later ones are denied."""
 
@@ -160,21 +162,25 @@ class Presence(Closable):
                 for visit in reversed(visits)
                 if not visit.is_denied
             )
-            stay = next((self._journal.stay(visit, one) for visit, one in sightings if one), None)
-            if (name, zone) in self._places:
-                return Reading(True, stay)
-            if visits:
-                return Reading(False, stay)
+            stay, ticks = None, None
+            if seen := next(((visit, one) for visit, one in sightings if one), None):
+                stay = self._journal.stay(*seen)
+                ticks = seen[0].first.when.ticks, seen[1].when.ticks
+            if visits or (name, zone) in self._places:
+                return Reading((name, zone) in self._places, stay, ticks=ticks)
             if not self._has_searched or name in self._new_names:
                 return Reading(None)
             return Reading(False, is_doubtful=not self._has_searched_in_colour)
 
     def picture(self, thing: str | int) -> bytes | None:
-        """The JPEG of the `reading`'s stay."""
+        """The JPEG of the `reading`'s stay, with the thing boxed."""
         with self._lock:
-            visits = self._visits.get(self._name_of(thing) or "") or ()
-            portrait = next((v.last.portrait for v in reversed(visits) if not v.is_denied), None)
-        return portrait.picture().jpeg if portrait else None
+            name = self._name_of(thing) or ""
+            visits = self._visits.get(name) or ()
+            last = next((visit.last for visit in reversed(visits) if not visit.is_denied), None)
+        if last is None or last.portrait is None:
+            return None
+        return jpeg_of(boxed(last.portrait.picture(), replace(last.found, name=name)), _QUALITY)
 
     def update(self, result: Result) -> list[Event]:
         """What the next result changes. One with an `error` says that the source has dropped.
@@ -397,6 +403,9 @@ class Presence(Closable):
         renamed = {old: names.get(key) for key, old in before.items() if names.get(key) != old}
         self._new_names |= {name for key, name in names.items() if key not in before}
         self._objections.rename(renamed, names.values())
+        if (only := self.only) is not None:
+            followed = [new for old, new in renamed.items() if old in only and new]
+            self._journal.origin = self._journal.origin._replace(only=[*only, *followed])
         for visit in self._open_visits():
             new = renamed.get(visit.name, visit.name)
             if new is None or (new not in renamed and new != visit.name and self._visits.get(new)):

@@ -17,6 +17,7 @@ from showtell.core.names import listed_names
 from showtell.engines.detector_cache import DetectorCache
 from showtell.finding.near_misses import near_misses
 from showtell.finding.result import Result
+from showtell.finding.selection import Selection
 from showtell.store.catalogue import list_objects, unknown_object
 
 if TYPE_CHECKING:
@@ -67,7 +68,8 @@ class Search:
     ) -> None:
         check_threshold(threshold)
         only = listed_names(only)
-        known = detectors.current(job).names
+        current = detectors.current(job)
+        known = current.names
         for name in only or ():
             # An object whose every view is overruled is still listed, though never found.
             if name not in known and all(name != o.name for o in list_objects(detectors.database)):
@@ -78,7 +80,7 @@ class Search:
             detectors.advise_teaching()
         self.detectors = detectors
         self.threshold, self._thorough = threshold, thorough
-        self._only = None if only is None else set(only)
+        self._only = None if only is None else Selection(detectors.database, only, current.revision)
         self._job, self._listener = job, listener
         self.set_areas(zones, ignore)
 
@@ -110,5 +112,6 @@ class Search:
         )
         if self._listener and detector and focus.area:
             self._listener(detector, frame, [*guesses, *focus.trusted])
-        wanted = [one for one in guesses if self._only is None or one.name in self._only]
+        only = self._only.names(current.revision) if self._only else None
+        wanted = [one for one in guesses if only is None or one.name in only]
         return Answer(current.revision, wanted, isinstance(detector, Focusing))

@@ -7,12 +7,14 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from showtell.core.arrays import Pixels
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.events import Status
 from showtell.core.frame import Frame
+from showtell.drawing.boxes import draw
 from showtell.store.history.answers import box_at
-from showtell.store.history.pictures import scene_of, stay_picture
+from showtell.store.history.pictures import restored, scene_of, stay_picture
 from showtell.store.history.rows import Route, StayPicture
 from showtell.store.history.timeline import Instant
 
@@ -128,6 +130,12 @@ class Visit:
         self.last = self.resting = self.resting if status == "moved" else self.last
         if self.last.portrait:
             self.last.portrait.picture()
+
+
+def boxed(picture: StayPicture, found: Detection) -> Pixels:
+    """The whole frame, small, with the thing marked in it."""
+    frame, found = restored(picture._replace(close_up=None, mask=None), found)
+    return draw(frame, [found])
 
 
 def _fit(before: tuple[float, Box], turn: tuple[float, Box], after: tuple[float, Box]) -> float:

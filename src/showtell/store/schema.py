@@ -176,7 +176,8 @@ TO_FORMAT_3 = (
     "CREATE INDEX stay_answers_by_view ON stay_answers (view)",
     """CREATE TABLE handles (
         object INTEGER PRIMARY KEY REFERENCES objects ON DELETE CASCADE,
-        name TEXT NOT NULL UNIQUE
+        name TEXT NOT NULL UNIQUE,
+        token TEXT NOT NULL
     )""",
     """CREATE TABLE exported_classes (
         export TEXT NOT NULL,

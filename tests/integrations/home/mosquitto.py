@@ -4,6 +4,7 @@ import getpass
 import json
 import subprocess
 import time
+from functools import cache
 
 from jinja2 import Template
 from paho.mqtt.client import Client
@@ -54,6 +55,25 @@ class Mosquitto:
         self._server.communicate()
 
 
+_compiled = cache(Template)
+
+
+def _availability(config):
+    if "availability_topic" in config:
+        return [config["availability_topic"]]
+    assert config["availability_mode"] == "all"
+    return [one["topic"] for one in config["availability"]]
+
+
+def retained(broker):
+    """A `Home` that came late, once it has heard all that the broker holds."""
+    home = Home(broker.port)
+    until(lambda: home.client.publish("over", "yes") and "over" in home.messages)
+    home.close()
+    del home.messages["over"]
+    return home
+
+
 class Home:
     """Attributes:
     messages: the last payload on each topic.
@@ -69,7 +89,9 @@ class Home:
         client.loop_start()
 
     def _hear(self, _, __, message):
-        heard = self.messages | {message.topic: message.payload.decode()}
+        is_text = not message.topic.endswith("/picture")
+        payload = message.payload.decode() if is_text else message.payload
+        heard = self.messages | {message.topic: payload}
         self.messages = {topic: payload for topic, payload in heard.items() if payload}
         self.history.append(self.messages)
 
@@ -78,24 +100,42 @@ class Home:
         topics = [topic for topic in messages if topic.startswith(f"homeassistant/{kind}/")]
         return {topic: json.loads(messages[topic]) for topic in topics}
 
-    def states(self, messages=None):
+    def states(self, messages=None, camera=None):
         messages = self.messages if messages is None else messages
         return {
             config["name"]: self._render(config["value_template"], config["state_topic"], messages)
-            if messages.get(config["availability_topic"]) == "online"
+            if all(messages.get(topic) == "online" for topic in _availability(config))
             else "unavailable"
             for config in self.configs(messages).values()
+            if camera in (None, config["device"]["name"])
         }
 
     def times(self):
+        return self._sensors(self.messages, " last seen")
+
+    def locations(self, messages=None):
+        found = self._sensors(self.messages if messages is None else messages, " location")
+        return {name.removesuffix(" location"): state for name, state in found.items()}
+
+    def pictures(self):
+        return {topic: data for topic, data in self.messages.items() if topic.endswith("/picture")}
+
+    def entities(self):
+        """The name of each, by the id that Home Assistant keeps it under."""
         messages = self.messages
+        configs = (json.loads(messages[topic]) for topic in messages if topic.endswith("/config"))
+        return {config["unique_id"]: config["name"] for config in configs}
+
+    def _sensors(self, messages, ending):
         return {
             config["name"]: self._render(config["value_template"], config["state_topic"], messages)
             for config in self.configs(messages, "sensor").values()
+            if config["name"].endswith(ending)
         }
 
     def attributes(self, name):
-        [config] = [config for config in self.configs().values() if config["name"] == name]
+        configs = self.configs() | self.configs(kind="sensor")
+        [config] = [config for config in configs.values() if config["name"] == name]
         template, topic = config["json_attributes_template"], config["json_attributes_topic"]
         return json.loads(self._render(template, topic, self.messages))
 
@@ -108,5 +148,5 @@ class Home:
 
     def _render(self, template, topic, messages):
         if topic in messages:
-            return Template(template).render(value_json=json.loads(messages[topic]))
+            return _compiled(template).render(value_json=json.loads(messages[topic]))
         return "None"

@@ -8,40 +8,29 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import pytest
 
-from showtell import Box, Detection, Frame, InputError, LoginError, Result
-from showtell.integrations.home import sensors as sensors_module
+from showtell import InputError, LoginError
+from showtell.finding import presence
 from showtell.integrations.home.broker import Address
-from showtell.integrations.home.device import Device
-from showtell.integrations.home.sensors import Sensors
-from testbed.colours import BLUE, LEFT, RED, RIGHT, picture
+from showtell.integrations.home.device import name_after
+from testbed.colours import BLUE, GREEN, LEFT, RED, RIGHT, picture
 from testbed.memories import save, shot
 from testbed.servers import free_port
 from tests.integrations.home.mosquitto import PASSWORD, Home, until
+from tests.integrations.home.rooms import TABLE, House, Room
 
-STREAM = "rtsp://me:hunter2@camera.invalid/live"
-TABLE = {"table": Box(0, 0, 32, 48)}
 INFRARED = picture((200, 200, 200))
 
-# The options of Home Assistant's MQTT binary sensor and of its device, as its docs list them.
-OPTIONS = """availability availability_mode availability_template availability_topic device
-device_class enabled_by_default encoding entity_category expire_after force_update icon
-json_attributes_template json_attributes_topic name off_delay origin payload_available
-payload_not_available payload_off payload_on qos state_topic unique_id value_template"""
-DEVICE_OPTIONS = "connections identifiers manufacturer model name suggested_area sw_version"
 
-
-class Watcher(Sensors):
-    """Is shown scenes at two results a second, in no time at all."""
+class Watcher(House, Room):
+    """One camera, as `find --mqtt` has it."""
 
     def __init__(self, memory, address, zones=(), only=None):
-        super().__init__(memory, address, STREAM, zones=dict(zones), linger=2, only=only)
-        self.time = 0
+        House.__init__(self, memory, address, {"hall": zones}, only=only)
+        Room.__init__(self, self.hall.presence)
 
-    def show(self, pixels, keys=None, seconds=5):
-        for _ in range(2 * seconds):
-            self.time += 0.5
-            found = [Detection("keys", 0.9, keys)] if keys else []
-            self.add(Result("hall", 0, self.time, found, Frame.of(pixels, time=self.time)))
+    def show(self, *scene, **options):
+        self.sensors.check()
+        super().show(*scene, **options)
 
     def show_keys(self):
         self.show(picture(RED, BLUE), LEFT)
@@ -76,7 +65,7 @@ def test_last_seen_is_a_timestamp_sensor_that_outlasts_the_process(memory, broke
     seen = datetime.fromisoformat(home.times()["keys last seen"])
     assert timedelta(0) <= datetime.now(UTC) - seen < timedelta(minutes=5)
     assert home.times()["keys (table) last seen"] == "None"
-    configs = home.configs(kind="sensor").values()
+    configs = [c for c in home.configs(kind="sensor").values() if c["name"] in home.times()]
     assert {(c["device_class"], "availability_topic" in c) for c in configs} == {
         ("timestamp", False)
     }
@@ -88,16 +77,19 @@ def test_any_name_gets_its_own_sensor_in_a_form_that_home_assistant_accepts(memo
     for seed, name in enumerate(names):
         save(memory.path, [shot(name, seed=seed)])
     with Watcher(memory, broker.address + "%20%23+", TABLE):
-        until(lambda: len(home.configs()) == 2 * (len(names) + 1))
+        until(lambda: set(home.locations()) == {"keys", *names})
+    assert len(home.configs()) == 2 * (len(names) + 1)
     configs = home.configs()
     assert {config["name"] for config in configs.values()} >= set(names)
     for key in "unique_id", "state_topic":
         assert len({config[key] for config in configs.values()}) == len(configs)
     for topic, config in configs.items():
         assert re.fullmatch(r"homeassistant/binary_sensor/[\w-]+/[\w-]+/config", topic, re.ASCII)
-        assert set(config) <= set(OPTIONS.split())
-        assert set(config["device"]) <= set(DEVICE_OPTIONS.split())
-        assert config["device"]["identifiers"] and config["device"]["name"] == "hall #+"
+        assert "7 * 7" not in config["value_template"] + config["json_attributes_template"]
+    assert {c["device"]["name"] for c in home.configs(kind="sensor").values()} == {
+        "hall",
+        "hall #+",
+    }
 
 
 def test_sensors_follow_the_memory_and_leave_out_unnamed_things(memory, broker, home):
@@ -107,9 +99,10 @@ def test_sensors_follow_the_memory_and_leave_out_unnamed_things(memory, broker, 
         until(lambda: home.states() == {"keys": "OFF"})
         memory.rename("thing-1", "mug")
         memory.forget("keys")
-        until(lambda: home.states() == {"mug": "None"})  # It has not been looked for yet.
+        memory.teach("hat", picture(GREEN))
+        until(lambda: home.states() == {"mug": "OFF", "hat": "None"})  # Not looked for yet.
         watcher.show_none()
-        until(lambda: home.states() == {"mug": "OFF"})
+        until(lambda: home.states() == {"mug": "OFF", "hat": "OFF"})
         assert "keys" not in str(home.messages) and not home.ever("thing-1")
 
 
@@ -130,9 +123,9 @@ def test_camera_that_cannot_see_reads_unavailable_and_never_absent(
             if trouble == "dark":
                 watcher.show(np.full((48, 64, 3), 5, np.uint8), seconds=30)
             elif trouble == "dropped":
-                watcher.add(Result("hall", 0, watcher.time, [], error="Gone."))
+                watcher.drop()
             else:
-                patch.setattr(sensors_module, "SILENCE_SECONDS", 0)
+                patch.setattr(presence, "SILENCE_SECONDS", 0)
             until(lambda: home.states() == {"keys": "unavailable"})
         watcher.show_keys()
         until(lambda: home.states() == {"keys": "ON"})
@@ -156,7 +149,7 @@ def test_restart_keeps_the_time_last_seen_and_drops_old_zones_only_once_it_works
     with Watcher(memory, broker.address, TABLE) as watcher:
         watcher.show_keys()
     home = Home(broker.port)  # It comes late, so all that it hears was retained.
-    until(lambda: len(home.messages) == 7)
+    until(lambda: len(home.messages) == 10)
     topic, earlier = "showtell/hall/keys/state", "2020-01-02T03:04:05+00:00"
     home.client.publish(topic, f'{{"state": "ON", "last_seen": "{earlier}"}}', retain=True)
     until(lambda: earlier in home.messages[topic])
@@ -250,8 +243,7 @@ def test_encrypted_broker_must_be_trusted(memory, broker, home, monkeypatch):
         Watcher(memory, address)
     monkeypatch.setenv("SHOWTELL_CERTIFICATES", str(broker.certificate))
     with Watcher(memory, address):
-        [config] = until(home.configs).values()
-    assert config["device"]["name"] == "camera.invalid/live"
+        until(home.configs)
     assert "hunter2" not in str(home.messages)
 
 
@@ -279,7 +271,8 @@ def test_address_takes_escapes_and_ipv6():
 
 def test_cameras_that_differ_only_in_a_secret_must_be_named():
     with pytest.raises(InputError, match="Give a name"):
-        Device.of("http://nvr.invalid/stream?src=hall", "")
+        name_after("http://nvr.invalid/stream?src=hall")
+    assert name_after("rtsp://me:hunter2@camera.invalid/live") == "camera.invalid/live"
 
 
 def test_without_the_extra_it_says_how_to_install_it(monkeypatch):

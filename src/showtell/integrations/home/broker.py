@@ -6,7 +6,7 @@ import logging
 import re
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import Empty, Queue
@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import showtell
-from showtell.integrations.home.device import OFFLINE, Device
+from showtell.integrations.home.device import OFFLINE, ONLINE, Service
 
 with showtell.needs_extra("mqtt", "Publishing to MQTT"):
     from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 CONNECT_SECONDS = 10.0
 _KEEPALIVE_SECONDS = 20
 """The broker publishes our will once we have been silent for one and a half times this."""
-_LONGEST_PAUSE_SECONDS = 15
+LONGEST_PAUSE_SECONDS = 15
 _ACKNOWLEDGED_SECONDS = 2.0
 _RUN = re.compile(r"[0-9]{20}-[0-9a-f]{8}")
 """When a run began, and a random part. Of two with one name, the later gives way."""
@@ -76,10 +76,11 @@ class Broker:
     each reconnection, so a broker that keeps nothing across restarts is filled again.
     """
 
-    def __init__(self, address: Address, device: Device) -> None:
-        self._address, self._device = address, device
+    def __init__(self, address: Address, service: Service) -> None:
+        self._address, self._service = address, service
+        self._names = {device.runs_topic: device.name for device in service.devices}
         self._run = f"{time.time_ns():020}-{secrets.token_hex(4)}"
-        self._sent: dict[str, str] = {}
+        self._sent: dict[str, str | bytes] = {}
         self._held: dict[str, bytes] = {}
         self._receipt: MQTTMessageInfo | None = None
         self._denials: dict[int, str] = {}
@@ -94,40 +95,43 @@ class Broker:
         if problem:
             raise self._failure(problem)
 
-    def retained(self, pattern: str) -> dict[str, bytes]:
+    def retained(self, patterns: Collection[str]) -> dict[str, bytes]:
         """What the broker holds on those topics."""
-        client = self._client
+        client, self._held = self._client, {}
         client.on_unsubscribe = lambda *_: self._answers.put(None)
         # Retained messages follow a subscription at once, so they precede the answer to this.
-        client.subscribe(pattern)
-        client.unsubscribe(pattern)
+        client.subscribe([(pattern, 0) for pattern in patterns])
+        client.unsubscribe(list(patterns))
         if problem := self._await_answer():
             raise self._failure(problem)
-        return dict(self._held)
+        return {topic: payload for topic, payload in dict(self._held).items() if payload}
 
-    def hold(self, messages: Mapping[str, str]) -> None:
-        """Publish, in order, those that the broker lacks. An empty payload erases its topic."""
+    def hold(self, messages: Mapping[str, str | bytes]) -> bool:
+        """Publish, in order, those that the broker lacks, and say whether it then has them all.
+
+        An empty payload erases its topic.
+        """
         sent = self._sent
         for topic, payload in messages.items():
             if sent.get(topic) == payload:
                 continue
             if not (self._is_acknowledged() and sent is self._sent and self._may_publish):
-                return
+                return False
             sent[topic] = payload
             # What is unacknowledged is repeated on reconnecting, and "online" must not come early.
-            qos = int(topic != self._device.status_topic or payload == OFFLINE)
+            qos = int(payload != ONLINE)
             self._receipt = self._client.publish(topic, payload, qos, retain=True)
             self._receipt_topic = topic
-        self._is_acknowledged()
+        return self._is_acknowledged() and sent is self._sent and self._may_publish
 
-    def check(self) -> None:
-        """Raise `InputError` if nothing that this run publishes can count."""
-        if self._fault:
-            raise showtell.InputError(self._fault)
+    @property
+    def fault(self) -> str | None:
+        """Why nothing that this run publishes can count."""
+        return self._fault
 
     def close(self) -> None:
         # A broker does not publish the will of a client that says goodbye.
-        self.hold({self._device.status_topic: OFFLINE})
+        self.hold({self._service.will_topic: OFFLINE})
         self._hang_up()
 
     @property
@@ -137,12 +141,12 @@ class Broker:
     def _connect(self, version: MQTTProtocolVersion) -> str | None:
         address = self._address
         # An id of its own, for a broker throws off any earlier client that has the same.
-        client_id = f"{self._device.id}_{self._run[-8:]}"
+        client_id = f"{self._service.device.id}_{self._run[-8:]}"
         self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=version)
         client.on_connect, client.on_disconnect = self._on_connect, self._on_disconnect
         client.on_message, client.on_publish = self._on_message, self._on_publish
-        client.will_set(self._device.status_topic, OFFLINE, retain=True)
-        client.reconnect_delay_set(1, _LONGEST_PAUSE_SECONDS)
+        client.will_set(self._service.will_topic, OFFLINE, retain=True)
+        client.reconnect_delay_set(1, LONGEST_PAUSE_SECONDS)
         client.connect_timeout = CONNECT_SECONDS
         if address.user:
             client.username_pw_set(address.user, address.password)
@@ -195,8 +199,9 @@ class Broker:
             else:
                 self._answers.put(_TOO_OLD if reason == "Unsupported protocol version" else problem)
             return
-        client.subscribe([(self._device.runs_topic, 0), (self._device.status_topic, 0)])
-        client.publish(self._device.runs_topic, self._run)
+        client.subscribe([(topic, 0) for topic in (*self._names, self._service.will_topic)])
+        for topic in self._names:
+            client.publish(topic, self._run)
         self._sent, self._receipt, self._is_connected = {}, None, True
         if self._has_worked:
             log.warning("The broker %s is back.", self._address)
@@ -217,27 +222,27 @@ class Broker:
 
     def _on_message(self, _: Client, __: Any, message: MQTTMessage) -> None:
         text = message.payload.decode(errors="replace")
-        if message.topic == self._device.status_topic:
+        if message.topic == self._service.will_topic:
             # A dead run's will may come long after this one began.
             if not message.retain and text == OFFLINE != self._sent.get(message.topic):
                 self._sent = {}
-        elif message.topic != self._device.runs_topic:
+        elif message.topic not in self._names:
             self._held[message.topic] = bytes(message.payload)
         elif _RUN.fullmatch(text) and text != self._run and not message.retain:
-            self._meet(text)
+            self._meet(text, message.topic)
 
-    def _meet(self, other: str) -> None:
+    def _meet(self, other: str, topic: str) -> None:
         """The later run answers once it has fallen silent, and the earlier puts its states back."""
         if self._has_rival:
             return
         if other < self._run:
             self._has_rival = True
             self._fault = (
-                f'Another showtell already publishes to {self._address} as "{self._device.name}". '
-                "Stop it, or give this one its own name, as in mqtt://host/kitchen."
+                f'Another showtell already publishes to {self._address} as "{self._names[topic]}"'
+                ". Stop it, or give this one its own name, as in mqtt://host/kitchen."
             )
         self._sent = {}
-        self._client.publish(self._device.runs_topic, self._run)
+        self._client.publish(topic, self._run)
 
     def _await_answer(self) -> str | None:
         try:
