@@ -159,6 +159,15 @@ sys.exit(bool({{"numpy", "PIL", "cv2"}} & set(sys.modules)))"""
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.parametrize("box", [Box(0, 0, 9, 7), Box(700, 400, 733, 441), Box(-9, 9, 1290, 700)])
+def test_any_stay_with_a_picture_can_be_denied(memory, box):
+    noise = np.random.default_rng(0).integers(0, 256, (720, 1280, 3), np.uint8)
+    log(memory, Result("", 0, 0, [Detection("mug", 0.9, box)], Frame(noise, (1281, 721))), seen(1))
+    log(memory, *(Result("", time, time, [], Frame.of(noise)) for time in range(5)))
+    memory.deny(memory.where("mug")[0].id)
+    assert memory.where("mug") == []
+
+
 def test_no_on_a_key_sized_thing_keeps_all_its_detail(memory):
     pixels, box = cv2.resize(ROOM, (1920, 1080)), Box(1870, 700, 1910, 740)
     pixels[700:740, 1870:1910] = cv2.resize(SPRITES["mug"][::4, ::4], (40, 40), interpolation=0)

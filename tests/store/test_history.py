@@ -1,16 +1,18 @@
 """The history's bounds, its erasing, and its life beside other writers."""
 
+import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
+from random import Random
 
 import pytest
 
 from showtell import InputError, Memory, StoreError, UnknownObjectError
 from showtell.core.evidence import Role, Shot, View
 from showtell.store import database
-from showtell.store.history import bounds, queries, writer
+from showtell.store.history import bounds, queries, rows, writer
 from testbed.colours import BLUE, RED, RIGHT, picture
 from testbed.memories import fill_history, locked, log, save, shot, sighting, sql
 from testbed.web import until
@@ -30,8 +32,8 @@ def kinds(memory, name=None):
 
 def jpegs(memory, name):
     query = "SELECT jpeg, close_up FROM stay_pictures JOIN stays ON stays.id = stay JOIN objects"
-    rows = sql(memory.path, f"{query} ON objects.id = object WHERE name = ?", name)
-    return [jpeg for row in rows for jpeg in row if jpeg]
+    found = sql(memory.path, f"{query} ON objects.id = object WHERE name = ?", name)
+    return [jpeg for row in found for jpeg in row if jpeg]
 
 
 def scraps(memory, name):
@@ -198,20 +200,18 @@ def test_old_history_is_hidden_while_the_file_is_locked_and_erased_once_it_is_no
 
 
 def test_expired_pictures_leave_no_scrap_though_their_rows_were_moved_about(memory):
-    names = ["mug", "ball", "ball"] * 40
-    for first in range(0, 120, 20):  # Each is written anew, at another size, as its stay ends.
-        with memory.logbook() as logbook:
-            for time in 0, 5:
-                for seed in range(first, first + 20):
-                    seen = sighting(names[seed], time, source=str(seed), seed=seed + 999 * time)
-                    logbook.add(seen)
-                until(lambda: not logbook._writer._waiting)
-    others = b"".join(jpegs(memory, "ball"))
-    pieces = [piece for piece in scraps(memory, "mug") if piece not in others]
-    sql(memory.path, "UPDATE stays SET logged = logged - 400 * 24 * 3600 WHERE object = 1")
-    assert count_in_files(memory, pieces) > 100
+    log(memory, sighting("mug"))
+    fill_history(memory.path, 4000, 1)
+    random, stays = Random(0), list(range(2, 4002))
+    with database.Database(memory.path).logging() as connection:
+        for stay in stays:
+            content = b"<%04d>" % stay * random.randint(15, 200)
+            rows.write_picture(connection, stay, rows.StayPicture(RIGHT, content, (64, 48)))
+        random.shuffle(stays)
+        aged = [(-order, stay) for order, stay in enumerate(stays[:3000])]
+        connection.executemany("UPDATE stays SET logged = ? WHERE id = ?", aged)
     Memory(memory.path)
-    assert count_in_files(memory, pieces) == 0 and len(memory.where("ball")) == 80
+    assert set(map(int, re.findall(rb"<(\d{4})>", memory.path.read_bytes()))) == set(stays[3000:])
 
 
 def test_days_kept_can_be_changed(memory):

@@ -39,6 +39,7 @@ from showtell.store.history.rows import (
 )
 from showtell.store.history.upkeep import ANSWERS
 from showtell.store.overruling import SAME_REGION
+from showtell.vision.resize import resize
 from showtell.vision.thumbnail import correlation, template_of
 
 _WHOLE = Box(0, 0, 1, 1)
@@ -75,9 +76,7 @@ class Look:
 
     @cached_property
     def view(self) -> Array:
-        scene = self._layers[-1][0]
-        step = max(1, max(scene.shape) // (8 * _MOST_CELLS))
-        return _cells(Image.fromarray(scene[step // 2 :: step, step // 2 :: step]), _MOST_CELLS)
+        return resize(self._layers[-1][0], _MOST_CELLS, _MOST_CELLS).astype(np.float32)
 
     def region(self, place: Box) -> tuple[Image.Image, float]:
         """What shows there, and across how many pixels."""

@@ -15,6 +15,7 @@ from showtell.core.arrays import Pixels
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.frame import Frame
+from showtell.sources.pictures import LONGEST_SIDE
 from showtell.store import images
 from showtell.store.database import Database
 from showtell.store.history.rows import StayPicture
@@ -27,8 +28,6 @@ _CLOSE_UP_SIDE, _CLOSE_UP_QUALITY = 320, 88
 _CONTEXT, _NARROWEST, _SHAPE = 3, 200, 3 / 4
 """A close-up is so many times its box, at least so many pixels wide, and this high for that."""
 _MASK_SIDE = 64
-_RESTORED_SIDE = 4096
-"""Pixels. As large as a search reads a picture."""
 
 UNREADABLE = (OSError, SyntaxError, TypeError, ValueError, Image.DecompressionBombError)
 """What decoding raises for a damaged row."""
@@ -104,7 +103,7 @@ def restored(picture: StayPicture, found: Detection) -> tuple[Frame, Detection]:
     scene = images.decode_pixels(picture.jpeg)
     frame = Frame(scene, picture.size or (scene.shape[1], scene.shape[0]))
     if picture.window and picture.close_up:
-        scale = min(1, _RESTORED_SIDE / max(frame.size))
+        scale = min(1, LONGEST_SIDE / max(frame.size))
         width, height = (max(1, round(side * scale)) for side in frame.size)
         frame = replace(frame, pixels=resize(scene, width, height))
         x0, y0, x1, y1 = map(round, frame.to_pixels(picture.window))

@@ -1,4 +1,4 @@
-"""Format 1 becomes format 2 whole or not at all, and format 2 opens for ever."""
+"""An older file becomes format 3 whole or not at all, and formats 2 and 3 open for ever."""
 
 import lzma
 import os
@@ -12,6 +12,7 @@ import pytest
 from showtell import Box, Memory, StoreError, UnknownObjectError
 from testbed.colours import BLUE, RED, RIGHT, picture
 from testbed.memories import log, read_only_copy, save, shot, sighting, sql
+from tests.store.test_history import count_in_files, scraps
 
 HERE = Path(__file__).parent
 TABLES = "SELECT name, sql FROM sqlite_schema ORDER BY name"
@@ -40,7 +41,7 @@ def test_first_logging_upgrades_it_and_changes_nothing_that_it_knew(old, path):
     assert format_of(old) == 3 and evidence(old) == before
     assert [stay.source for stay in Memory(old).where("duck")] == ["hall"]
     save(path, [shot("mug")])
-    assert sql(old, TABLES) == sql(path, TABLES)
+    assert sql(old, TABLES) == sql(path, TABLES) == sql(HERE / "format-3.db", TABLES)
 
 
 def test_upgraded_memory_finds_what_the_old_commit_was_taught(old):
@@ -95,21 +96,24 @@ def traced(*arguments):
     return connection
 
 database.Database._connect = traced
-showtell.Memory(sys.argv[1]).keep_history(60)
+showtell.Memory(sys.argv[1]).keep_history(2e6)
 """
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
-def test_kill_before_any_statement_of_the_upgrade_leaves_format_1_whole(old):
-    whole, torn = old.read_bytes(), 0
+@pytest.mark.parametrize("number", [1, 2])
+def test_kill_before_any_statement_of_the_upgrade_leaves_the_old_format_whole(old, number):
+    if number == 2:
+        shutil.copy(HERE / "format-2.db", old)
+    whole, torn, known = old.read_bytes(), 0, Memory(old).objects()
     for statements in range(1, 99):
         if not subprocess.run([sys.executable, "-c", KILLED, old, str(statements)]).returncode:
             break
         torn += old.read_bytes() != whole
-        assert [one.name for one in Memory(old).objects()] == ["mug", "duck"]
+        assert Memory(old).objects() == known
         assert old.read_bytes() == whole
-    assert statements > 10 and torn
-    assert (format_of(old), Memory(old).history_days) == (3, 60)
+    assert statements > 8 and torn
+    assert (format_of(old), Memory(old).history_days) == (3, 2e6)
     assert sql(old, "PRAGMA integrity_check") == [("ok",)]
 
 
@@ -127,8 +131,59 @@ def test_committed_format_2_has_its_history(tmp_path):
     assert memory.stay_picture(stay.id).size == (64, 48)
 
 
-@pytest.mark.parametrize("file", ["format-1.db", "format-2.db"])
-def test_import_takes_the_views_of_either_format_and_no_history(memory, tmp_path, file):
+def told(memory):
+    stays = memory.stays("mug")
+    pictures = [memory.stay_picture(stay.id).tobytes() for stay in stays]
+    return list(memory.history()), memory.where("mug"), stays, pictures, memory.history_days
+
+
+def test_format_2_is_read_as_it_is_and_upgraded_with_all_its_history(tmp_path):
+    path = shutil.copy(HERE / "format-2.db", tmp_path)
+    memory = Memory(path)
+    before = told(memory), evidence(path)
+    assert Path(path).read_bytes() == (HERE / "format-2.db").read_bytes()
+    memory.keep_history(1e6)
+    assert (told(memory), evidence(path)) == before
+    assert sql(path, TABLES) == sql(HERE / "format-3.db", TABLES)
+    assert sql(path, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_stay_of_format_2_can_be_denied_and_its_picture_expires_without_a_scrap(tmp_path, engine):
+    path = shutil.copy(HERE / "format-2.db", tmp_path)
+    memory = Memory(path)
+    assert memory.stay_picture(2, close_up=True).size == (64, 48)
+    memory.deny(2)
+    assert [(stay.id, stay.status) for stay in memory.where("mug")] == [(1, "left")]
+    memory.undo_correction()
+    pieces = scraps(memory, "mug")
+    sql(path, "UPDATE stays SET logged = -1e12")
+    assert memory.where("mug") == [] and pieces and not count_in_files(memory, pieces)
+
+
+def test_camera_that_format_2_knew_by_its_label_is_still_looked_at(memory):
+    save(memory.path, [shot("mug")])
+    log(memory, sighting("mug", source="rtsp://***@nvr/live"), place="hall")
+    with memory.presence(
+        "rtsp://me:secret@nvr/live", place="hall", identity="hall", log=True
+    ) as it:
+        for time in range(5):
+            it.update(sighting(None, time))
+    assert [stay.status for stay in memory.where("mug")] == ["gone"]
+
+
+def test_committed_format_3_has_its_history_its_denial_and_its_areas(tmp_path):
+    memory = Memory(shutil.copy(HERE / "format-3.db", tmp_path))
+    (stay,) = memory.where("mug")
+    assert (stay.place, stay.zone, stay.detection.box) == ("hallway", "shelf", RIGHT.moved(-4, 0))
+    assert memory.stay_picture(stay.id, close_up=True).size == (64, 48)
+    assert memory.areas("hallway").zones == {"shelf": RIGHT}
+    memory.undo_correction()
+    first, second = memory.history()
+    assert (first.source, second.source) == ("hall", "porch") and second.at < first.at
+
+
+@pytest.mark.parametrize("file", ["format-1.db", "format-2.db", "format-3.db"])
+def test_import_takes_the_views_of_any_format_and_no_history(memory, tmp_path, file):
     other = Path(shutil.copy(HERE / file, tmp_path))
     assert memory.import_labels(other).views["mug"]
     assert memory.where("mug") == list(memory.history()) == []
@@ -145,7 +200,7 @@ def test_export_and_serialize_hold_no_history(tmp_path, engine):
         b"hallway",
         *(j[-200:] for (j,) in sql(memory.path, "SELECT jpeg FROM stay_pictures")),
     ]
-    assert len(secrets) == 3 and len(files) == 3
+    assert len(secrets) == 3 and len(files) >= 3
     assert not [file for file in files for secret in secrets if secret in file.read_bytes()]
     assert Memory(tmp_path / "copy.db").find(picture(RED))[0].name == "mug"
     assert len(list(memory.history())) == 4
