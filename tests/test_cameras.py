@@ -178,3 +178,22 @@ def test_only_cameras_and_streams_are_taken(memory, source):
     with pytest.raises(InputError) as refusal:
         memory.cameras({"hall": source})
     assert "secret" not in str(refusal.value)
+
+
+def test_areas_apply_at_once_and_follow_the_cameras_resolution(taught, hall):
+    taught.set_areas("hall", Areas((640, 480), {"shelf": LEFT.scaled(10, 10)}))
+    with taught.cameras({"hall": hall.address}, log=True) as cameras, Memory(taught.path) as other:
+        camera = cameras["hall"]
+        assert list(camera.presence.zones) == ["shelf"]
+        until(lambda: [stay.zone for stay in taught.where("mug")] == ["shelf"])
+        assert camera.areas.zones == {"shelf": pytest.approx(LEFT)}
+
+        other.set_areas("hall", Areas((32, 24), ignored=[(0, 0, 16, 24)]))
+        until(lambda: names(camera) == [])
+        assert camera.presence.zones == {}
+
+        camera.set_areas(Areas((64, 48), {"table": RIGHT}))
+        until(lambda: names(camera) == ["mug"])
+        hall.show(picture().repeat(2, 0).repeat(2, 1))
+        until(lambda: camera.presence.zones == {"table": RIGHT.scaled(2, 2)})
+    assert taught.areas("hall") == Areas((64, 48), {"table": RIGHT})

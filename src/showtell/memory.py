@@ -584,6 +584,7 @@ class Memory(Closable):
         threshold: float = DEFAULT_THRESHOLD,
         only: str | Iterable[str] | None = None,
         thorough: bool = False,
+        ignore: Iterable[tuple[float, float, float, float]] = (),
         unnamed: bool = False,
         progress: Progress | None = None,
         cancel: Cancel | None = None,
@@ -594,11 +595,12 @@ class Memory(Closable):
             folder: a new or empty one.
             format: ``coco`` or ``yolo``.
             interval: the least seconds between frames. Near-duplicates are skipped too.
+            ignore: as for `find`.
             unnamed: also label discoveries that nobody has named.
         """
         from showtell.datasets.labelling.labeller import LabelOptions, label
 
-        settings = LabelOptions(format, interval, threshold, only, unnamed, thorough)
+        settings = LabelOptions(format, interval, threshold, only, unnamed, thorough, list(ignore))
         return label(self._detectors, sources, Path(folder), settings, Job(progress, cancel))
 
     def evaluate(

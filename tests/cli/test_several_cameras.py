@@ -6,6 +6,7 @@ import threading
 
 import av
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
 from showtell.cli import narration
@@ -99,3 +100,21 @@ def test_addresses_of_files_are_still_searched_in_turn(find, rooms):
         camera.is_snapshot = True
     said = find(*(one.address for one in rooms), "--json")
     assert [json.loads(line)["source"] for line in said] == list(map(label, rooms))
+
+
+def test_nothing_is_found_in_an_ignored_area_of_any_source(find, rooms, tmp_path):
+    Image.fromarray(picture(RED, BLUE)).save("both.png")
+    ignore = "--json", "--ignore", "0,0,32,48"
+    assert "pen" in find("both.png", *ignore, "--zone", "table=32,0,64,48")[0]
+    assert find("both.png", *ignore, "--ignore", "32,0,64,48")[-1].count('"name"') == 0
+    find("both.png", *ignore, "--export", "set")
+
+    def enough(said):
+        return all(label(one) in said for one in rooms)
+
+    assert "mug" not in "".join(find(*(one.address for one in rooms), *ignore, enough=enough))
+
+
+def test_area_outside_every_picture_ends_it(find, rooms):
+    said = find(*(one.address for one in rooms), "--json", "--ignore", "99,0,120,9", status=1)
+    assert ["outside the picture, which is 64x48" in line for line in said] == [True, True]

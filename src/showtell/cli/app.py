@@ -110,6 +110,7 @@ _add(
     "",
     "kitchen.jpg --save found.jpg",
     "hallway.mp4 --only keys --save found.mp4",
+    "lounge.jpg --ignore 430,5,630,135",
     "photos/ --json",
     "hallway.mp4 --csv > found.csv",
     "walk.mp4 --export dataset --format yolo",

@@ -116,4 +116,6 @@ def _settings(query: Query, part: Part) -> showtell.CameraSettings:
         thorough=query.thorough,
         every_frame=query.every_frame,
         key_frame_rate=query.key_frame_rate,
+        zones=query.zones,
+        ignore=query.ignore,
     )

@@ -171,6 +171,7 @@ def label(
             threshold=query.threshold,
             only=query.only,
             thorough=query.thorough,
+            ignore=query.ignore,
             unnamed=unnamed,
             progress=bar,
         )

@@ -13,6 +13,7 @@ from typer.core import TyperCommand
 import showtell
 from showtell.cli import cameras, datasets, integrations, options
 from showtell.cli.depth import Depth, DepthUnit, Lens, with_depth
+from showtell.cli.hints import parse_box
 from showtell.cli.narration import CsvNarrator
 from showtell.cli.query import Part, Query, open_saver, parts_of
 from showtell.cli.signals import told_to_end
@@ -50,6 +51,14 @@ def find(
             help="Search more finely and for longer: for small and half-hidden things.",
         ),
     ] = False,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="X0,Y0,X1,Y1",
+            help="Find nothing in this part of the picture, such as a television. May be given "
+            "again.",
+        ),
+    ] = None,
     topic: options.Topic = None,
     as_json: options.Json = False,
     masks: Annotated[
@@ -121,8 +130,10 @@ def find(
         )
     if export and key_frame_rate != 1:
         raise typer.BadParameter("--key-frame-rate cannot be used with --export. Give --interval.")
-    if (place is not None and not log) or (zones and not (log or mqtt)):
-        raise typer.BadParameter("--place goes with --log, and --zone with --log or --mqtt.")
+    if export and zones:
+        raise typer.BadParameter("--zone cannot be used with --export. Give --thorough.")
+    if place is not None and not log:
+        raise typer.BadParameter("--place goes with --log.")
     boxes = integrations.parse_zones(zones or [])
     sources = [options.source(text, topic) for text in given or [options.CAMERA]]
     sources, depth_pictures = with_depth(sources, depth, intrinsics, depth_unit)
@@ -144,6 +155,8 @@ def find(
         depth_pictures and depth_pictures.among(parts),
         key_frame_rate,
         thorough,
+        boxes,
+        [parse_box(text, "--ignore") for text in ignore or ()],
     )
     with ExitStack() as stack:
         memory = stack.enter_context(showtell.Memory(memory_path, engine=engine, model=model))

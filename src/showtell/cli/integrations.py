@@ -28,7 +28,8 @@ Zones = Annotated[
     typer.Option(
         "--zone",
         metavar="NAME=X0,Y0,X1,Y1",
-        help="With --log or --mqtt: a name for this part of the picture. May be given again.",
+        help="Search this part of the picture finely, and call it so in --log and --mqtt. May be "
+        "given again.",
     ),
 ]
 

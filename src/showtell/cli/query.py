@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import showtell
@@ -51,6 +51,8 @@ class Query:
     depth: DepthPictures | None = None
     key_frame_rate: float = 1.0
     thorough: bool = False
+    zones: Mapping[str, showtell.Box] = field(default_factory=dict)
+    ignore: Sequence[showtell.Box] = ()
 
     def report(
         self,
@@ -102,6 +104,8 @@ class Query:
                 threshold=self.threshold,
                 only=self.only,
                 thorough=self.thorough,
+                zones=self.zones,
+                ignore=self.ignore,
                 every_frame=self.every_frame,
                 key_frame_rate=self.key_frame_rate,
                 recursive=self.recursive,

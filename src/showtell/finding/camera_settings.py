@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Literal, TypeAlias
@@ -27,6 +27,7 @@ class CameraSettings:
     Attributes:
         only: a name that is not taught yet is looked for once it is.
         linger: as for `Memory.logbook`.
+        zones, ignore: in pixels. If either is given, the areas that the memory keeps are not used.
     """
 
     source: str | int = field(repr=False)
@@ -37,6 +38,8 @@ class CameraSettings:
     every_frame: bool = False
     key_frame_rate: float = 1.0
     linger: float = DEFAULT_LINGER
+    zones: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    ignore: Sequence[Sequence[float]] = ()
 
     def __post_init__(self) -> None:
         address = split_address(str(self.source))

@@ -74,6 +74,8 @@ class WatchedCamera:
             detectors.database, name, {}, settings.linger, settings.only, name, keeps_history
         )
         self.presence = self._logbook.presence(settings.source)
+        if self._areas:  # Its zones' sensors are there even while the camera is not.
+            self.presence.set_zones(self._areas.zones)
         self.failure: InputError | None = None
         self._follower: Follower | None = None
         self._health = Health("connecting", datetime.now(UTC))
@@ -97,8 +99,8 @@ class WatchedCamera:
     @property
     def areas(self) -> Areas | None:
         """Its zones and ignored areas, in pixels of its newest picture. None if it has none."""
-        areas, picture = self._areas, self._last.picture
-        return areas.scaled_to(picture.size) if areas and picture else areas
+        size = picture.size if (picture := self._last.picture) else None
+        return self._areas_in(size) if size else self._areas
 
     def set_areas(self, areas: Areas) -> None:
         """Keep these in the memory, in place of its others, and heed them from the next frame."""
@@ -144,7 +146,7 @@ class WatchedCamera:
             except CancelledError:
                 return
             except InputError as error:  # The feed keeps to itself whatever may pass.
-                log.error("%s It is not tried again until showtell is started again.", error)
+                log.error('%s "%s" is not tried again until a restart.', error, self.name)
                 self.failure = error
                 self._take(Unreadable(self.label, str(error)))
                 return
@@ -189,8 +191,17 @@ class WatchedCamera:
             self._follower = Follower(search, settings.every_frame, settings.key_frame_rate)
         assert self._follower
         self._read_areas()
+        if self._applied != (wanted := (self._areas, frame.size)):
+            areas, self._applied = self._areas_in(frame.size) or Areas(frame.size), wanted
+            self._follower.set_areas(zones=areas.zones, ignore=areas.ignored)
+            self.presence.set_zones(areas.zones)
         # The first frame waits, so that the first result is a real answer.
         return self._follower.advance(frame, wait=is_first or settings.every_frame)
+
+    def _areas_in(self, size: tuple[int, int]) -> Areas | None:
+        if self.settings.zones or self.settings.ignore:
+            return Areas(size, self.settings.zones, self.settings.ignore)
+        return areas.scaled_to(size) if (areas := self._areas) else None
 
     def _read_areas(self) -> None:
         if monotonic() - self._areas_read_at < _AREAS_CHECK_SECONDS:

@@ -13,7 +13,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from showtell.core.areas import Areas
 from showtell.core.arrays import Pixels
+from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError
 from showtell.core.evidence import Role, Shot, View
@@ -28,7 +30,7 @@ from showtell.datasets.outcomes import Labelled, LabelledFrame
 from showtell.datasets.writer import UNPAINTED, DataSet, Label, Sample, new_data_set
 from showtell.drawing.boxes import draw, jpeg_of
 from showtell.engines.detector_cache import DetectorCache
-from showtell.engines.protocol import Detector, guesses_of
+from showtell.engines.protocol import Detector, Focus, guesses_of
 from showtell.finding.result import Result
 from showtell.finding.search import check_threshold
 from showtell.sources.folders import parts_of
@@ -101,6 +103,7 @@ class LabelOptions:
     only: str | Iterable[str] | None
     unnamed: bool
     thorough: bool
+    ignore: Sequence[Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -167,6 +170,7 @@ class _Reading:
     ) -> None:
         self._detector, self._data_set, self._job = detector, data_set, job
         self._threshold, self._thorough = settings.threshold, settings.thorough
+        self._ignore = settings.ignore
         self._chooser = FrameChooser(settings.interval)
         self.clips: list[list[_Taken]] = []
         self.pictures: list[_Taken] = []
@@ -212,18 +216,21 @@ class _Reading:
 
     def _take(self, frame: Frame, is_in_clip: bool) -> _Taken:
         number = frame.index if is_in_clip else None
+        guesses = self._guesses(frame)  # It may refuse the frame, which must then leave no file.
         return _Taken(
             self._data_set.add_picture(frame.source, number, jpeg_of(frame.pixels)),
             Result(frame.source, frame.index, frame.time, []),
             frame.size,
             (frame.pixels.shape[1], frame.pixels.shape[0]),
-            FrameEvidence.of(self._guesses(frame), self._threshold),
+            FrameEvidence.of(guesses, self._threshold),
         )
 
     def _guesses(self, frame: Frame) -> list[Detection]:
         if self._detector is None:
             return []
-        return guesses_of(self._detector, frame, self._threshold, self._thorough)
+        ignored = tuple(Areas(frame.size, ignored=self._ignore).ignored)
+        focus = Focus(Box(0, 0, *frame.size), ignored=ignored)
+        return guesses_of(self._detector, frame, self._threshold, self._thorough, focus)
 
 
 def _never_ends(source: Classified) -> InputError:
