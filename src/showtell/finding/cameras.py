@@ -140,13 +140,13 @@ class WatchedCamera:
     def _run(self) -> None:
         while not self._stop.is_set():
             try:
-                with closing(feed(self._source, self._stop)) as frames:
+                with closing(feed(self._source, self.name, self._stop)) as frames:
                     for frame in frames:
                         self._take(frame)
             except CancelledError:
                 return
             except InputError as error:  # The feed keeps to itself whatever may pass.
-                log.error('%s "%s" is not tried again until a restart.', error, self.name)
+                log.error("%s: %s It is not tried again until a restart.", self.name, error)
                 self.failure = error
                 self._take(Unreadable(self.label, str(error)))
                 return
@@ -159,7 +159,7 @@ class WatchedCamera:
         problem = str(error) if is_ours else f"Watching failed ({type(error).__name__})."
         if problem != self._last.error:
             trace = [] if is_ours else ["\n", *traceback.format_tb(error.__traceback__)]
-            log.error('The camera "%s": %s%s', self.name, problem, "".join(trace))
+            log.error("%s: %s%s", self.name, problem, "".join(trace))
         with suppress(Exception):  # The listener may be what fails.
             self._take(Unreadable(self.label, problem))
         self._stop.wait(_RECOVERY_SECONDS)

@@ -23,11 +23,16 @@ SNAPSHOT_SECONDS = 1.0
 """Between requests to an address that gives one picture each time."""
 
 
-def feed(source: Classified, stop: threading.Event) -> Generator[Frame | Unreadable, None, None]:
+def feed(
+    source: Classified, name: str, stop: threading.Event
+) -> Generator[Frame | Unreadable, None, None]:
     """The newest frame each time, and an `Unreadable` whenever there is a new reason for none.
 
     A source that cannot be opened, or is lost, is tried again after growing pauses. Frames are
     numbered and timed from the first, through all of that.
+
+    Args:
+        name: starts its warnings, since several addresses may be masked alike.
 
     Raises:
         LoginError: at the first refusal.
@@ -42,7 +47,7 @@ def feed(source: Classified, stop: threading.Event) -> Generator[Frame | Unreada
                 for frame in frames:
                     if isinstance(frame, Frame):
                         if problem:
-                            log.warning("%s is back.", source.label)
+                            log.warning("%s: %s is back.", name, source.label)
                         pause, problem = stream.FIRST_PAUSE_SECONDS, None
                         began = began or monotonic()
                         # Each opening counts from nought, which a tracker takes for another video.
@@ -54,7 +59,7 @@ def feed(source: Classified, stop: threading.Event) -> Generator[Frame | Unreada
             raise
         except InputError as error:
             if str(error) != problem:
-                log.warning("%s It will be tried again.", problem := str(error))
+                log.warning("%s: %s It will be tried again.", name, problem := str(error))
                 yield Unreadable(source.label, problem)
             stop.wait(pause)
             pause = min(2 * pause, stream.LONGEST_PAUSE_SECONDS)
