@@ -124,3 +124,17 @@ def name_it(page, name):
     page.locator("#right-name").fill(name)
     press(page, "Save this name")
     says(page, f'That is "{name}"')
+
+
+def hide(page, hidden=True):
+    """Playwright keeps every tab in sight. A hidden one is also told of no video frames."""
+    page.evaluate(
+        """(hidden) => {
+          Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+          const video = document.querySelector("video");
+          if (hidden) video.requestVideoFrameCallback = () => {};
+          else delete video.requestVideoFrameCallback;
+          document.dispatchEvent(new Event("visibilitychange"));
+        }""",
+        hidden,
+    )

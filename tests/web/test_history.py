@@ -45,11 +45,12 @@ def test_switch_keeps_a_history_that_the_objects_page_shows_and_erases(quick, ta
     press(page, "Turn on the camera")
     expect(page.locator("#in-view")).to_contain_text("leaf")
     expect(page.get_by_role("switch")).not_to_be_checked()
-    page.evaluate("localStorage.place = '<b>hall'")
+    assert quick.memory.where("leaf") == []
+    press(page, "Turn off")
+    page.get_by_role("switch").check()
+    page.get_by_label("Where this camera is").fill("<b>hall")
     page.reload()
     press(page, "Turn on the camera")
-    assert quick.memory.where("leaf") == []
-    page.get_by_role("switch").check()
     until(lambda: quick.memory.where("leaf"))
     page.get_by_role("link", name="Objects").click()
     card = page.locator("#gallery").get_by_role("button", name="leaf")

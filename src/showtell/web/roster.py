@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import threading
 from contextlib import suppress
 
@@ -30,6 +31,7 @@ class Roster:
 
     def __init__(self, memory: showtell.Memory) -> None:
         self._memory = memory
+        self.identity = hashlib.sha256(bytes(memory.path.resolve())).hexdigest()[:16]
         self._listed: list[KnownObject] = []
         self._views: dict[str, list[int]] = {}  # By revision: open pages ask every second.
         self._lock = threading.Lock()

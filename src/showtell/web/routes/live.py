@@ -123,8 +123,11 @@ async def live(
     job: str = "",
     log: bool = False,
     place: NewName = "",
+    memory: str | None = None,
 ) -> None:
     await socket.accept()
+    if memory not in (None, state.roster.identity):
+        raise WebSocketException(status.WS_1008_POLICY_VIOLATION, "Another memory is served now.")
     if state.watchers >= MOST_WATCHERS:
         reason = f"{MOST_WATCHERS} others are watching already."
         raise WebSocketException(status.WS_1013_TRY_AGAIN_LATER, reason)

@@ -14,6 +14,7 @@ router = APIRouter(tags=["Server"])
 class Status(BaseModel):
     version: str
     run: str = Field(description="New at each start, when all jobs and uploads are lost.")
+    memory: str = Field(description="Tells this memory from others that are served here.")
     engine: str
     camera: str | None = Field(description="The server's own camera or stream, if it has one.")
     speech: bool = Field(description="Whether it can listen.")
@@ -28,6 +29,7 @@ def status(state: CurrentState) -> Status:
         {
             "version": showtell.__version__,
             "run": state.run,
+            "memory": state.roster.identity,
             "engine": state.memory.engine,
             "camera": state.source_camera and state.source_camera.label,
             "speech": showtell.can_listen(),

@@ -9,6 +9,7 @@ export const UNREACHABLE = "Cannot reach showtell. Is it still running? Trying a
 const UNFORESEEN = "It failed in the server, whose log says why.";
 const kept = new Set();
 const spared = new Map(); // For each dialog that a reload opens again, the paths that it needs.
+const statuses = new EventTarget();
 let reconnecting;
 
 /** What the server refused, and why. `kind` is the library's error, such as LessonError. */
@@ -28,9 +29,15 @@ export const inDoubt = () =>
 /** The answer of /api/status, once `connect` has had it. */
 export const server = {};
 
-export async function connect() {
-  Object.assign(server, await call("GET", "status"));
+/** The listener hears of each such answer. After a restart, it may be another server's. */
+export const onServer = (listener) => statuses.addEventListener("status", () => listener());
+
+function hear(status) {
+  Object.assign(server, status);
+  statuses.dispatchEvent(new Event("status"));
 }
+
+export const connect = async () => hear(await call("GET", "status"));
 
 export const address = (path, query) => `api/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
 
@@ -80,7 +87,7 @@ async function awaitServer() {
     const answer = await attempt(address("status"));
     showTrouble(answer ? "" : UNREACHABLE);
     if (answer) {
-      Object.assign(server, { run: null }, isJson(answer.text) && answer.status === 200 && JSON.parse(answer.text));
+      hear(isJson(answer.text) && answer.status === 200 ? JSON.parse(answer.text) : { run: null });
       return wasAway;
     }
     await pause(RETRY_MILLISECONDS);

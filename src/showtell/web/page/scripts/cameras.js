@@ -1,7 +1,7 @@
 // The two kinds of camera, alike to their users: the browser's own, and the server's.
 
 import { call, server, upload } from "./api.js";
-import { make } from "./dom.js";
+import { make, visibilityChange } from "./dom.js";
 import { start } from "./jobs.js";
 
 // The longest side and the JPEG quality of the frames that are sent.
@@ -53,13 +53,25 @@ export class BrowserCamera {
     };
   }
 
+  /** Whether the browser has stopped the picture, as phones do in a hidden tab. It would show things that have gone. */
+  get isFrozen() {
+    return this.#video.paused || this.#stream.getVideoTracks()[0].muted;
+  }
+
+  // A hidden tab is told of no frames, though they still come.
+  async #nextFrame() {
+    const waiting = new AbortController();
+    await Promise.race([new Promise((resolve) => this.#video.requestVideoFrameCallback(resolve)), visibilityChange(waiting.signal)]);
+    waiting.abort();
+  }
+
   /** Sends a frame that has not been sent before. Resolves to it, as a data URL. */
   async send(socket, isRecorded) {
     const video = this.#video;
     const [longest, quality] = isRecorded ? FOR_A_LESSON : FOR_FINDING;
-    if (!this.#isFresh) await new Promise((resolve) => video.requestVideoFrameCallback(resolve));
+    if (!this.#isFresh && !document.hidden) await this.#nextFrame();
+    if (this.#isFresh) video.requestVideoFrameCallback(() => (this.#isFresh = true));
     this.#isFresh = false;
-    video.requestVideoFrameCallback(() => (this.#isFresh = true));
     const scale = Math.min(1, longest / Math.max(video.videoWidth, video.videoHeight));
     const [width, height] = [video.videoWidth, video.videoHeight].map((side) => Math.round(side * scale));
     const canvas = this.#canvas;

@@ -66,6 +66,9 @@ export function progressIn(element) {
   };
 }
 
+/** Resolves when this tab is next hidden or shown. */
+export const visibilityChange = (signal) => new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true, signal }));
+
 /** Resolves after a while, or rejects as soon as the signal aborts. */
 export function pause(milliseconds, signal) {
   return new Promise((resolve, reject) => {

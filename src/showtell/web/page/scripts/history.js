@@ -1,8 +1,8 @@
-// Where each thing was last seen, and the switch that has that kept.
+// Where each thing was last seen.
 
 import { address, call } from "./api.js";
 import { ask, toast } from "./dialogs.js";
-import { $, make, quoted, setText, typedIn } from "./dom.js";
+import { $, make, quoted, setText } from "./dom.js";
 import { erase } from "./edits.js";
 import { called, onChange } from "./known.js";
 
@@ -10,21 +10,6 @@ const EVENTS_SHOWN = 20;
 let lastSeen = new Map(); // By the object's id.
 let opened = null;
 let listed;
-
-$("log").checked = localStorage.log === "true";
-$("place").value = localStorage.place ?? "";
-$("place").hidden = !$("log").checked;
-
-/** What the live picture's socket is asked for. */
-export const logQuery = () => ($("log").checked ? { log: true, place: localStorage.place ?? "" } : {});
-
-export function onLogChange(listener) {
-  $("log").onchange = $("place").onchange = () => {
-    Object.assign(localStorage, { log: $("log").checked, place: typedIn($("place")) });
-    $("place").hidden = !$("log").checked;
-    listener();
-  };
-}
 
 export async function refreshHistory() {
   if (location.hash !== "#objects") return;

@@ -3,16 +3,17 @@
 import { address, reconnect, server, UNREACHABLE } from "./api.js";
 import { BrowserCamera, listCameras, ServerCamera } from "./cameras.js";
 import { correct } from "./corrections.js";
-import { $, counted, make, setText } from "./dom.js";
-import { logQuery, onLogChange } from "./history.js";
+import { $, counted, make, pause, setText, visibilityChange } from "./dom.js";
 import { current, known, onChange } from "./known.js";
 import { showInView } from "./in-view.js";
+import { isLogging, logQuery, noteFrame, noteOff, onLogChange } from "./log-switch.js";
 import { showNearMisses } from "./near-misses.js";
 import { askAboutLive, beginReview } from "./review.js";
 import { Viewer } from "./viewer.js";
 import { inPlainWords } from "./wording.js";
 
 const RETRY_MILLISECONDS = 1500;
+const HIDDEN_MILLISECONDS = 250; // Between the frames of a hidden tab, which only the history needs.
 const SURE_MILLISECONDS = 1500; // The engine's first answer takes a moment.
 // Safari lets a person accept an unknown certificate for a page, but not for its socket.
 const NO_SOCKET = "The live picture cannot connect. On an iPhone or iPad, install and trust the certificate. A proxy must pass on WebSockets.";
@@ -95,6 +96,7 @@ export function turnOff(...why) {
   isWanted = false;
   camera?.close();
   camera = null;
+  noteOff();
   connect();
   cover(...(why.length ? why : INVITATION));
   $("camera-controls").hidden = true;
@@ -128,7 +130,10 @@ function connect() {
   let hasOpened = false;
   // One frame is under way at a time, so that a slow server drops frames and never lags.
   const next = async () => {
-    if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+    while (document.hidden && socket === own) {
+      await (isLogging() ? pause(HIDDEN_MILLISECONDS) : visibilityChange());
+      if (isLogging() && !camera?.isFrozen) break;
+    }
     if (socket === own) sent = await camera.send(own, Boolean(job));
   };
   own.onopen = () => {
@@ -146,6 +151,7 @@ function connect() {
     }
     show(answer);
     latest = { picture: sent, ...answer };
+    noteFrame();
     onAdvice?.(answer.advice);
     // The server lets go of a review that is long unused, and of all when it restarts.
     if (answer.detections && answer.waiting === undefined && !hasRenewed) {

@@ -32,7 +32,7 @@ export async function record(camera, signal, plan) {
   let isCounting = true;
   isRecording = true;
   $("hud").hidden = false;
-  $("camera-controls").inert = true;
+  $("camera-bar").inert = true;
   $("recorded").value = 0;
   $("hud-hint").textContent = "Hold it up";
   $("hud").scrollIntoView({ block: "nearest" });
@@ -65,7 +65,7 @@ export async function record(camera, signal, plan) {
     stop(microphone);
     isRecording = false;
     $("hud").hidden = true;
-    $("camera-controls").inert = false;
+    $("camera-bar").inert = false;
     $("count").textContent = "";
     coach(null);
   }

@@ -1,0 +1,27 @@
+// Times as people say them, in the browser's own zone.
+
+const DAY_MILLISECONDS = 864e5;
+const UNITS = [["day", DAY_MILLISECONDS], ["hour", 36e5], ["minute", 6e4]];
+const relative = new Intl.RelativeTimeFormat("en");
+
+/** The midnight that begins that time's day, or one so many days later. Not every day has 24 hours. */
+export function midnight(time, later = 0) {
+  const date = new Date(time);
+  return new Date(date.getFullYear(), date.getMonth(), date.getDate() + later);
+}
+
+export function dayOf(time) {
+  const daysAgo = Math.round((midnight(Date.now()) - midnight(time)) / DAY_MILLISECONDS);
+  return ["today", "yesterday"][daysAgo] ?? new Date(time).toLocaleDateString([], { dateStyle: "medium" });
+}
+
+export const hourOf = (time) => new Date(time).toLocaleTimeString([], { timeStyle: "short" });
+
+/** With its day, unless that is the day of `context`. */
+export const when = (time, context = Date.now()) => (+midnight(time) === +midnight(context) ? hourOf(time) : `${dayOf(time)} ${hourOf(time)}`);
+
+export function ago(time) {
+  const elapsed = Date.now() - new Date(time);
+  const [unit, length] = UNITS.find(([, length]) => elapsed >= length) ?? [];
+  return unit ? relative.format(-Math.floor(elapsed / length), unit) : "just now";
+}
