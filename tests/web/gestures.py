@@ -93,12 +93,19 @@ class Picture:
         self.page.mouse.up()
 
     def touch(self, *points):
+        self.fingers(*([self.on_screen(point)] for point in points))
+
+    def pinch(self, point, factor):
+        x, y = self.on_screen(point)
+        self.fingers(*([(x - gap, y), (x + gap, y)] for gap in np.linspace(12, 12 * factor, 3)))
+
+    def fingers(self, *moments):
+        """Where on the screen each finger is, at each moment."""
         session = self.page.context.new_cdp_session(self.page)
-        for at, (x, y) in enumerate(map(self.on_screen, points)):
+        for at, places in enumerate(moments):
+            points = [{"id": finger, "x": x, "y": y} for finger, (x, y) in enumerate(places)]
             kind = "touchMove" if at else "touchStart"
-            session.send(
-                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]}
-            )
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
         session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     def keys(self, *keys):

@@ -1,15 +1,18 @@
 """The history, through the API and on the page."""
 
 import io
+import os
+from time import time
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from testbed.chromium import press
-from testbed.colours import GREEN, LEFT, RED, picture
+from testbed.colours import LEFT, RED, RIGHT, picture
 from testbed.memories import log, sighting
 from testbed.web import jpeg, until
+from tests.web.gestures import lessons, says
 from tests.web.test_live import trade
 
 
@@ -38,30 +41,65 @@ def test_erasing_takes_only_what_is_named(quick):
     assert quick.get(f"history/{10**30}").status_code == 422
 
 
+def test_no_streams_address_is_given_out(quick):
+    log(quick.memory, sighting("mug", source="rtsp://***@192.0.2.7/live"))
+    answers = [quick.get(path).text for path in ("where", "history", "stays?name=mug")]
+    assert all("a stream" in text and "192.0.2.7" not in text for text in answers)
+
+
+def test_two_browsers_do_not_take_each_others_things_to_be_gone(quick):
+    for device in "one", "other":
+        with quick.socket(f"log=true&device={device}") as socket:
+            until(lambda socket=socket: trade(socket, jpeg(picture(RED)))["detections"])
+    until(lambda: len(quick.memory.where("mug")) == 2)
+
+
 @pytest.mark.slow
-def test_switch_keeps_a_history_that_the_objects_page_shows_and_erases(quick, tab):
-    quick.memory.teach("leaf", picture(GREEN))
-    page = tab()
-    press(page, "Turn on the camera")
-    expect(page.locator("#in-view")).to_contain_text("leaf")
-    expect(page.get_by_role("switch")).not_to_be_checked()
-    assert quick.memory.where("leaf") == []
-    press(page, "Turn off")
-    page.get_by_role("switch").check()
-    page.get_by_label("Where this camera is").fill("<b>hall")
-    page.reload()
-    press(page, "Turn on the camera")
-    until(lambda: quick.memory.where("leaf"))
-    page.get_by_role("link", name="Objects").click()
-    card = page.locator("#gallery").get_by_role("button", name="leaf")
-    expect(card).to_contain_text("<b>hallLast seen today")
-    expect(card.locator(".last-seen img")).to_have_js_property("naturalWidth", 64)
-    expect(page.locator(".last-seen")).to_have_count(1)
-    page.evaluate("localStorage.clear()")
+def test_page_opens_on_teaching_until_there_is_a_history(quick, tab):
+    expect(tab("").locator("#teach")).to_be_visible()
+    log(quick.memory, sighting("mug"), place="<b>hall", zones={"shelf": LEFT})
+    page = tab("")
+    mug, cap = page.locator(".whereabout").all()
+    expect(mug).to_contain_text("mug<b>hall, shelfStill there just now")
+    expect(mug.locator("img").last).to_have_js_property("complete", True)
+    expect(mug.locator("img").last).to_be_visible()
+    expect(cap).to_have_text("capNot seen yet")
+    expect(page.locator("#teach")).to_be_hidden()
+    press(page, "Erase the whole history")
+    press(page, "Erase")
+    expect(mug.or_(cap).filter(has_text="Not seen yet")).to_have_count(2)
+    says(page, "It has kept no history", "#where-note")
+
+
+@pytest.mark.slow
+def test_tap_shows_a_things_days_and_a_sighting_can_be_denied_and_brought_back(
+    quick, tab, tmp_path
+):
+    log(quick.memory, sighting("mug", source="a"), place="hall")
+    log(quick.memory, sighting("mug", box=RIGHT, source="b", seed=1), place="porch")
+    Image.fromarray(picture(RED, seed=2)).save(photo := tmp_path / "old.png")
+    os.utime(photo, (time() - 9 * 86400,) * 2)
+    log(quick.memory, *quick.memory.watch(photo))
+    page = tab("where", (390, 664))
+    card = page.locator(".whereabout", has_text="mug")
     card.click()
-    expect(page.locator("#seen-events")).to_contain_text("Appeared · <b>hall")
+    rows = page.locator("#day-stays b")
+    expect(rows).to_have_text(["porch", "hall"])
+    press(page, "An earlier day")
+    expect(rows).to_have_text(["old.png"])
+    press(page, "A later day")
+    expect(rows).to_have_text(["porch", "hall"])
+
+    press(page.locator("#day-stays li").first, "That's not it")
+    says(page, 'That is not "mug"')
+    expect(rows).to_have_text(["hall"])
+    expect(card).to_contain_text("hall")
+    assert [view.role for view in quick.memory.views("mug")].count("is not") == 1
+    press(page, "Undo")
+    expect(rows).to_have_text(["porch", "hall"])
+    assert lessons(quick.memory)["mug"] == 1
+
     press(page, "Erase its history")
     press(page, "Erase")
-    expect(page.locator("#seen")).to_be_hidden()
-    expect(page.locator(".last-seen")).to_have_count(0)
-    assert quick.memory.where("leaf") == []
+    says(page, "It was not seen on this day", "#day-note")
+    assert quick.memory.where("mug") == []

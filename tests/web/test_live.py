@@ -111,7 +111,9 @@ def test_snapshot_address_gives_a_new_picture_at_every_look_until_its_login_is_r
 
                 status = 403
                 with api.socket("camera=server") as socket:
-                    assert trade(socket, "next")["error"] == "LoginError"
+                    refusal = trade(socket, "next")
+                    assert refusal["error"] == "LoginError"
+                    assert "127.0.0.1" not in refusal["detail"] + api.get("status").text
                     tries = len(fetched)
                     assert trade(socket, "next")["error"] == "LoginError"
                 assert len(fetched) == tries

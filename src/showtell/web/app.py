@@ -18,6 +18,7 @@ import showtell
 from showtell.web.access import Access, Guard
 from showtell.web.camera import SharedCamera
 from showtell.web.repeats import Repeats
+from showtell.web.routes import cameras as watched
 from showtell.web.routes import files, history, lessons, live, objects, reviews, search, status
 from showtell.web.state import AppState
 
@@ -72,7 +73,7 @@ def create_app(
     )
     app.add_middleware(Repeats)
     app.add_middleware(Guard, access=access)  # The last added is the first passed.
-    for routes in status, files, lessons, search, reviews, objects, history, live:
+    for routes in status, files, lessons, search, reviews, objects, history, live, watched:
         app.include_router(routes.router, prefix="/api")
     # Windows's registry may call these text/plain, and then browsers refuse the modules.
     mimetypes.add_type("text/javascript", ".js")
@@ -80,7 +81,7 @@ def create_app(
 
     @app.exception_handler(showtell.ShowtellError)
     async def refuse(request: Request, error: showtell.ShowtellError) -> Response:
-        detail = app.state.state.uploads.unpathed(str(error))
+        detail = app.state.state.reword(str(error))
         problem = {"detail": detail, "error": type(error).__name__}
         return JSONResponse(problem, _STATUS.get(type(error), 500))
 

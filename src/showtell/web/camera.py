@@ -20,6 +20,11 @@ _PATIENCE_SECONDS = 20.0
 _TICK_SECONDS = 0.02
 _MOST_WAITING_BYTES = 320_000_000
 """A page's whole lesson, in case the job must first fetch its networks."""
+_STREAM = "the stream"
+
+
+def is_address(label: str) -> bool:
+    return "://" in label
 
 
 class ClientCamera:
@@ -59,10 +64,14 @@ class SharedCamera:
     """Frames are taken only when someone asks. After a failure, the next asking reopens it.
 
     A refused login is not tried again, for the camera would lock the account.
+
+    Attributes:
+        name: what the page calls it. A stream's `label` is its address, which stays in the server.
     """
 
     def __init__(self, source: str) -> None:
         self.label = showtell.source_label(source)
+        self.name = _STREAM if is_address(self.label) else self.label
         self._source = source
         self._frames: Generator[showtell.Frame, None, None] | None = None
         self._newest: showtell.Frame | None = None
@@ -113,7 +122,8 @@ class SharedCamera:
         if frame is None:
             raise showtell.InputError(f"No picture is coming from {self.label}.")
         # Each opening counts from nought, and a tracker takes that for another video.
-        return replace(frame, index=self._first_index + frame.index, time=monotonic())
+        index = self._first_index + frame.index
+        return replace(frame, source=self.name, index=index, time=monotonic())
 
     def _next(self) -> showtell.Frame | None:
         """None if it is not open, has ended or has failed before."""

@@ -71,6 +71,14 @@ class PlaceRequest(Asked):
         """As the library's keywords."""
         return {"box": self.box, "point": self.point, "not_point": self.not_point}
 
+    def moved(self, across: float, down: float) -> PlaceRequest:
+        on, off = (
+            points and [(x + across, y + down) for x, y in points]
+            for points in (self.point, self.not_point)
+        )
+        box = self.box and showtell.Box(*self.box).moved(across, down)
+        return PlaceRequest.model_construct(box=box, point=on, not_point=off)
+
 
 class Found(BaseModel):
     """One known object in one picture."""

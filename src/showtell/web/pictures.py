@@ -6,7 +6,9 @@ import base64
 import io
 from contextlib import closing
 from dataclasses import replace
+from math import ceil, floor
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,6 +19,7 @@ import showtell
 STILL_SIDE = 960
 CUT_OUT_SIDE = 256
 _LONGEST_LIVE_SIDE = 4096
+_LEAST_PART_SIDE = 2
 _OUTLINED_SIDE = 1280
 """As large as a lesson's photos. Each click costs time in proportion to the pixels."""
 
@@ -26,11 +29,30 @@ def first_frame(path: Path) -> showtell.Frame:
         return next(frames)
 
 
-def for_outlining(path: Path) -> showtell.Frame:
+class Part(NamedTuple):
+    """Some or all of a picture as a frame of its own, and where its corner lies in the whole."""
+
+    frame: showtell.Frame
+    left: int
+    top: int
+
+
+def for_outlining(path: Path, within: tuple[float, float, float, float] | None) -> Part:
+    """A thing that is a speck in the whole picture is outlined well in a part of it."""
     frame = first_frame(path)
-    picture = Image.fromarray(frame.pixels)
+    picture, size, left, top = Image.fromarray(frame.pixels), frame.size, 0, 0
+    if within:
+        inside = showtell.Box(*within).clipped(*size)
+        if min(inside.width, inside.height) < _LEAST_PART_SIDE:
+            raise showtell.InputError(
+                f"`within` must hold {_LEAST_PART_SIDE} pixels a side of the "
+                f"{size[0]}x{size[1]} picture."
+            )
+        left, top, right, bottom = *map(floor, inside[:2]), *map(ceil, inside[2:])
+        picture = picture.crop(frame.to_pixels(showtell.Box(left, top, right, bottom)))
+        size = right - left, bottom - top
     picture.thumbnail((_OUTLINED_SIDE, _OUTLINED_SIDE), Image.Resampling.BOX)
-    return replace(frame, pixels=np.array(picture))
+    return Part(replace(frame, pixels=np.array(picture), size=size), left, top)
 
 
 def holes(thing: showtell.Detection) -> list[list[float]]:
@@ -42,10 +64,10 @@ def holes(thing: showtell.Detection) -> list[list[float]]:
     return showtell.polygons(replace(thing, mask=cells[1:-1, 1:-1] == 0))
 
 
-def still(frame: showtell.Frame) -> str:
+def still(frame: showtell.Frame, side: int = STILL_SIDE) -> str:
     """A JPEG, as a data URL."""
     picture = Image.fromarray(frame.pixels)
-    picture.thumbnail((STILL_SIDE, STILL_SIDE), Image.Resampling.BILINEAR)
+    picture.thumbnail((side, side), Image.Resampling.BILINEAR)
     return jpeg_url(picture)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import secrets
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -20,6 +21,7 @@ from showtell.web.messages import FootageRequest, JobKind, JobReport, Outcome
 from showtell.web.outlines import Outlines
 from showtell.web.reviews import Reviews
 from showtell.web.roster import Roster
+from showtell.web.snapshots import Snapshots
 from showtell.web.uploads import Uploads
 
 _MOST_AT_ONCE = 2
@@ -50,12 +52,20 @@ class AppState:
         self.uploads = Uploads()
         self.outlines = Outlines()
         self.reviews = Reviews()
-        self.jobs = Jobs(self.uploads.unpathed)
+        self.jobs = Jobs(self.reword)
         self.watchers = 0
+        self.snapshots = Snapshots()
+        self.drawing = threading.Lock()  # From checking a camera's areas to replacing them.
         self.roster = Roster(memory)
         self.run = secrets.token_hex(8)
         # Apart, so that no preview waits for a network, and no click for a search.
         self.previews, self.clicks, self.inference = WorkQueue(), WorkQueue(), WorkQueue()
+
+    def reword(self, message: str) -> str:
+        """The library's message, with no path or address of the server's in it."""
+        if camera := self.source_camera:
+            message = message.replace(camera.label, camera.name)
+        return self.uploads.unpathed(message)
 
     def camera(self) -> SharedCamera:
         if self.source_camera is None:

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from fastapi import HTTPException
 
-import showtell
 from showtell.web import pictures
 from showtell.web.expiring_cache import ExpiringCache
+from showtell.web.messages import Corners
 from showtell.web.private_folder import PrivateFolder
 
 MOST_BYTES = 8 * 10**9
@@ -37,7 +37,7 @@ _ANIMATED = (".apng", ".gif", ".png", ".webp")
 class Upload:
     path: Path
     readers: list[object] = field(default_factory=list)
-    frame: showtell.Frame | None = None
+    decoded: tuple[Corners | None, pictures.Part] | None = None
     is_discarded: bool = False
 
     @property
@@ -46,7 +46,7 @@ class Upload:
 
     def discard(self) -> None:
         """The file goes once nothing reads it."""
-        self.frame, self.is_discarded = None, True
+        self.decoded, self.is_discarded = None, True
         if not self.readers:
             with suppress(OSError):  # Windows keeps an open file, and it goes with the folder.
                 self.path.unlink()
@@ -90,19 +90,20 @@ class Uploads(ExpiringCache[Upload]):
                 if upload.is_discarded:
                     upload.discard()
 
-    def frame(self, key: str) -> showtell.Frame:
-        """The photo or first frame, decoded once for all the clicks on it."""
+    def part(self, key: str, within: Corners | None) -> pictures.Part:
+        """That much of the photo or first frame, decoded once for all the clicks on it."""
         upload = self.get(key)
-        if frame := upload.frame:
-            return frame
+        if (decoded := upload.decoded) and decoded[0] == within:
+            return decoded[1]
         with self.reading([key]) as [path]:
-            frame = pictures.for_outlining(path)
+            part = pictures.for_outlining(path, within)
         with self._lock:
-            self.get(key).frame = frame
-            self._decoded.append(upload)
+            if self.get(key).decoded is None:
+                self._decoded.append(upload)
+            upload.decoded = within, part
             if len(self._decoded) > _MOST_DECODED:
-                self._decoded.popleft().frame = None
-        return frame
+                self._decoded.popleft().decoded = None
+        return part
 
     def unpathed(self, message: str) -> str:
         """The library's message, with each file called as its sender calls it."""

@@ -1,11 +1,13 @@
 """Sending a file, looking at it and listening to it."""
 
+from dataclasses import replace
+
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 import showtell
 from showtell.web import pictures
-from showtell.web.messages import PlaceRequest, ShownOutline, Still
+from showtell.web.messages import Corners, PlaceRequest, ShownOutline, Still
 from showtell.web.state import CurrentState
 from showtell.web.uploads import MOST_BYTES
 
@@ -21,6 +23,10 @@ FILE_AS_BODY = {
 
 class Uploaded(BaseModel):
     id: str
+
+
+class OutlineRequest(PlaceRequest):
+    within: Corners | None = Field(None, description="The part to look at, for a small thing.")
 
 
 class KeptOutline(ShownOutline):
@@ -46,11 +52,13 @@ async def first_frame(state: CurrentState, upload: str) -> Still:
 
 
 @router.post("/{upload}/outline")
-async def outline(state: CurrentState, upload: str, asked: PlaceRequest) -> KeptOutline:
+async def outline(state: CurrentState, upload: str, asked: OutlineRequest) -> KeptOutline:
     """The thing at that place in the photo or first frame. Nothing is saved."""
 
     def work() -> KeptOutline:
-        thing = state.memory.outline(state.uploads.frame(upload), **asked.place)
+        frame, left, top = state.uploads.part(upload, asked.within)
+        thing = state.memory.outline(frame, **asked.moved(-left, -top).place)
+        thing = replace(thing, box=thing.box.moved(left, top))
         return KeptOutline(id=state.outlines.keep(upload, thing), **vars(ShownOutline.of(thing)))
 
     return await state.clicks.run(work)

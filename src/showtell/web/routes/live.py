@@ -5,11 +5,12 @@ import logging
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import monotonic
-from typing import Literal
+from typing import Annotated, Literal
 
 from fastapi import (
     APIRouter,
     HTTPException,
+    Query,
     WebSocket,
     WebSocketDisconnect,
     WebSocketException,
@@ -42,6 +43,7 @@ class _Watcher:
     Args:
         job: the id of one that records these frames, or empty.
         place: None unless a history is to be kept; else the camera's name, which may be empty.
+        device: tells this client's camera from others' in the history.
     """
 
     def __init__(
@@ -53,8 +55,9 @@ class _Watcher:
         review: str,
         job: str,
         place: str | None,
+        device: str | None,
     ) -> None:
-        self._review, self._job, self._place = review, job, place
+        self._review, self._job, self._place, self._device = review, job, place, device
         self._logbook: showtell.Logbook | None = None
         self._began: float | None = None
         self._state, self._of_server, self._threshold = state, of_server, threshold
@@ -65,7 +68,8 @@ class _Watcher:
         try:
             return {"frame": arrival.number} | self._look(arrival)
         except showtell.ShowtellError as error:
-            return {"frame": arrival.number, "detail": str(error), "error": type(error).__name__}
+            detail = self._state.reword(str(error))
+            return {"frame": arrival.number, "detail": detail, "error": type(error).__name__}
 
     def close(self) -> None:
         if self._follower:
@@ -78,7 +82,9 @@ class _Watcher:
 
     def _log(self, result: showtell.Result) -> None:
         if self._logbook is None:
-            self._logbook = self._state.memory.logbook(place=self._place or None)
+            self._logbook = self._state.memory.logbook(
+                place=self._place or None, identity=None if self._of_server else self._device
+            )
         self._began = result.time if self._began is None else self._began
         source = self._state.camera().label if self._of_server else ClientCamera.label
         self._logbook.add(replace(result, source=source, time=result.time - self._began))
@@ -123,6 +129,7 @@ async def live(
     job: str = "",
     log: bool = False,
     place: NewName = "",
+    device: Annotated[str | None, Query(max_length=200)] = None,
     memory: str | None = None,
 ) -> None:
     await socket.accept()
@@ -132,7 +139,14 @@ async def live(
         reason = f"{MOST_WATCHERS} others are watching already."
         raise WebSocketException(status.WS_1013_TRY_AGAIN_LATER, reason)
     watcher = _Watcher(
-        state, camera == "server", coach, threshold, review, job, place.strip() if log else None
+        state,
+        camera == "server",
+        coach,
+        threshold,
+        review,
+        job,
+        place.strip() if log else None,
+        device,
     )
     newest: asyncio.Queue[_Arrival | None] = asyncio.Queue(1)
     reader = asyncio.create_task(_keep_newest(socket, newest))

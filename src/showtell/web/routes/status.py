@@ -16,7 +16,9 @@ class Status(BaseModel):
     run: str = Field(description="New at each start, when all jobs and uploads are lost.")
     memory: str = Field(description="Tells this memory from others that are served here.")
     engine: str
-    camera: str | None = Field(description="The server's own camera or stream, if it has one.")
+    camera: str | None = Field(description="The server's own camera, from `serve SOURCE`.")
+    cameras: int = Field(description="How many it watches, with or without a browser.")
+    logs: bool = Field(description="Whether those keep a history.")
     speech: bool = Field(description="Whether it can listen.")
     most_bytes: int = Field(MOST_BYTES, description="Of one upload.")
     most_photos: int = Field(MOST_PHOTOS, description="In one job.")
@@ -31,7 +33,9 @@ def status(state: CurrentState) -> Status:
             "run": state.run,
             "memory": state.roster.identity,
             "engine": state.memory.engine,
-            "camera": state.source_camera and state.source_camera.label,
+            "camera": state.source_camera and state.source_camera.name,
+            "cameras": len(state.cameras),
+            "logs": any(one.presence.is_logged for one in state.cameras.values()),
             "speech": showtell.can_listen(),
         }
     )

@@ -43,9 +43,9 @@ export const address = (path, query) => `api/${path}${query ? `?${new URLSearchP
 
 /**
  * Waits out a network drop. A change is sent again under the same key, so that it is made once, and
- * what this gives is always what the server did.
+ * what this gives is always what the server did. `onAway` hears that the waiting has begun.
  */
-export async function call(method, path, { query, json, signal, keepalive } = {}) {
+export async function call(method, path, { query, json, signal, keepalive, onAway } = {}) {
   const { run } = server;
   const isChange = method !== "GET";
   const headers = {
@@ -56,6 +56,7 @@ export async function call(method, path, { query, json, signal, keepalive } = {}
     const answer = await attempt(address(path, query), { method, headers, body: JSON.stringify(json), signal, keepalive });
     signal?.throwIfAborted();
     if (answer) return answerIn(answer.status, answer.text);
+    onAway?.();
     await reconnect(signal);
     if (isChange && server.run !== run) throw inDoubt();
     await pause(RETRY_MILLISECONDS, signal);

@@ -8,7 +8,7 @@ import { $, focusUnlessPhone, make, quoted, typedIn } from "./dom.js";
 import { undoing } from "./edits.js";
 import { asSeen, called, current, fate, followName, onChange, tryRefresh } from "./known.js";
 import { meantName } from "./names.js";
-import { OutlineEditor, placeOf } from "./outline-editor.js";
+import { OutlineEditor, placeOf, viewOf } from "./outline-editor.js";
 
 const dialog = $("correction");
 const note = $("correction-note");
@@ -120,7 +120,7 @@ function onServer({ picture, size }, signal) {
     async outline(step) {
       const { id, there, back } = await sent();
       const { box, point, not_point } = placeOf(step);
-      const json = { box: there(box), point: point.map(there), not_point: not_point.map(there) };
+      const json = { box: there(box), point: point.map(there), not_point: not_point.map(there), within: there(viewOf(step)) };
       const answer = await call("POST", `uploads/${id}/outline`, { json, signal });
       return { id: answer.id, outline: answer.outline.map(back), holes: answer.holes.map(back) };
     },

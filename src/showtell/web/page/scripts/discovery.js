@@ -8,6 +8,7 @@ import { erase, rename } from "./edits.js";
 import { cancel, inherit, settled } from "./jobs.js";
 import { fan, known, onChange, showCards, tryRefresh } from "./known.js";
 import { needCamera } from "./live.js";
+import { goTo, page } from "./pages.js";
 import { isRecording, record } from "./recorder.js";
 
 const LOOK_SECONDS = 20;
@@ -64,8 +65,8 @@ async function discover(begins) {
   const news = run.job ? await follow(run) : trouble;
   showBusy(false);
   note.textContent = news;
-  if (location.hash !== "#discover") {
-    const see = { label: "See", run: () => (location.hash = "discover") };
+  if (page !== "discover") {
+    const see = { label: "See", run: () => goTo("discover") };
     return toast(news, ...(document.querySelector("dialog[open]") ? [] : [see]));
   }
   // Not from under somebody who is naming the things of an earlier run.

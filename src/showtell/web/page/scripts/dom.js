@@ -28,6 +28,19 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** Has a child for each item, in their order. One that stays keeps its element, and so its focus and any press on it. */
+export function showKeyed(list, items, keyOf, create, fill) {
+  const keys = items.map((item, place) => `${keyOf(item, place)}`);
+  const kept = new Map([...list.children].map((child) => [child.dataset.key, child]));
+  for (const [key, child] of kept) if (!keys.includes(key)) child.remove();
+  items.forEach((item, place) => {
+    const child = kept.get(keys[place]) ?? create(item);
+    child.dataset.key = keys[place];
+    if (list.children[place] !== child) list.insertBefore(child, list.children[place] ?? null);
+    fill(child, item);
+  });
+}
+
 export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 // The isolates keep a right-to-left name from turning the sentence round it.

@@ -15,6 +15,7 @@ const dialog = $("dropped");
 const note = $("dropped-note");
 const showProgress = progressIn($("dropped-work"));
 const viewer = new Viewer($("dropped-viewer"), {
+  zooms: true,
   onBox: (detection) => correctHere({ detection }),
   onPlace: correctHere,
 });
@@ -47,6 +48,7 @@ function begin(files) {
   const signal = open(dialog);
   const own = (session = { files, signal, uploads: [], stills: [], place: 0, verdicts: new Set() });
   $("dropped-title").textContent = files.length > 1 ? counted(files.length, "file") : files[0].name;
+  viewer.view = undefined;
   signal.onabort = () => own.task && toast("Cancelled.");
   onChange(() => {
     own.isStale = true;
@@ -149,7 +151,7 @@ async function search(outer, resumed) {
 function correctHere(what) {
   const own = session;
   let verdict;
-  correct(own.stills[own.place], what, false, (said) => {
+  correct({ ...own.stills[own.place], view: viewer.view }, what, false, (said) => {
     own.verdicts.delete(verdict);
     if (said) own.verdicts.add((verdict = { about: what.detection.find, ...said }));
     if (own.signal.aborted) return;

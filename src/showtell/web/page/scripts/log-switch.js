@@ -16,10 +16,13 @@ let wasHidden = false;
 const key = () => `log ${server.memory}`;
 const stored = () => ({ isOn: false, place: "", ...JSON.parse(localStorage[key()] ?? "{}") });
 
+// Or two phones would each take the other's things to be gone.
+const device = () => (localStorage.device ??= crypto.getRandomValues(new Uint32Array(2)).join("-"));
+
 export const isLogging = () => stored().isOn;
 
 /** What the live picture's socket is asked for. */
-export const logQuery = () => (isLogging() && !typing ? { log: true, place: stored().place, memory: server.memory } : {});
+export const logQuery = () => (isLogging() && !typing ? { log: true, place: stored().place, device: device(), memory: server.memory } : {});
 
 export const onLogChange = (listener) => changes.addEventListener("change", () => listener());
 

@@ -1,48 +1,44 @@
-// Starting up, moving between the pages, and taking files.
+// Starting up, keeping up with the server, and taking files.
 
-import { connect, Refusal, showTrouble } from "./api.js";
+import { connect, onServer, Refusal, server, showTrouble } from "./api.js";
+import { refreshDay } from "./day.js";
 import { toast } from "./dialogs.js";
 import { discoverIn } from "./discovery.js";
 import { $, pause } from "./dom.js";
 import { resumeSearch, useFiles } from "./dropped.js";
-import { refreshHistory } from "./history.js";
 import { refreshJobs } from "./jobs.js";
 import { refresh } from "./known.js";
 import { resumeLesson } from "./lesson.js";
 import { isOn, needCamera, resume, turnOff } from "./live.js";
 import { addLessonFrom } from "./objects.js";
+import { onPage, page, setHome } from "./pages.js";
 import { isRecording } from "./recorder.js";
 import { resumeReview } from "./review.js";
+import "./rooms.js";
 import { offerSpeech } from "./teach-dialog.js";
+import { hasHistory, readWhere, refreshWhere } from "./where.js";
 
-const PAGES = ["camera", "objects", "discover"];
 const REFRESH_MILLISECONDS = 1000;
-let page;
 let restoreCamera = resume;
+let hadCamera = false;
 
-function showPage() {
-  const asked = PAGES.find((name) => location.hash === `#${name}`) ?? PAGES[0];
-  if (isRecording) return history.replaceState(null, "", `#${page}`);
-  page = asked;
-  for (const part of document.querySelectorAll("[data-page]")) part.hidden = !part.dataset.page.includes(page);
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${page}` ? "page" : null;
-}
-
-// The camera is never on while its picture is out of sight.
-addEventListener("hashchange", () => {
-  const cameFrom = page;
-  showPage();
-  if (page === "objects") {
+// This device's camera is on only on the pages that show its picture.
+onPage(() => {
+  const hasCamera = !$("live").closest("[data-page]").hidden;
+  if (hasCamera && !hadCamera) restoreCamera?.();
+  if (hadCamera && !hasCamera) {
     restoreCamera = isOn() ? needCamera : null;
     turnOff();
-    reach(refreshHistory);
-  } else if (cameFrom === "objects") restoreCamera?.();
+  }
+  hadCamera = hasCamera;
 });
+
+onServer(() => ($("rooms-link").hidden = !server.cameras));
 
 const takesFiles = () => !isRecording && !document.querySelector("dialog[open]:not(#object)");
 
 function take(files) {
-  const use = $("object").open ? addLessonFrom : location.hash === "#discover" ? discoverIn : useFiles;
+  const use = $("object").open ? addLessonFrom : page === "discover" ? discoverIn : useFiles;
   if (files.length && takesFiles()) use([...files]);
 }
 
@@ -70,7 +66,7 @@ const swallow = (event) => {
   event.preventDefault();
   event.stopPropagation();
 };
-addEventListener("click", (event) => event.detail > 1 && event.target.closest("button:not(.choice), .frame") && swallow(event), true);
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("button:not(.choice, .repeats), .frame") && swallow(event), true);
 addEventListener("keydown", (event) => event.repeat && ["Enter", "Escape"].includes(event.key) && swallow(event), true);
 
 addEventListener("unhandledrejection", (event) => {
@@ -90,18 +86,17 @@ async function reach(request) {
 async function keepCurrent() {
   for (;;) {
     await pause(REFRESH_MILLISECONDS);
-    if (!document.hidden) await reach(() => refresh().then(refreshJobs).then(refreshHistory));
+    if (!document.hidden) await reach(() => refresh().then(refreshJobs).then(refreshWhere).then(refreshDay));
   }
 }
 
-showPage();
 while (!(await reach(() => Promise.all([connect(), refresh()])))) await pause(REFRESH_MILLISECONDS);
+const isRead = await reach(readWhere);
+setHome(server.cameras || (isRead && hasHistory()) ? "where" : "camera");
 keepCurrent();
-reach(refreshHistory);
 document.addEventListener("visibilitychange", () => document.hidden || reach(refresh));
 resumeSearch();
 resumeLesson();
 resumeReview();
 reach(refreshJobs);
 offerSpeech();
-if (page !== "objects") await resume();

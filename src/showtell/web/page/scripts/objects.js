@@ -4,7 +4,6 @@ import { call } from "./api.js";
 import { close, open, toast } from "./dialogs.js";
 import { $, counted, icon, make, onSubmit, quoted, typedIn } from "./dom.js";
 import { erase, merge, rename } from "./edits.js";
-import { clearHistoryOf, followHistory } from "./history.js";
 import { asSeen, current, fan, fate, known, onChange, showCards, viewSticker } from "./known.js";
 import { review } from "./lesson.js";
 import { teach } from "./teach-dialog.js";
@@ -31,7 +30,6 @@ function manage(object) {
   $("merge-into").value = "";
   $("lessons").replaceChildren();
   showOthers(object);
-  followHistory(object, signal);
   onChange(() => {
     const now = current(shown);
     if (!now) {
@@ -97,7 +95,6 @@ $("forget").onclick = () => {
   const name = quoted(shown.name);
   return erase("object", [shown], [`Forget ${name}?`, "All its pictures will be erased for good.", "Forget"], `Forgot ${name}.`);
 };
-$("clear-seen").onclick = () => clearHistoryOf(shown);
 $("add-photos").onclick = () => $("file").click();
 $("add-lesson").onclick = () => {
   close(dialog);

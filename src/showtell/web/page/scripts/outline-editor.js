@@ -1,7 +1,7 @@
 // A picture on which clicks and a box shape one thing's outline, a step at a time.
 
 import { icon, make, setText } from "./dom.js";
-import { KEYS, Viewer } from "./viewer.js";
+import { KEYS, Viewer, ZOOM_KEYS } from "./viewer.js";
 
 /** The step before any click. Every other has a `frame`, the `marks` so far, and the server's `answer`. */
 export const UNMARKED = { marks: [] };
@@ -10,6 +10,13 @@ export const UNMARKED = { marks: [] };
 export function placeOf({ marks }) {
   const points = (away) => marks.filter(({ point, takesAway }) => point && takesAway === away).map(({ point }) => point);
   return { box: marks.find(({ box }) => box)?.box, point: points(false), not_point: points(true) };
+}
+
+/** The part of the picture in which a step's thing is sought: all that was in sight at its clicks. Nothing means all. */
+export function viewOf({ marks }) {
+  if (!marks.every(({ view }) => view)) return;
+  const boxes = marks.flatMap(({ view, box, point }) => [view, box ?? [...point, ...point]]);
+  return [Math.min, Math.min, Math.max, Math.max].map((end, side) => end(...boxes.map((box) => box[side])));
 }
 
 export class OutlineEditor {
@@ -25,9 +32,9 @@ export class OutlineEditor {
   constructor(root) {
     const picture = make("div", { className: "viewer" });
     const tools = make("div", { className: "either", role: "group", ariaLabel: "What a click does" }, this.#add, this.#takeAway);
-    const keys = make("p", { className: "caption keys" }, `${KEYS} + adds, − takes away, Backspace undoes.`);
+    const keys = make("p", { className: "caption keys" }, `${KEYS} + adds, − takes away, Backspace undoes. ${ZOOM_KEYS}`);
     this.#root = root;
-    this.#viewer = new Viewer(picture, { onPlace: (place) => this.mark(place) });
+    this.#viewer = new Viewer(picture, { zooms: true, onPlace: (place) => this.mark(place) });
     this.#undo.ariaLabel = "Undo the last click";
     root.append(picture, make("div", { className: "tools" }, tools, this.#undo, this.#clear), make("div", { className: "captions" }, this.#caption, keys));
     root.onkeydown = ({ key, ctrlKey, metaKey }) => {
@@ -45,10 +52,12 @@ export class OutlineEditor {
     this.#session = { signal, ask, onChange, steps: [UNMARKED], waiting: [], turn: Promise.resolve(), takesAway: false, trouble: "" };
   }
 
-  /** A still, perhaps with the `outline` and `box` that it has before any click. */
+  /** A still, perhaps with the `outline` and `box` that it has before any click, and the `view` to open on. */
   show(still, mirrored, frame = 0) {
+    const isFirst = !this.#session.still;
     Object.assign(this.#session, { still, mirrored, frame });
     this.#draw();
+    if (isFirst) this.#viewer.view = still.view;
   }
 
   get step() {
@@ -70,15 +79,16 @@ export class OutlineEditor {
 
   /** Takes a `point` or a `box`. One that `isGiven` was not the user's, so it cannot be undone. */
   mark({ point, box, isGiven }) {
+    if (!point && !box) return;
     const own = this.#session;
     const { still, frame, takesAway } = own;
-    const mark = { point, box, takesAway, isGiven };
+    const mark = { point, box, takesAway, isGiven, view: this.#viewer.view };
     return this.#inTurn(async () => {
       const step = { frame, marks: [...this.#marksBefore(mark, still, frame), mark] };
       step.answer = await own.ask(step);
       own.steps.push(step);
       // A box is outlined in a crop. This has the whole picture encoded before a click needs it.
-      if (box) own.encoding = own.ask({ frame, marks: [mark, { point: middleOf(box), takesAway: false }] }).catch(() => {});
+      if (box) own.encoding = own.ask({ frame, marks: [mark, { point: middleOf(box), takesAway: false, view: mark.view }] }).catch(() => {});
     }, mark);
   }
 

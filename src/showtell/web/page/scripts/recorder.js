@@ -4,6 +4,7 @@ import { Refusal } from "./api.js";
 import { recordLive, stop } from "./cameras.js";
 import { $, pause, setText } from "./dom.js";
 import { coach } from "./live.js";
+import { holdPage } from "./pages.js";
 
 const TICK_MILLISECONDS = 100;
 
@@ -30,7 +31,7 @@ export async function record(camera, signal, plan) {
     $("advice").classList.toggle("good", advice === "good");
   };
   let isCounting = true;
-  isRecording = true;
+  holdPage((isRecording = true));
   $("hud").hidden = false;
   $("camera-bar").inert = true;
   $("recorded").value = 0;
@@ -63,7 +64,7 @@ export async function record(camera, signal, plan) {
     return { ...(await finish()), warnings };
   } finally {
     stop(microphone);
-    isRecording = false;
+    holdPage((isRecording = false));
     $("hud").hidden = true;
     $("camera-bar").inert = false;
     $("count").textContent = "";

@@ -6,6 +6,7 @@ import { $, quoted, warnOfLeaving } from "./dom.js";
 import { current, onChange } from "./known.js";
 import { review } from "./lesson.js";
 import { needCamera } from "./live.js";
+import { goTo } from "./pages.js";
 import { isRecording, record } from "./recorder.js";
 import { canRecordSound, openMicrophone } from "./speech.js";
 
@@ -19,10 +20,7 @@ export async function teach(object) {
   if (isTeaching) return;
   isTeaching = true;
   try {
-    if (location.hash !== "#camera" && !isRecording) {
-      location.hash = "camera";
-      await new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
-    }
+    if (!isRecording) goTo("camera");
     while ((await takeLesson(object)) === "again");
   } catch (error) {
     if (error.name !== "AbortError") throw error;

@@ -15,7 +15,7 @@ export function dayOf(time) {
   return ["today", "yesterday"][daysAgo] ?? new Date(time).toLocaleDateString([], { dateStyle: "medium" });
 }
 
-export const hourOf = (time) => new Date(time).toLocaleTimeString([], { timeStyle: "short" });
+export const hourOf = (time) => new Date(time).toLocaleTimeString([], { timeStyle: "short" }).replaceAll(" ", "\u00a0");
 
 /** With its day, unless that is the day of `context`. */
 export const when = (time, context = Date.now()) => (+midnight(time) === +midnight(context) ? hourOf(time) : `${dayOf(time)} ${hourOf(time)}`);

@@ -1,14 +1,18 @@
 // A picture with named boxes or an outline on it, which can be pointed at by mouse, touch or keyboard.
 
 import { coloured, make, makeSvg, setText } from "./dom.js";
+import { Zoom } from "./zoom.js";
 
 const KEY_STEP = 0.025;
 const LABEL_GAP = 3;
 // In pixels of the screen. A shorter or thinner drag is a click by an unsteady hand.
 const SHORTEST_DRAG = 12;
 const THINNEST_BOX = 4;
+const SMALL_OUTLINE = 60; // A mark of full size would hide the thing.
 export const KEYS = "Arrow keys move, Shift with them draws a box, and Enter chooses.";
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+export const ZOOM_KEYS = "Page Up and Page Down zoom.";
+const ZOOMS = { PageUp: 1, PageDown: -1 };
+export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const percent = (share) => `${100 * share}%`;
 const within = (share) => Math.min(0.999, Math.max(0, share));
 
@@ -74,15 +78,20 @@ export class Viewer {
   #size = [4, 3];
   #mirrored = false;
   #onBox;
+  #zoom = null;
 
-  /** `onBox(detection)` and `onPlace({ point } or { box })` hear of clicks and drags, in pixels of the picture. */
-  constructor(root, { video, onBox, onPlace } = {}) {
+  /**
+   * `onBox(detection)` and `onPlace({ point } or { box })` hear of clicks and drags, in pixels of the picture.
+   * A `layer` lies over the picture, and if that `zooms`, grows with it.
+   */
+  constructor(root, { video, layer, zooms, onBox, onPlace } = {}) {
     this.#root = root;
     this.#onBox = onBox;
-    this.#frame.append(...(video ? [video] : []), this.#image, this.#drawing, this.#marks, this.#band, this.#cursor);
+    this.#frame.append(...(video ? [video] : []), this.#image, this.#drawing, ...(layer ? [layer] : []), this.#marks, this.#band, this.#cursor);
     root.append(this.#frame);
+    if (zooms) this.#zoom = new Zoom(root, this.#frame);
     this.#moveCursor(this.#spot);
-    new ResizeObserver(() => this.#placeLabels()).observe(this.#frame);
+    new ResizeObserver(() => (this.#placeLabels(), this.#shrinkMarks())).observe(this.#frame);
     if (onPlace) this.#listenForPlaces(onPlace);
   }
 
@@ -96,13 +105,39 @@ export class Viewer {
     if (picture && picture !== this.#image.src) this.#image.src = picture;
     this.#marks.replaceChildren(...marks.map((mark) => this.#drawn(mark)));
     this.#drawOutline([...outline, ...holes]);
+    this.#shrinkMarks();
     this.#detections = detections.toSorted((a, b) => area(a) - area(b));
     this.#drawBoxes(detections);
     this.#placeLabels();
   }
 
+  /** The part of the picture that is in sight, as a box; undefined if that is all of it. */
+  get view() {
+    return this.#zoom?.scale > 1 ? spanned(...this.#zoom.corners.map((corner) => this.#inPicture(corner))) : undefined;
+  }
+
+  set view(box) {
+    if (box) this.#zoom.fit(this.#spotOf(box.slice(0, 2)), this.#spotOf(box.slice(2)));
+    else this.#zoom.reset();
+    const [corner, opposite] = this.#zoom.corners;
+    this.#moveCursor(corner.map((share, axis) => (share + opposite[axis]) / 2));
+  }
+
+  /** Whether a drag moves the picture, rather than drawing a box. */
+  set pans(pans) {
+    this.#zoom.pans = pans;
+  }
+
   #flipped([x, y]) {
     return [this.#mirrored ? 1 - x : x, y];
+  }
+
+  #spotOf(point) {
+    return this.#flipped(point.map((value, axis) => value / this.#size[axis]));
+  }
+
+  #inPicture(spot) {
+    return this.#flipped(spot).map((share, axis) => within(share) * this.#size[axis]);
   }
 
   /** Whether a point of the picture lies in the outline that is shown. */
@@ -111,10 +146,9 @@ export class Viewer {
   }
 
   #drawn({ point, box, takesAway }) {
-    const spotOf = (place) => this.#flipped(place.map((value, axis) => value / this.#size[axis]));
-    if (box) return stretched(make("i", { className: "band" }), spotOf(box.slice(0, 2)), spotOf(box.slice(2)));
+    if (box) return stretched(make("i", { className: "band" }), this.#spotOf(box.slice(0, 2)), this.#spotOf(box.slice(2)));
     const dot = make("i", { className: takesAway ? "dot away" : "dot" });
-    [dot.style.left, dot.style.top] = spotOf(point).map(percent);
+    [dot.style.left, dot.style.top] = this.#spotOf(point).map(percent);
     return dot;
   }
 
@@ -124,6 +158,11 @@ export class Viewer {
     this.#drawing.setAttribute("viewBox", `0 0 ${width} ${height}`);
     this.#edge.setAttribute("d", path);
     this.#shade.setAttribute("d", path && `M0 0H${width}V${height}H0Z${path}`);
+  }
+
+  #shrinkMarks() {
+    const width = this.#marks.children.length && this.#edge.getBoundingClientRect().width;
+    this.#marks.classList.toggle("tiny", width > 0 && width < SMALL_OUTLINE);
   }
 
   // A box keeps its element from frame to frame, so that it can be clicked and keep the focus.
@@ -186,10 +225,9 @@ export class Viewer {
 
   #choose(onPlace) {
     const [start, end] = [this.#anchor ?? this.#spot, this.#spot];
-    const inPicture = (spot) => this.#flipped(spot).map((share, axis) => within(share) * this.#size[axis]);
     this.#moveCursor(end);
-    if (Math.min(...this.#apart(start, end)) >= THINNEST_BOX) return onPlace({ box: spanned(inPicture(start), inPicture(end)) });
-    const [x, y] = inPicture(start);
+    if (Math.min(...this.#apart(start, end)) >= THINNEST_BOX) return onPlace({ box: spanned(this.#inPicture(start), this.#inPicture(end)) });
+    const [x, y] = this.#inPicture(start);
     const boxed = this.#onBox && this.#detections.find(({ box: [x0, y0, x1, y1] }) => x0 <= x && x <= x1 && y0 <= y && y <= y1);
     return boxed ? this.#onBox(boxed) : onPlace({ point: [x, y] });
   }
@@ -205,13 +243,14 @@ export class Viewer {
     frame.classList.add("pointable");
     frame.tabIndex = 0;
     frame.role = "application";
-    frame.ariaLabel = `Picture. ${KEYS}`;
+    frame.ariaLabel = `Picture. ${KEYS} ${this.#zoom ? ZOOM_KEYS : ""}`.trim();
     frame.onpointerdown = (event) => {
       [pressed, hasDragged] = [event.isPrimary && event.button === 0 ? spotOf(event) : null, false];
     };
     frame.onpointermove = (event) => {
       if (!event.buttons) pressed = null;
       if (!pressed || !(hasDragged ||= Math.max(...this.#apart(pressed, spotOf(event))) > SHORTEST_DRAG)) return;
+      if (this.#zoom?.pans) return void (pressed = null);
       frame.setPointerCapture(event.pointerId);
       this.#moveCursor(spotOf(event), pressed);
     };
@@ -220,15 +259,17 @@ export class Viewer {
       pressed = null;
     };
     // Chromium takes a quick drag for a fling, even where nothing pans, and spends the next tap on stopping it.
-    const holdStill = (event) => pressed && getComputedStyle(frame).touchAction === "pinch-zoom" && hasDragged && event.preventDefault();
+    const holdStill = (event) => this.#zoom && (hasDragged || this.#zoom.hasMoved) && event.preventDefault();
     frame.addEventListener("touchmove", holdStill, { passive: false });
     const letGo = () => {
       pressed = null;
       this.#moveCursor(this.#spot);
     };
     frame.onpointercancel = frame.onblur = letGo;
+    // A second finger, wherever it lands, makes a pinch of what began as a box.
+    this.#root.addEventListener("pointerdown", ({ isPrimary }) => isPrimary || letGo(), true);
     frame.onclick = (event) => {
-      if (hasDragged || !isAimed(event)) return;
+      if (hasDragged || this.#zoom?.hasMoved || !isAimed(event)) return;
       this.#moveCursor(spotOf(event));
       this.#choose(onPlace);
     };
@@ -236,9 +277,11 @@ export class Viewer {
       if (target !== frame) return true;
       if (key === "Enter") this.#choose(onPlace);
       else if (key === "Escape" && this.#anchor) letGo();
+      else if (key in ZOOMS && this.#zoom) this.#zoom.step(ZOOMS[key], this.#spot);
       else if (key in ARROWS) {
-        const moved = this.#spot.map((share, axis) => share + KEY_STEP * ARROWS[key][axis]);
+        const moved = this.#spot.map((share, axis) => share + (KEY_STEP / (this.#zoom?.scale ?? 1)) * ARROWS[key][axis]);
         this.#moveCursor(moved, shiftKey ? (this.#anchor ?? this.#spot) : null);
+        this.#zoom?.reveal(this.#spot);
       } else return true;
       return false;
     };

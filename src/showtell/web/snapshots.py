@@ -1,0 +1,35 @@
+"""The watched cameras' pictures as JPEG, made only when someone asks, and once for all who do."""
+
+from __future__ import annotations
+
+import secrets
+import weakref
+from typing import NamedTuple
+
+import showtell
+from showtell.web import pictures
+
+SMALL_SIDE = 640
+
+
+class Snapshot(NamedTuple):
+    """`stamp` is new whenever `picture`, a data URL, is."""
+
+    picture: str
+    stamp: str
+
+
+class Snapshots:
+    """While nothing moves, a camera's frames share their pixels, and so a still room is free."""
+
+    def __init__(self) -> None:
+        self._last: dict[tuple[str, bool], tuple[weakref.ref[object], Snapshot]] = {}
+
+    def of(self, camera: str, frame: showtell.Frame, *, is_full: bool) -> Snapshot:
+        last = self._last.get((camera, is_full))
+        if last and last[0]() is frame.pixels:
+            return last[1]
+        picture = pictures.still(frame, max(frame.size) if is_full else SMALL_SIDE)
+        snapshot = Snapshot(picture, secrets.token_hex(4))
+        self._last[camera, is_full] = weakref.ref(frame.pixels), snapshot
+        return snapshot
