@@ -10,7 +10,7 @@ import yaml
 from PIL import Image
 from typer.testing import CliRunner
 
-from showtell import Box, CancelledError, InputError
+from showtell import Box, CancelledError, Frame, InputError
 from showtell.cli.app import app
 from showtell.core.job import SILENT
 from showtell.datasets.material import read_material
@@ -267,3 +267,19 @@ def test_command_says_what_it_learned_from_a_zip_and_how_to_take_it_back(memory,
     assert "deleted  1" in first
     assert "showtell correct --undo --lesson 2" in first
     assert "Nothing is new. The memory already had 1 change." in second
+
+
+def test_frames_of_a_fixed_camera_are_told_apart_by_one_small_thing(memory, tmp_path):
+    room = picture(RED, BLUE).repeat(10, 0).repeat(10, 1)
+    frames = [room.copy() for _ in range(4)]
+    for step, pixels in enumerate(frames):
+        pixels[420:450, 100 + 20 * step : 130 + 20 * step] = 200
+    clip = [Frame(pixels, (64, 48), "clip", n, n) for n, pixels in enumerate(frames)]
+    memory.label(clip, folder=tmp_path / "out")
+    photos = opened(tmp_path / "out")
+    photos[2].labels.pop()
+    for photo in photos:
+        photo.labels = [(name, box.scaled(0.1, 0.1)) for name, box in photo.labels]
+    mended = memory.import_corrections(saved(photos, tmp_path / "back", "yolo", (416, 416)))
+    assert (mended.pictures, mended.deleted) == (4, 1)
+    assert stored_shots(memory.path)[-1].frame.index == 2

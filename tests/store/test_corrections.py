@@ -1,8 +1,11 @@
 """What corrections leave in the file, with a small engine that knows things by their colour."""
 
+import json
 from dataclasses import replace
 
 import pytest
+from PIL import Image
+from typer.testing import CliRunner
 
 from showtell import (
     AmbiguousError,
@@ -13,6 +16,7 @@ from showtell import (
     LessonError,
     UnknownObjectError,
 )
+from showtell.cli.app import app
 from showtell.core.evidence import Role, Shot, View
 from showtell.store.database import Database
 from showtell.store.snapshot import take_snapshot
@@ -66,6 +70,15 @@ def test_name_of_several_finds_gives_the_choices_and_saves_nothing(memory, path)
         memory.correct(picture(RED, RED), is_not="mug")
     assert [one.box for one in refusal.value.choices] == [LEFT, RIGHT]
     assert rows(path) == before
+
+
+def test_command_lists_the_choices_as_options_that_work(path, tmp_path):
+    Image.fromarray(picture(RED, RED)).save(photo := tmp_path / "two.png")
+    words = ["correct", str(photo), "--not", "mug", "--memory", str(path), "--json"]
+    refusal = CliRunner().invoke(app, words)
+    assert (refusal.exit_code, len(json.loads(refusal.stdout)["choices"])) == (1, 2)
+    chosen = CliRunner().invoke(app, words + refusal.stderr.splitlines()[-1].split()[:2])
+    assert json.loads(chosen.stdout)["box"] == list(RIGHT)
 
 
 def test_correction_is_no_lesson_about_the_other_things_in_its_picture(memory):
