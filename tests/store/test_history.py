@@ -13,7 +13,7 @@ from showtell import InputError, Memory, StoreError, UnknownObjectError
 from showtell.core.evidence import Role, Shot, View
 from showtell.store import database
 from showtell.store.history import bounds, queries, rows, writer
-from testbed.colours import BLUE, RED, RIGHT, picture
+from testbed.colours import BLUE, DULL_RED, RED, RIGHT, picture, write_photos
 from testbed.memories import fill_history, locked, log, save, shot, sighting, sql
 from testbed.web import until
 from tests.store.test_sharing import start
@@ -116,6 +116,18 @@ def test_thing_that_is_still_there_after_clearing_is_logged_again(memory):
         memory.clear_history()
         logbook.add(sighting("mug", 1))
     assert memory.stay_picture(memory.where("mug")[0].id)
+
+
+def test_no_in_a_review_takes_out_the_sighting_in_that_photo_alone(memory, tmp_path):
+    folder = write_photos(tmp_path / "photos", RED, DULL_RED)
+    log(memory, *memory.watch(folder, only="mug", threshold=0.01))
+    review = memory.questions(folder, only="mug")
+    question = next(iter(review))
+    before = {stay.source for stay in memory.where("mug")}
+    memory.answer(question, False)
+    assert len(before) == 2 and before - {s.source for s in memory.where("mug")} == {
+        question.source
+    }
 
 
 def test_logging_and_clearing_never_make_a_search_derive_its_model_again(memory, engine):

@@ -52,6 +52,7 @@ class Presence(Closable):
         linger: those seconds.
         zone: ``x0, y0, x1, y1`` in pixels. Only a box whose centre is inside it counts.
         moves: also tell when a thing has come to rest in another place.
+        journal, on_close: what a logbook ties it to the memory by.
 
     Example:
         >>> presence, mug = Presence(linger=2), Detection("mug", 0.9, Box(0, 0, 9, 9))
