@@ -5,12 +5,13 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from showtell import Areas
 from showtell.cli.app import app
 from testbed.clips import card
 from testbed.colours import BLUE, RED, picture
 from testbed.servers import LoopbackCamera
 from tests.integrations.home.mosquitto import until
-from tests.integrations.home.rooms import running
+from tests.integrations.home.rooms import TABLE, running
 from tests.sources.conftest import serving
 
 
@@ -39,6 +40,7 @@ def test_cameras_share_one_connection_whose_will_speaks_for_all(
     memory, broker, home, tmp_path, command
 ):
     address = broker.address.removesuffix("/hall")
+    memory.set_areas("kitchen", Areas(size=(64, 48), zones=TABLE, ignored=[]))
     with LoopbackCamera(picture(None, BLUE)) as hall, LoopbackCamera(picture(RED)) as kitchen:
         names = [camera.address.partition("@")[2] for camera in (hall, kitchen)]
         words = ["find", hall.address, kitchen.address, "--mqtt", address]
@@ -48,13 +50,13 @@ def test_cameras_share_one_connection_whose_will_speaks_for_all(
             (path := tmp_path / "home.yaml").write_text(json.dumps(file))
             names, words = list(file["cameras"]), ["serve", "--config", path]
         with running(words):
-            until(
-                lambda: [home.states(camera=n) for n in names] == [{"keys": "OFF"}, {"keys": "ON"}]
-            )
-            assert home.locations() == {"keys": names[1]}
+            until(lambda: [home.states(camera=n).get("keys") for n in names] == ["OFF", "ON"])
+            assert home.locations() == {
+                "keys": "kitchen, table" if command == "serve" else names[1]
+            }
             assert len(home.pictures()) == (command == "serve")
             assert len({run for topic, run in home.messages.items() if topic.endswith("runs")}) == 1
-    until(lambda: all(home.states(camera=name) == {"keys": "unavailable"} for name in names))
+    until(lambda: all(home.states(camera=name)["keys"] == "unavailable" for name in names))
 
 
 @pytest.mark.parametrize(

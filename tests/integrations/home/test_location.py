@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from showtell import InputError
 from testbed.colours import BLUE, picture
 from tests.integrations.home.mosquitto import Home, retained, until
 from tests.integrations.home.rooms import TABLE, House
@@ -179,6 +180,25 @@ def test_camera_that_has_left_the_file_is_never_read_as_seeing(house, broker, ho
         it.hall.show_none()
         until(lambda: not home.states(camera="kitchen"))
     assert not [topic for topic in retained(broker).messages if "kitchen" in topic]
+
+
+def test_run_for_one_of_its_cameras_cannot_take_it_from_the_service(memory, broker, house, home):
+    def is_well():
+        it.hall.show_keys(seconds=1)
+        return home.states(camera="hall") == {"keys": "ON"} and home.pictures()
+
+    with house(pictures=True) as it:
+        until(is_well)
+        with (
+            pytest.raises(InputError, match=r'already publishes .* as "hall"'),
+            House(memory, broker.address, {"hall": {}}) as other,
+        ):
+            until(other.sensors.check)
+        until(is_well)
+        heard = len(home.history)
+        home.client.publish("showtell/hall/status", "offline", retain=True)  # As its will would.
+        until(lambda: "unavailable" in str([home.states(m, "hall") for m in home.history[heard:]]))
+        until(is_well)
 
 
 def test_service_waits_for_a_broker_that_is_down_at_the_start(house, broker, caplog):

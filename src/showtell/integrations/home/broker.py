@@ -79,6 +79,7 @@ class Broker:
     def __init__(self, address: Address, service: Service) -> None:
         self._address, self._service = address, service
         self._names = {device.runs_topic: device.name for device in service.devices}
+        self._wills = {service.will_topic, *(one.status_topic for one in service.cameras)}
         self._run = f"{time.time_ns():020}-{secrets.token_hex(4)}"
         self._sent: dict[str, str | bytes] = {}
         self._held: dict[str, bytes] = {}
@@ -199,7 +200,7 @@ class Broker:
             else:
                 self._answers.put(_TOO_OLD if reason == "Unsupported protocol version" else problem)
             return
-        client.subscribe([(topic, 0) for topic in (*self._names, self._service.will_topic)])
+        client.subscribe([(topic, 0) for topic in (*self._names, *self._wills)])
         for topic in self._names:
             client.publish(topic, self._run)
         self._sent, self._receipt, self._is_connected = {}, None, True
@@ -222,7 +223,7 @@ class Broker:
 
     def _on_message(self, _: Client, __: Any, message: MQTTMessage) -> None:
         text = message.payload.decode(errors="replace")
-        if message.topic == self._service.will_topic:
+        if message.topic in self._wills:
             # A dead run's will may come long after this one began.
             if not message.retain and text == OFFLINE != self._sent.get(message.topic):
                 self._sent = {}
