@@ -12,6 +12,7 @@ import numpy as np
 
 from showtell.core.arrays import Array, Mask, Pixels
 from showtell.core.box import Box
+from showtell.finding.restless import LONGEST_WAIT, RestlessArea
 from showtell.vision.thumbnail import NOISE, Thumbnail, cells_of
 
 _MOST_RELIT = 1.5
@@ -22,15 +23,13 @@ _TOGETHER = np.ones((7, 7), np.uint8)
 """Changes that lie within this of each other are one."""
 WIDE = 0.5
 """The share of the picture from which a change may be the camera's own motion."""
-_PATIENCE = 8.0
-"""An area that has changed in vain for so many seconds waits one more between searches."""
-_FIRST_WAIT, _LONGEST_WAIT = 0.001, 8.0
-_FLICKER = 1.2
-"""Seconds between changes that still count as all the time, as a clock's digits do."""
-_CALMING = 10.0
-"""Seconds without a change, in which an area's wait falls to a third."""
-_SETTLED = 0.25
-"""Of its wait: a restless area that has been still for this long is searched at once."""
+_MOST_RESTLESS = 0.3
+"""The share of the picture beyond which what keeps moving is its subject, as before a webcam."""
+_NEAR = 0.05
+"""Of the picture's longer side: a change so near a restless area becomes part of it."""
+_INSIDE = 0.8
+_LATELY = 20.0
+"""Seconds for which a place that has moved stays part of a restless area."""
 _REST = 0.5
 """Seconds for which a place must be still before it is swept."""
 _AROUND = 120
@@ -46,8 +45,10 @@ class ChangedArea(NamedTuple):
 
     box: Box
     moved_at: float
-    due_at: float
-    is_restless: bool
+    within: RestlessArea | None = None
+
+    def is_restless(self, now: float) -> bool:
+        return self.within is not None and self.within.is_busy(now)
 
 
 class _Memo:
@@ -93,8 +94,7 @@ class Changes:
         shape = first.blurred.shape[:2]
         self._searched, self._swept = _Memo(first.blurred), _Memo(first.blurred)
         self._moved_at = np.full(shape, first.time)
-        self._searched_at = np.full(shape, first.time)
-        self._waits = np.zeros(shape)
+        self._restless: list[RestlessArea] = []
         self._sweepable, self._unswept = np.zeros(shape, bool), np.zeros(shape, bool)
         self._owed: Mask | None = None
         self._changes: list[ChangedArea] | None = []
@@ -118,8 +118,12 @@ class Changes:
 
     def see(self, thumbnail: Thumbnail) -> None:
         """Take a frame that differs from the last."""
-        steps = cv2.absdiff(thumbnail.blurred, self._latest.blurred)
-        self._moved_at[_is_marked(steps)] = thumbnail.time
+        moved = _is_marked(cv2.absdiff(thumbnail.blurred, self._latest.blurred))
+        self._moved_at[moved] = thumbnail.time
+        self._restless = [area for area in self._restless if not area.is_over(thumbnail.time)]
+        for area in self._restless:
+            if moved[self._cells(area.box)].any():
+                area.stir(thumbnail.time)
         self._latest, self._owed = thumbnail, None
         if self._changes and self._is_wide(self._changes[0].box):
             # It will be searched soon, and as a whole.
@@ -131,16 +135,16 @@ class Changes:
     def due(self, now: float) -> list[ChangedArea]:
         if self._changes is None:
             self._changes = self._listed()
-        return [change for change in self._changes if change.due_at <= now]
+        return [one for one in self._changes if not one.within or one.within.due_at <= now]
 
     def searched(
         self, area: Box | None, now: float, is_thorough: bool, close: Sequence[Box] = ()
     ) -> None:
         """Those parts of the latest frame are being searched, for all that is `due`."""
         for change in self.due(now):
-            self._wait_longer(change, now)
-            if not change.is_restless:
+            if not change.is_restless(now):
                 self._add_rough(change.box)
+            self._note_restless(change, now)
         if area and is_thorough:
             self._rough = [box for box in self._rough if box.union(area) != area]
         for box in [*close, *filter(None, [area])]:
@@ -164,7 +168,8 @@ class Changes:
 
     def yielded(self, box: Box) -> None:
         """A known thing has come, gone or moved there."""
-        self._waits[self._cells(box.grown(3))], self._changes = 0, None
+        self._restless = [area for area in self._restless if not area.box.intersection(box).area]
+        self._changes = None
 
     def doubt(self, box: Box) -> None:
         """Sweep that place again, however it looks."""
@@ -185,12 +190,20 @@ class Changes:
             self._owed = self._unswept | (changed & self._sweepable)
         if not self._owed.any():
             return None
-        ready = self._owed & (now - self._moved_at >= np.maximum(self._waits, _REST))
+        ready = self._owed & (now - self._moved_at >= _REST)
+        busy = [area for area in self._restless if area.is_busy(now)]
+        for area in busy:  # Keys may be put down where someone is at work.
+            cells = self._cells(area.box)
+            is_its_turn = now - area.swept_at >= LONGEST_WAIT
+            ready[cells] &= is_its_turn & (now - self._moved_at[cells] >= LONGEST_WAIT / 2)
         for tile in self._tiles:
             rows, columns = cells = self._cells(tile)
             x, y, width, height = cv2.boundingRect(ready[cells].astype(np.uint8))
             if width:
-                return self._box(columns.start + x, rows.start + y, width, height)
+                box = self._box(columns.start + x, rows.start + y, width, height)
+                for area in busy:
+                    area.swept_at = now if area.box.intersection(box).area else area.swept_at
+                return box
         return None
 
     def next_patrol(self) -> Box:
@@ -213,29 +226,31 @@ class Changes:
             cells = np.s_[y : y + height, x : x + width]
             own = changed[cells] & (labels[cells] == label)
             left, top, width, height = cv2.boundingRect(own.view(np.uint8))
-            box, waits = self._box(x + left, y + top, width, height), self._waits[cells][own]
+            box = self._box(x + left, y + top, width, height)
             moved_at = float(self._moved_at[cells][own].max())
             if self._is_wide(box):
                 self._wide_at = max(self._wide_at, moved_at)
-                return [ChangedArea(self.whole, moved_at, -math.inf, False)]
-            due_at = (self._searched_at[cells][own] + waits).min()
-            due_at = min(due_at, moved_at + _SETTLED * waits.max())
-            changes.append(
-                ChangedArea(box, moved_at, float(due_at), bool(np.median(waits) > _REST))
-            )
+                return [ChangedArea(self.whole, moved_at)]
+            within = (area for area in self._restless if box.share_inside(area.box) > _INSIDE)
+            changes.append(ChangedArea(box, moved_at, next(within, None)))
         return changes
 
-    def _wait_longer(self, change: ChangedArea, now: float) -> None:
-        """Unless its area has `yielded` by the next time."""
-        if self._is_wide(change.box):
-            self._waits[:] = 0
+    def _note_restless(self, change: ChangedArea, now: float) -> None:
+        """Every change begins or feeds a restless area, which lasts only if the changes go on."""
+        if area := change.within:
+            area.searched_at, (rows, columns) = now, self._cells(area.box)
+            lately = now - self._moved_at[rows, columns] < _LATELY
+            x, y, width, height = cv2.boundingRect(lately.view(np.uint8))
+            area.box = change.box.union(self._box(columns.start + x, rows.start + y, width, height))
             return
-        cells = self._cells(change.box)
-        waits, since = self._waits[cells], now - self._searched_at[cells]
-        busy = np.minimum(since, waits + _FLICKER)
-        waits = waits * np.exp((busy - since) / _CALMING) + busy * (waits > 0) / _PATIENCE
-        self._waits[cells] = np.clip(waits, _FIRST_WAIT, _LONGEST_WAIT)
-        self._searched_at[cells] = now
+        reach = change.box.padded(_NEAR * max(self._size))
+        near = [one for one in self._restless if one.box.intersection(reach).area]
+        self._restless = [one for one in self._restless if one not in near]
+        new = RestlessArea(change.box, now, now, now)
+        area = max(near, key=lambda one: one.box.area, default=new)
+        area.spread_over(change.box.union(*(one.box for one in near)))
+        if area.box.area <= _MOST_RESTLESS * self.whole.area:
+            self._restless.append(area)
 
     def _add_rough(self, box: Box) -> None:
         box = box.padded(_AROUND).clipped(*self._size) if self.is_large else self.whole
@@ -247,10 +262,10 @@ class Changes:
         return box.area >= WIDE * self.whole.area
 
     def _cells(self, box: Box) -> tuple[slice, slice]:
-        return cells_of(box, self._size, self._waits)
+        return cells_of(box, self._size, self._moved_at)
 
     def _box(self, x: int, y: int, width: int, height: int) -> Box:
-        rows, columns = self._waits.shape
+        rows, columns = self._moved_at.shape
         box = Box(x, y, x + width, y + height)
         return box.scaled(self._size[0] / columns, self._size[1] / rows).clipped(*self._size)
 

@@ -233,8 +233,10 @@ class Tracker:
         checked = self._sought(track for track in tracks if not track.is_missing)
 
         lost = self._sought(t for t in self._tracks.all if t.is_missing or t.is_unplaced)
-        wanted = [change.box for change in changes.due(now)] + [one.box for one in lost]
+        due = changes.due(now)
+        wanted = [one.box for one in lost] + [one.box for one in due if not one.is_restless(now)]
         small = [box for box in wanted if changes.is_large and box.area <= _SMALL_CHANGE]
+        wanted += [one.box for one in due if one.is_restless(now)]
         small = small if len(small) <= _MOST_CLOSE else []
         close, wanted = self._padded(small), [box for box in wanted if box not in small]
         is_patrol = schedule.is_patrol_due(now)
