@@ -43,6 +43,9 @@ _PATIENCE_SECONDS = 20.0
 _CLOSING_SECONDS = 1.0
 """For all connections to end. One that has stalled lets go by itself later."""
 
+_beginning = threading.Lock()
+"""First searches are waited for, so they share no cores. All at once, each takes its own memory."""
+
 
 class WatchedCamera:
     """One of `Cameras`. Any thread may ask it anything.
@@ -107,6 +110,8 @@ class WatchedCamera:
         with self._drawing:
             write_areas(self._detectors.database, self.name, areas)
             self._areas = areas if areas.zones or areas.ignored else None
+            if self.result is None:  # There is no next frame to do it.
+                self.presence.set_zones(areas.zones)
 
     def next_result(self, timeout: float = _PATIENCE_SECONDS) -> Result:
         """Wait for one that is newer than this call. Raises `InputError` if none comes."""
@@ -169,7 +174,9 @@ class WatchedCamera:
             if self._stop.is_set():
                 return
             if isinstance(frame, Frame):
-                result = self._follow(frame)
+                result = self._follow(frame) if self._follower else self._begin(frame)
+                if result is None:
+                    return
             else:
                 last = self._last
                 result = Result(self.label, last.frame + 1, last.time, [], error=frame.error)
@@ -179,24 +186,30 @@ class WatchedCamera:
             if self._listener:
                 self._listener(self, result, events)
 
-    def _follow(self, frame: Frame) -> Result:
-        settings = self.settings
-        if is_first := self._follower is None:
-            job = Job(cancel=self._stop.is_set)
+    def _begin(self, frame: Frame) -> Result | None:
+        """Waits, so that the first result is a real answer. None while another camera does."""
+        if not _beginning.acquire(blocking=False):
+            return None
+        try:
+            settings, job = self.settings, Job(cancel=self._stop.is_set)
             search = Search(
                 *(self._detectors, settings.threshold, settings.only, job),
                 thorough=settings.thorough,
                 awaits_lessons=True,
             )
             self._follower = Follower(search, settings.every_frame, settings.key_frame_rate)
+            return self._follow(frame, wait=True)
+        finally:
+            _beginning.release()
+
+    def _follow(self, frame: Frame, wait: bool = False) -> Result:
         assert self._follower
         self._read_areas()
         if self._applied != (wanted := (self._areas, frame.size)):
             areas, self._applied = self._areas_in(frame.size) or Areas(frame.size), wanted
             self._follower.set_areas(zones=areas.zones, ignore=areas.ignored)
             self.presence.set_zones(areas.zones)
-        # The first frame waits, so that the first result is a real answer.
-        return self._follower.advance(frame, wait=is_first or settings.every_frame)
+        return self._follower.advance(frame, wait=wait or self.settings.every_frame)
 
     def _areas_in(self, size: tuple[int, int]) -> Areas | None:
         if self.settings.zones or self.settings.ignore:

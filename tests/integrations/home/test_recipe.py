@@ -42,12 +42,13 @@ def test_service_waits_for_its_cameras_ends_cleanly_and_keeps_its_link(
 
     with running(words, secrets) as first:
         until(lambda: home.states(camera="kitchen") == {"keys": "unavailable"})
-        ask("status")
+        until(lambda: ask("cameras").count('"down"') == 2)
         camera.start()
         try:
             until(lambda: home.states(camera="kitchen") == {"keys": "ON"})
             until(lambda: memory.where("keys"))
-            answers = ask("where") + ask("history")
+            until(lambda: '"refused"' in ask("cameras"))
+            answers = ask("where") + ask("history") + ask("cameras")
             first.terminate()
             assert first.wait() == 0
         finally:
