@@ -90,6 +90,18 @@ def test_pictures_are_made_only_when_asked_for_and_no_address_is_given_out(home,
         assert (Image.open(io.BytesIO(data)).size, shed["picture"]) == (size, None)
 
 
+def test_picture_is_sent_again_only_once_it_has_changed(home):
+    api = home(hall=picture(RED))
+
+    def look(**query):
+        return api.get("cameras", params={"small": "hall", **query}).json()[0]
+
+    until(lambda: look(unless=look()["stamp"])["picture"] is None)
+    before = look()
+    api.sources["hall"].show(picture(GREEN))
+    until(lambda: look(unless=before["stamp"])["picture"] not in (None, before["picture"]))
+
+
 def test_wrong_areas_are_refused_and_the_old_ones_stay(home):
     api = home(hall=picture(RED), shed=None)
 
@@ -142,6 +154,11 @@ def test_more_cameras_than_connections_are_all_live_and_only_those_in_sight_are_
     assert not asked
     hide(phone, False)
     until(lambda: phone.wait_for_timeout(50) or asked)
+    phone.context.set_offline(True)
+    expect(tiles.locator(".health")).to_have_text(["Out of reach"] * 9)
+    expect(tiles.locator("img:visible")).to_have_count(0)
+    phone.context.set_offline(False)
+    expect(tiles.locator("img:visible")).to_have_count(7)
 
 
 @pytest.mark.slow

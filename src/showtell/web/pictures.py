@@ -67,7 +67,7 @@ def holes(thing: showtell.Detection) -> list[list[float]]:
 def still(frame: showtell.Frame, side: int = STILL_SIDE) -> str:
     """A JPEG, as a data URL."""
     picture = Image.fromarray(frame.pixels)
-    picture.thumbnail((side, side), Image.Resampling.BILINEAR)
+    picture.thumbnail((side, side), Image.Resampling.BILINEAR, reducing_gap=1)
     return jpeg_url(picture)
 
 

@@ -11,6 +11,7 @@ import showtell
 from showtell.web import pictures
 from showtell.web.camera import is_address
 from showtell.web.messages import Corners, Revisions
+from showtell.web.routes.search import CorrectionReport
 from showtell.web.state import AppState, CurrentState
 
 router = APIRouter(tags=["History"])
@@ -46,10 +47,6 @@ class LastSeen(Logged):
     @classmethod
     def of(cls, stay: showtell.Stay) -> "LastSeen":
         return cls(**_fields(stay), stay=stay.id or None, present=stay.present)
-
-
-class Denied(BaseModel):
-    lesson: int = Field(description="The correction, by which it can be undone.")
 
 
 def _fields(entry: showtell.Event | showtell.Stay) -> dict[str, Any]:
@@ -110,14 +107,14 @@ def stay_picture(state: CurrentState, stay: StayId, close_up: bool = False) -> R
 
 
 @router.post("/history/{stay}/deny", status_code=201)
-async def deny(state: CurrentState, stay: StayId, revisions: Revisions = ()) -> Denied:
+async def deny(state: CurrentState, stay: StayId, revisions: Revisions = ()) -> CorrectionReport:
     """Say that it was something else. The sighting goes, and the next search heeds that."""
 
     def work() -> showtell.Corrected:
         state.memory.check_revisions(revisions)
         return state.memory.deny(stay)
 
-    return Denied(lesson=(await state.inference.run(work)).lesson)
+    return CorrectionReport.of(await state.inference.run(work))
 
 
 @router.delete("/history", status_code=204)

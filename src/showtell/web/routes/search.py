@@ -58,6 +58,11 @@ class CorrectionReport(BaseModel):
     box: Corners
     contradicts: list[ContradictedLesson]
 
+    @classmethod
+    def of(cls, corrected: showtell.Corrected) -> "CorrectionReport":
+        contradicts = ContradictedLesson.each(corrected)
+        return cls(lesson=corrected.lesson, box=corrected.box, contradicts=contradicts)
+
 
 @router.post("/find", max_body_size=MOST_BYTES, openapi_extra=FILE_AS_BODY)
 async def find(
@@ -106,10 +111,7 @@ async def correct(
         return state.memory.correct(path, outline=thing, **said)
 
     with state.uploads.reading([remark.upload]) as [path]:
-        corrected = await state.inference.run(work)
-    return CorrectionReport(
-        lesson=corrected.lesson, box=corrected.box, contradicts=ContradictedLesson.each(corrected)
-    )
+        return CorrectionReport.of(await state.inference.run(work))
 
 
 @router.delete("/corrections/{lesson}", status_code=204)

@@ -44,7 +44,8 @@ export class AreaEditor {
 
   start(camera, signal) {
     const own = (this.#room = { name: camera.name, areas: [], turn: Promise.resolve(), unsaved: 0, replaced: new Set(), signal });
-    signal.addEventListener("abort", () => own.areas.some(isUnnamed) && this.#name(own.areas.find(isUnnamed), this.#typed(own.areas.find(isUnnamed))));
+    // A name that was being typed when the room closed still counts.
+    signal.addEventListener("abort", () => own.areas.filter(isUnnamed).forEach((zone) => this.#name(zone, typedIn(this.#inputOf(zone)))));
     this.hear(camera);
   }
 
@@ -61,6 +62,7 @@ export class AreaEditor {
   /** What a box drawn on the picture becomes: "zones", "ignored", or nothing. */
   draws(kind) {
     this.#kind = kind;
+    setText($("areas-note"), "");
     this.#room.areas = this.#room.areas.filter((one) => !isUnnamed(one));
     this.#choose(null);
   }
@@ -143,7 +145,6 @@ export class AreaEditor {
   }
 
   #inputOf = ({ id }) => $("area-rows").querySelector(`[data-key="${id}"] input`);
-  #typed = (zone) => typedIn(this.#inputOf(zone));
 
   #show() {
     const { areas, chosen, size } = this.#room;

@@ -1,6 +1,7 @@
 // One thing's day: where it was and when, and a way to say that a sighting was not of it.
 
 import { call } from "./api.js";
+import { contradiction } from "./contradictions.js";
 import { close, open, toast } from "./dialogs.js";
 import { $, make, quoted, setText, showKeyed } from "./dom.js";
 import { erase, undoing } from "./edits.js";
@@ -21,9 +22,12 @@ export function showDay(object, time = Date.now()) {
   const own = (session = { object, signal, day: midnight(time), stays: null, later: [], turn: 0 });
   if (own.day < midnight(Date.now())) own.later.push(midnight(Date.now()));
   onChange(() => {
-    if (current(own.object)) return (own.object = current(own.object)), refreshDay();
-    close(dialog);
-    toast(fate(own.object));
+    if (!current(own.object)) {
+      close(dialog);
+      return toast(fate(own.object));
+    }
+    own.object = current(own.object);
+    refreshDay();
   }, signal);
   show();
   refreshDay();
@@ -107,8 +111,12 @@ async function deny(stay, button) {
   button.ariaBusy = "true";
   toast("Saving…");
   const saving = call("POST", `history/${stay.stay}/deny`, { query: asSeen(object) });
-  const { lesson } = await saving.finally(() => (button.ariaBusy = null)).finally(tryRefresh).finally(refreshDay);
-  toast(`Got it. That is not ${quoted(object.name)}.`, undoing(`corrections/${lesson}`, [object], refreshDay));
+  const { lesson, contradicts } = await saving.finally(() => (button.ariaBusy = null)).finally(tryRefresh).finally(refreshDay);
+  const news = `Got it. That is not ${quoted(object.name)}.`;
+  const undo = undoing(`corrections/${lesson}`, [object], refreshDay);
+  const clash = contradiction(contradicts);
+  if (clash) toast(`${news} ${clash.text}`, undo, clash.button);
+  else toast(news, undo);
 }
 
 function turnTo(day) {

@@ -33,7 +33,9 @@ function show() {
   $("place").hidden = !isOn;
   if (typedIn($("place")) !== place) $("place").value = place;
   if (!isOn) lastLogged = null;
-  if (told === (told = JSON.stringify(logQuery()))) return;
+  const query = JSON.stringify(logQuery());
+  if (query === told) return;
+  told = query;
   changes.dispatchEvent(new Event("change"));
 }
 

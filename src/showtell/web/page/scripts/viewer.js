@@ -91,7 +91,7 @@ export class Viewer {
     root.append(this.#frame);
     if (zooms) this.#zoom = new Zoom(root, this.#frame);
     this.#moveCursor(this.#spot);
-    new ResizeObserver(() => (this.#placeLabels(), this.#shrinkMarks())).observe(this.#frame);
+    new ResizeObserver(() => this.#fitToScreen()).observe(this.#frame);
     if (onPlace) this.#listenForPlaces(onPlace);
   }
 
@@ -105,10 +105,9 @@ export class Viewer {
     if (picture && picture !== this.#image.src) this.#image.src = picture;
     this.#marks.replaceChildren(...marks.map((mark) => this.#drawn(mark)));
     this.#drawOutline([...outline, ...holes]);
-    this.#shrinkMarks();
     this.#detections = detections.toSorted((a, b) => area(a) - area(b));
     this.#drawBoxes(detections);
-    this.#placeLabels();
+    this.#fitToScreen();
   }
 
   /** The part of the picture that is in sight, as a box; undefined if that is all of it. */
@@ -160,7 +159,8 @@ export class Viewer {
     this.#shade.setAttribute("d", path && `M0 0H${width}V${height}H0Z${path}`);
   }
 
-  #shrinkMarks() {
+  #fitToScreen() {
+    this.#placeLabels();
     const width = this.#marks.children.length && this.#edge.getBoundingClientRect().width;
     this.#marks.classList.toggle("tiny", width > 0 && width < SMALL_OUTLINE);
   }
@@ -250,7 +250,7 @@ export class Viewer {
     frame.onpointermove = (event) => {
       if (!event.buttons) pressed = null;
       if (!pressed || !(hasDragged ||= Math.max(...this.#apart(pressed, spotOf(event))) > SHORTEST_DRAG)) return;
-      if (this.#zoom?.pans) return void (pressed = null);
+      if (this.#zoom?.pans) return letGo();
       frame.setPointerCapture(event.pointerId);
       this.#moveCursor(spotOf(event), pressed);
     };

@@ -2,7 +2,7 @@
 
 const REWORDINGS = [
   [/, or say where it is with .*?\./, "."],
-  [/There is no thing at \d+,\d+, .*/, "That looks like a wall or a table. Click the thing, or drag a box round it."],
+  [/There is no thing at \d+,\d+, .*/, "That looks like a wall or a table. Click the thing, or drag a box round it. If it is small, zoom in first."],
   [/^The box \S+ holds nothing .*/, "That box is too small. Drag one round the whole thing."],
   [/the page's camera(?= is blank)|(?<=(?:moved|stands out) in )the page's camera/, "the camera's picture"],
   [/is cut off at ([\d.]+) of its ([\d.]+) seconds/, (words, kept, whole) => `${words}, so ${(whole - kept).toFixed(1)} seconds are missing`],
