@@ -20,16 +20,16 @@ class Snapshot(NamedTuple):
 
 
 class Snapshots:
-    """While nothing moves, a camera's frames share their pixels, and so a still room is free."""
+    """Each camera's last, in both sizes. Its frame is let go of as usual."""
 
     def __init__(self) -> None:
-        self._last: dict[tuple[str, bool], tuple[weakref.ref[object], Snapshot]] = {}
+        self._last: dict[tuple[str, bool], tuple[weakref.ref[showtell.Frame], Snapshot]] = {}
 
     def of(self, camera: str, frame: showtell.Frame, *, is_full: bool) -> Snapshot:
         last = self._last.get((camera, is_full))
-        if last and last[0]() is frame.pixels:
+        if last and last[0]() is frame:
             return last[1]
         picture = pictures.still(frame, max(frame.size) if is_full else SMALL_SIDE)
         snapshot = Snapshot(picture, secrets.token_hex(4))
-        self._last[camera, is_full] = weakref.ref(frame.pixels), snapshot
+        self._last[camera, is_full] = weakref.ref(frame), snapshot
         return snapshot
