@@ -29,7 +29,7 @@ def first_frame(path: Path) -> showtell.Frame:
         return next(frames)
 
 
-class Part(NamedTuple):
+class OutlinedPart(NamedTuple):
     """Some or all of a picture as a frame of its own, and where its corner lies in the whole."""
 
     frame: showtell.Frame
@@ -37,7 +37,7 @@ class Part(NamedTuple):
     top: int
 
 
-def for_outlining(path: Path, within: tuple[float, float, float, float] | None) -> Part:
+def for_outlining(path: Path, within: tuple[float, float, float, float] | None) -> OutlinedPart:
     """A thing that is a speck in the whole picture is outlined well in a part of it."""
     frame = first_frame(path)
     picture, size, left, top = Image.fromarray(frame.pixels), frame.size, 0, 0
@@ -52,7 +52,7 @@ def for_outlining(path: Path, within: tuple[float, float, float, float] | None) 
         picture = picture.crop(frame.to_pixels(showtell.Box(left, top, right, bottom)))
         size = right - left, bottom - top
     picture.thumbnail((_OUTLINED_SIDE, _OUTLINED_SIDE), Image.Resampling.BOX)
-    return Part(replace(frame, pixels=np.array(picture), size=size), left, top)
+    return OutlinedPart(replace(frame, pixels=np.array(picture), size=size), left, top)
 
 
 def holes(thing: showtell.Detection) -> list[list[float]]:

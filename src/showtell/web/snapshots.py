@@ -12,7 +12,7 @@ from showtell.web import pictures
 SMALL_SIDE = 640
 
 
-class Snapshot(NamedTuple):
+class StampedPicture(NamedTuple):
     """`stamp` is new whenever `picture`, a data URL, is."""
 
     picture: str
@@ -23,13 +23,13 @@ class Snapshots:
     """Each camera's last, in both sizes. Its frame is let go of as usual."""
 
     def __init__(self) -> None:
-        self._last: dict[tuple[str, bool], tuple[weakref.ref[showtell.Frame], Snapshot]] = {}
+        self._last: dict[tuple[str, bool], tuple[weakref.ref[showtell.Frame], StampedPicture]] = {}
 
-    def of(self, camera: str, frame: showtell.Frame, *, is_full: bool) -> Snapshot:
+    def of(self, camera: str, frame: showtell.Frame, *, is_full: bool) -> StampedPicture:
         last = self._last.get((camera, is_full))
         if last and last[0]() is frame:
             return last[1]
         picture = pictures.still(frame, max(frame.size) if is_full else SMALL_SIDE)
-        snapshot = Snapshot(picture, secrets.token_hex(4))
+        snapshot = StampedPicture(picture, secrets.token_hex(4))
         self._last[camera, is_full] = weakref.ref(frame), snapshot
         return snapshot

@@ -37,7 +37,7 @@ _ANIMATED = (".apng", ".gif", ".png", ".webp")
 class Upload:
     path: Path
     readers: list[object] = field(default_factory=list)
-    decoded: tuple[Corners | None, pictures.Part] | None = None
+    decoded: tuple[Corners | None, pictures.OutlinedPart] | None = None
     is_discarded: bool = False
 
     @property
@@ -90,7 +90,7 @@ class Uploads(ExpiringCache[Upload]):
                 if upload.is_discarded:
                     upload.discard()
 
-    def part(self, key: str, within: Corners | None) -> pictures.Part:
+    def part(self, key: str, within: Corners | None) -> pictures.OutlinedPart:
         """That much of the photo or first frame, decoded once for all the clicks on it."""
         upload = self.get(key)
         if (decoded := upload.decoded) and decoded[0] == within:
