@@ -18,7 +18,7 @@ from showtell.datasets.outcomes import Exported
 from showtell.datasets.writer import Label, Sample, new_data_set
 from showtell.store.catalogue import list_objects, unknown_object
 from showtell.store.database import Database
-from showtell.store.exports import Origin
+from showtell.store.exports import Provenance
 from showtell.store.images import as_copy_of
 from showtell.store.records import ShotRecord, decode_shot, read_images
 from showtell.store.snapshot import by_picture, take_snapshot
@@ -67,7 +67,9 @@ def export_views(
                 data_set.repaint(file, as_copy_of(record.frame.image, painted))
             size = frame.pixels.shape[1], frame.pixels.shape[0]
             labels = [_label(view, frame) for view in shot.views]
-            samples.append(Sample(file, size, labels, Origin(frame.size, image=record.frame.image)))
+            samples.append(
+                Sample(file, size, labels, Provenance(frame.size, image=record.frame.image))
+            )
         data_set.finish(names, {"": samples})
     shown = Counter(v.name for shot in shots for v in shot.views if v.role is Role.IS)
     return Exported(folder, len(samples), {name: shown[name] for name in names})

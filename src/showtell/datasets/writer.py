@@ -21,11 +21,11 @@ from showtell.core.errors import InputError, StoreError
 from showtell.core.evidence import Role
 from showtell.core.scratch import erase_abandoned, scratch_folder
 from showtell.datasets.coco import COUNTER_EXAMPLES, OUR_INFO
-from showtell.datasets.mending.pictures import Thumbnail
+from showtell.datasets.mending.pictures import Miniature
 from showtell.finding.destinations import require_writable
 from showtell.finding.spreadsheet import csv_line
 from showtell.store.database import Database
-from showtell.store.exports import ExportedLabel, ExportedPicture, Origin, keep_export
+from showtell.store.exports import ExportedLabel, ExportedPicture, Provenance, keep_export
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Sample:
     file: Path
     size: tuple[int, int]
     labels: Sequence[Label]
-    origin: Origin
+    origin: Provenance
     details: Mapping[str, object] = field(default_factory=dict)
 
 
@@ -149,13 +149,13 @@ class DataSet:
         # No source's name leaves two dashes in a row, so this cannot be another's.
         repeat = f"--{self._stems[stem]}" if self._stems[stem] > 1 else ""
         file = self.write(Path(f"{stem}{repeat}.jpg"), jpeg)
-        self._thumbnails[file.name] = Thumbnail.of(file).values
+        self._thumbnails[file.name] = Miniature.of(file).values
         return file
 
     def repaint(self, file: Path, jpeg: bytes) -> None:
         """Put a copy with regions painted out in the place of a picture."""
         file.write_bytes(jpeg)
-        self._thumbnails[file.name] += Thumbnail.of(file).values
+        self._thumbnails[file.name] += Miniature.of(file).values
 
     def write(self, inner: Path, content: bytes) -> Path:
         path = self._new(inner)

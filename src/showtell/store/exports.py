@@ -30,7 +30,7 @@ class ExportedLabel(NamedTuple):
     is_ignored: bool
 
 
-class Origin(NamedTuple):
+class Provenance(NamedTuple):
     """Where an exported picture came from: a frame of some footage, or the stored `image`."""
 
     size: tuple[int, int]
@@ -44,7 +44,7 @@ class ExportedPicture(NamedTuple):
     """`thumbnails` has one for each form in which it was written: whole, and painted."""
 
     file: str
-    origin: Origin
+    origin: Provenance
     labels: list[ExportedLabel]
     thumbnails: bytes
 
@@ -119,7 +119,7 @@ def read_exports(database: Database) -> list[Export]:
             details = dict(json.loads(text))
             file, rows = details.pop("file", ""), details.pop("labels", [])
             labels = [ExportedLabel(n, Box(*box), is_ignored) for n, is_ignored, *box in rows]
-            width, height = (origin := Origin(**details)).size
+            width, height = (origin := Provenance(**details)).size
             origin = origin._replace(size=(int(width), int(height)), frame=int(origin.frame))
             pictures[export].append(ExportedPicture(file, origin, labels, bytes(thumbnails)))
     return [Export(export, classes[export], own[::-1]) for export, own in pictures.items()]

@@ -38,7 +38,7 @@ from showtell.sources.kinds import Classified, SourceLike, classify, gathered
 from showtell.sources.live import LiveSource
 from showtell.sources.opener import open_source
 from showtell.sources.pictures import read_picture
-from showtell.store.exports import Origin
+from showtell.store.exports import Provenance
 from showtell.teaching.regions import view_of
 from showtell.vision.resize import resize
 
@@ -271,7 +271,7 @@ def _sample(taken: _Taken, decision: Decision) -> Sample:
                 area = one.box.area * float(one.mask.mean())
                 labels.append(Label(one.name, one.box, role, one.score, polygons(one), area))
     details = {"frame": taken.result.frame, "time": round(taken.result.time, 3)}
-    origin = Origin(taken.full_size, taken.result.source, taken.result.frame, taken.result.time)
+    origin = Provenance(taken.full_size, taken.result.source, taken.result.frame, taken.result.time)
     return Sample(taken.file, taken.written_size, labels, origin, details)
 
 

@@ -61,7 +61,7 @@ class _Sides:
     new: list[View]
 
 
-class Comparison:
+class Diff:
     """A data set beside one export that it may have come from.
 
     Args:
@@ -225,10 +225,10 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", comparable(name))
 
 
-def likeliest(comparisons: Iterable[Comparison]) -> Comparison:
+def likeliest(comparisons: Iterable[Diff]) -> Diff:
     """Of several exports of the same pictures. The first wins a tie."""
 
-    def merit(one: Comparison) -> tuple[int, float, int]:
+    def merit(one: Diff) -> tuple[int, float, int]:
         return len(one.pairs), round(one.fit, 2), -sum(len(own) for _, own in one.changes)
 
     return max(comparisons, key=merit)

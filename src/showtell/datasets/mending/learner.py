@@ -22,8 +22,8 @@ from showtell.datasets.ignored_regions import is_painted
 from showtell.datasets.label_files import label_text
 from showtell.datasets.labels import Labels, warn_of
 from showtell.datasets.material import read_material
-from showtell.datasets.mending.changes import UNMOVED, Change, Comparison, Pair, likeliest
-from showtell.datasets.mending.pictures import Thumbnail, recognised
+from showtell.datasets.mending.changes import UNMOVED, Change, Diff, Pair, likeliest
+from showtell.datasets.mending.pictures import Miniature, recognised
 from showtell.datasets.outcomes import Mended
 from showtell.datasets.writer import ID_FILE, UNPAINTED
 from showtell.engines.detector_cache import DetectorCache
@@ -64,19 +64,19 @@ def import_corrections(detectors: DetectorCache, path: Path, job: Job) -> Mended
     return mended
 
 
-def _compared(database: Database, labels: Labels, root: Path | None, job: Job) -> Comparison:
+def _compared(database: Database, labels: Labels, root: Path | None, job: Job) -> Diff:
     """With the export that its folder names, or else with the one that it is most like."""
     exports = read_exports(database)
     named = label_text(root / ID_FILE).strip() if root else None
     exports = [one for one in exports if one.id == named] or exports
     pictures = {picture.path: picture for picture in labels.pictures}
-    files = {path: Thumbnail.of(path) for path in job.steps("Comparing", [*pictures])}
+    files = {path: Miniature.of(path) for path in job.steps("Comparing", [*pictures])}
     known = [one.name for one in catalogue.list_objects(database)]
     comparisons = []
     for export in exports:
         found = recognised(files, export.pictures)
         if pairs := [Pair(pictures[p], files[p].size, found[p]) for p in files if p in found]:
-            comparisons.append(Comparison(export, pairs, labels.classes, known))
+            comparisons.append(Diff(export, pairs, labels.classes, known))
     if not comparisons:
         raise InputError(
             f"No picture of {labels.source} is from this memory's last {MOST_EXPORTS} exports, so "
@@ -157,7 +157,7 @@ class _Learner:
         place = origin.size, storable(origin.source), origin.frame
         for record in (shot.frame for shots in self._corrected.values() for shot in shots):
             is_from_there = (record.size, record.source, record.frame_index) == place
-            if is_from_there and Thumbnail.of(self._decoded(record)).is_of(pair.exported):
+            if is_from_there and Miniature.of(self._decoded(record)).is_of(pair.exported):
                 return record
         return None
 
@@ -197,7 +197,7 @@ class _Learner:
             return self._decoded(stored)
         file, origin = pair.mended.path, pair.exported.origin
         whole = self._root and self._root / UNPAINTED / Path(pair.exported.file).name
-        if whole and whole.is_file() and Thumbnail.of(whole).is_of(pair.exported):
+        if whole and whole.is_file() and Miniature.of(whole).is_of(pair.exported):
             file = whole
         pixels = read_picture(file).pixels
         scale = min(1, max(pixels.shape) / max(origin.size))

@@ -23,14 +23,14 @@ _AS_NEAR = 1.25
 _AT_ONCE = 256
 
 
-class Thumbnail(NamedTuple):
+class Miniature(NamedTuple):
     """With the width and height of its picture."""
 
     values: bytes
     size: tuple[int, int]
 
     @classmethod
-    def of(cls, picture: PictureLike) -> Thumbnail:
+    def of(cls, picture: PictureLike) -> Miniature:
         frame = read_picture(picture, longest_side=_DECODED_SIDE)
         return cls(resize(frame.pixels, *THUMBNAIL_SIZE).tobytes(), frame.size)
 
@@ -41,7 +41,7 @@ class Thumbnail(NamedTuple):
 
 
 def recognised(
-    files: dict[Path, Thumbnail], exported: Sequence[ExportedPicture]
+    files: dict[Path, Miniature], exported: Sequence[ExportedPicture]
 ) -> dict[Path, ExportedPicture]:
     """One to one: of a picture's copies, only the truest stands for it."""
     rows = [_rows(picture.thumbnails) for picture in exported]
