@@ -77,6 +77,8 @@ class HueEngine(ColourEngine):
 
 
 class HueDetector:
+    least_area = SIDE**2 / 2
+
     def __init__(self, engine, channels):
         self.engine, self.channels = engine, channels
 
@@ -91,7 +93,7 @@ class HueDetector:
             others = np.maximum(planes[channel - 1], planes[channel - 2])
             is_hue = cv2.subtract(planes[channel], others) > 60
             for x, y, w, h, area in cv2.connectedComponentsWithStats(is_hue.view(np.uint8))[2][1:]:
-                if area > SIDE**2 / 2:
+                if area > self.least_area:
                     found.append(Detection(name, 0.9, Box(*map(float, (x, y, x + w, y + h)))))
         return self.engine.edit(found, frame)
 

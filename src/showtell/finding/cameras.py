@@ -43,9 +43,6 @@ _PATIENCE_SECONDS = 20.0
 _CLOSING_SECONDS = 1.0
 """For all connections to end. One that has stalled lets go by itself later."""
 
-_beginning = threading.Lock()
-"""First searches are waited for, so they share no cores. All at once, each takes its own memory."""
-
 
 class WatchedCamera:
     """One of `Cameras`. Any thread may ask it anything.
@@ -174,9 +171,7 @@ class WatchedCamera:
             if self._stop.is_set():
                 return
             if isinstance(frame, Frame):
-                result = self._follow(frame) if self._follower else self._begin(frame)
-                if result is None:
-                    return
+                result = self._follow(frame)
             else:
                 last = self._last
                 result = Result(self.label, last.frame + 1, last.time, [], error=frame.error)
@@ -186,11 +181,8 @@ class WatchedCamera:
             if self._listener:
                 self._listener(self, result, events)
 
-    def _begin(self, frame: Frame) -> Result | None:
-        """Waits, so that the first result is a real answer. None while another camera does."""
-        if not _beginning.acquire(blocking=False):
-            return None
-        try:
+    def _follow(self, frame: Frame) -> Result:
+        if self._follower is None:
             settings, job = self.settings, Job(cancel=self._stop.is_set)
             search = Search(
                 *(self._detectors, settings.threshold, settings.only, job),
@@ -198,18 +190,12 @@ class WatchedCamera:
                 awaits_lessons=True,
             )
             self._follower = Follower(search, settings.every_frame, settings.key_frame_rate)
-            return self._follow(frame, wait=True)
-        finally:
-            _beginning.release()
-
-    def _follow(self, frame: Frame, wait: bool = False) -> Result:
-        assert self._follower
         self._read_areas()
         if self._applied != (wanted := (self._areas, frame.size)):
             areas, self._applied = self._areas_in(frame.size) or Areas(frame.size), wanted
             self._follower.set_areas(zones=areas.zones, ignore=areas.ignored)
             self.presence.set_zones(areas.zones)
-        return self._follower.advance(frame, wait=wait or self.settings.every_frame)
+        return self._follower.advance(frame)
 
     def _areas_in(self, size: tuple[int, int]) -> Areas | None:
         if self.settings.zones or self.settings.ignore:

@@ -34,7 +34,7 @@ class Result:
         error: why it could not be read.
         near_misses: up to two weak guesses at objects that were not found, each with a `shortfall`.
         unplaced: in footage, the names that the engine last found and tracking has since lost.
-        sweeping: small things may be there that have not been looked for yet.
+        sweeping: things may be there that have not been looked for yet.
         origin: tells live sources apart that are shown alike, without holding their secrets.
     """
 

@@ -222,7 +222,7 @@ class Tracker:
         is_final = alone or self._is_outdated
         self._is_unsearched = self._is_outdated = False
         purpose = _Purpose.FINAL if is_final else _Purpose.SEARCH
-        return _Errand(purpose, Focus(whole, close=tuple(close)), self._tracks.in_view())
+        return _Errand(purpose, Focus(whole, close=tuple(close)), self._tracks.in_view(), True)
 
     def _partial_search(self, wait: bool) -> _Errand | None:
         now, changes, schedule = self._now, self._changes, self._schedule

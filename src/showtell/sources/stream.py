@@ -59,6 +59,8 @@ _PLAYLIST_OPTIONS = {
 _OPTIONS = {
     # UDP loses packets, which smears the picture, and firewalls drop it.
     "rtsp_transport": "tcp",
+    # FFmpeg would first time 20 frames, which takes a slow camera four seconds.
+    "fpsprobesize": "0",
     # No "file": a server's playlist may not read this machine's disk.
     "protocol_whitelist": "http,https,httpproxy,rtsp,rtsps,rtp,tcp,tls,crypto",
 }

@@ -1,0 +1,46 @@
+import threading
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from showtell.core.fair_share import Share
+from showtell.core.threads import has_one_core
+
+
+@pytest.fixture
+def shares(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    with ExitStack() as stack:
+        yield [stack.enter_context(Share()) for _ in range(4)]
+    assert not [one for one in threading.enumerate() if "showtell engine" in one.name]
+
+
+def test_quiet_camera_goes_before_a_busy_one_and_both_before_a_sweep(shares):
+    holder, sweeper, busy, quiet = shares
+    busy.submit(lambda: time.sleep(0.2)).result()
+    gate, order = threading.Event(), []
+    holder.submit(gate.wait)
+    done = [
+        sweeper.submit(lambda: order.append("sweep"), can_wait=True),
+        busy.submit(lambda: order.append("busy")),
+        quiet.submit(lambda: order.append("quiet")),
+    ]
+    gate.set()
+    [one.result() for one in done]
+    assert order == ["quiet", "busy", "sweep"]
+
+
+def test_lone_search_gets_every_core_and_a_sweep_leaves_the_others_free(shares):
+    assert not shares[0].submit(has_one_core).result()
+    assert shares[0].submit(has_one_core, can_wait=True).result()
+
+
+def test_one_cameras_failure_or_closing_harms_no_other(shares):
+    with pytest.raises(ZeroDivisionError):
+        shares[0].submit(lambda: 1 / 0).result()
+    gate = threading.Event()
+    held, dropped = shares[1].submit(gate.wait), shares[0].submit(pytest.fail, can_wait=True)
+    shares[0].close()
+    gate.set()
+    assert (held.result(), dropped.cancelled(), shares[2].submit(int).result()) == (True, True, 0)
