@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -14,9 +15,10 @@ from scripts.episodes import EPISODES, Stage, Staged
 from showtell.core.arrays import Array
 from showtell.core.threads import overlapped
 from showtell.engines.patches import scoring
+from showtell.engines.patches.cues import Cues
 from showtell.engines.patches.detector import PatchDetector
 from showtell.engines.patches.engine import PatchesEngine
-from showtell.engines.patches.scoring import Cues, rivalry_of
+from showtell.engines.patches.scoring import rivalry_of
 from showtell.engines.patches.settings import PatchSettings
 from showtell.models.backbone import load_backbone
 from showtell.vision.regions import box_round
@@ -29,20 +31,23 @@ WRONG_WEIGHT = 2.5
 
 
 class Sample(NamedTuple):
-    """Candidates of one `group` are of one object in one picture."""
+    """Candidates of one `group` are of one object in one picture. `copies` share a number."""
 
     cues: Cues
     is_right: bool
     group: tuple[int, int, int]
+    copies: int
 
 
 def samples(episode: int, detector: PatchDetector, scenes: Iterable[Staged]) -> Iterator[Sample]:
     for number, scene in enumerate(scenes):
-        for seen in detector.candidates(scene.pixels):
-            boxes = [box_round(mask) for index, mask in scene.things if index == seen.index]
-            is_right = any(box.iou(seen.region.box) >= 0.5 for box in boxes)
-            if is_right or seen.index != scene.unlabelled:
-                yield Sample(seen.assessment.cues, is_right, (episode, number, seen.index))
+        for place, copies in enumerate(detector.candidates(scene.pixels)):
+            index, cues = copies[0].index, copies[0].assessment.cues
+            boxes = [box_round(mask) for owner, mask in scene.things if owner == index]
+            for seen in copies:
+                is_right = any(box.iou(seen.region.box) >= 0.5 for box in boxes)
+                if is_right or index != scene.unlabelled:
+                    yield Sample(cues, is_right, (episode, number, index), place)
 
 
 def logistic(inputs: Array, right: Array, weight: Array, ridge: float) -> Array:
@@ -66,13 +71,14 @@ def fit(found: list[Sample]) -> dict[str, object]:
     inputs = np.nan_to_num((cues - typical) / spread)
     weights = logistic(inputs, right, np.ones(len(right)), RIDGE)[:-1]
     evidence, weight = inputs @ weights, np.where(right, 1, WRONG_WEIGHT)
-    groups = np.unique([one.group for one in found], axis=0, return_inverse=True)[1].ravel()
+    groups: dict[tuple[int, int, int], dict[int, int]] = defaultdict(dict)
+    for place, one in enumerate(found):
+        groups[one.group][one.copies] = place
+    others = [[at for n, at in groups[one.group].items() if n != one.copies] for one in found]
     scale, bias = logistic(evidence, right, weight, 0)
     for _ in range(5):  # What counts as a rival depends on the scale.
         odds = scale * evidence + bias
-        rivals = [
-            rivalry_of(own, odds[groups == group]) for own, group in zip(odds, groups, strict=True)
-        ]
+        rivals = [rivalry_of(odds[places]) for places in others]
         scale, rivalry, bias = logistic(np.column_stack([evidence, rivals]), right, weight, 0)
     pairs = np.column_stack([typical, scale * weights / spread]).round(4).tolist()
     return {

@@ -171,6 +171,7 @@ def test_click_on_a_tiny_thing_in_a_large_photo_stores_that_thing_at_full_size(m
     shot = stored_shots(memory.path)[-1]
     assert shot.frame.pixels.shape == scene.pixels.shape
     assert shot.views[0].mask.sum() > can.area / 2
+    assert at(memory.find(scene.pixels), can) == ["can"]
 
 
 @pytest.mark.skipif(not PETS.exists(), reason="needs ../shared/data")

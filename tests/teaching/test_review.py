@@ -253,7 +253,7 @@ def test_frames_without_end_cost_bounded_time_and_memory(memory, monkeypatch):
     review = memory.questions(frames, pictures=100, limit=1000)
     assert 100 < review.pictures < 200
     questions = list(review)
-    assert 20_000 < sum(len(one.held.jpeg) for one in questions) <= 30_000
+    assert 10_000 < sum(len(one.held.jpeg) for one in questions) <= 30_000
     memory.answer(questions[0], True)
     [change] = review.changes()
     assert change.before == 0

@@ -22,6 +22,14 @@ class Role(StrEnum):
     """Neither the object nor background, as COCO's ``iscrowd``."""
 
 
+class Authority(StrEnum):
+    """Whose word a view is. A later one here outweighs an earlier."""
+
+    DISCOVERED = "discovered"
+    TAUGHT = "taught"
+    ANSWERED = "answered"
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """One region of one frame.

@@ -61,7 +61,7 @@ class Fitter:
         return engine.detector([models[key] for key in keys], snapshot.names)
 
     def extended(self, shots: Iterable[Shot]) -> Fitter:
-        """For the memory as it would be with those shots saved. Nothing is."""
+        """For the memory as it would be with those discoveries saved. Nothing is."""
         packer = ShotPacker(io.BytesIO())
         records = [packer.shot(shot) for shot in shots]
         self._held.images.update(packer.images())
@@ -166,7 +166,7 @@ class _Encodings(Sequence[Encoding]):
         if isinstance(index, slice):
             return _Encodings(self._frames[index], self._read)
         frame = self._frames[index]
-        return Encoding(self._read(frame), frame.objects, frame.roles)
+        return Encoding(self._read(frame), frame.objects, frame.roles, frame.authorities)
 
     def __iter__(self) -> Iterator[Encoding]:
         # Sequence's own would take an IndexError inside an engine for the end.

@@ -15,7 +15,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from showtell.core.arrays import Array, Arrays
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
-from showtell.core.evidence import Role, Shot, View
+from showtell.core.evidence import Authority, Role, Shot, View
 from showtell.core.frame import Frame
 from showtell.core.job import Job
 
@@ -28,11 +28,16 @@ class Encoding:
         objects: for each view, in order, its object's number among those being fitted; -1 for a
             view of any other.
         roles: for each view, in order.
+        authorities: likewise; none if all were taught.
     """
 
     arrays: Arrays
     objects: tuple[int, ...]
     roles: tuple[Role, ...]
+    authorities: tuple[Authority, ...] = ()
+
+    def authority_of(self, view: int) -> Authority:
+        return self.authorities[view] if self.authorities else Authority.TAUGHT
 
 
 class Detector(Protocol):

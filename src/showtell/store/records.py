@@ -12,7 +12,7 @@ from PIL.Image import DecompressionBombError
 
 from showtell.core.box import Box
 from showtell.core.errors import StoreError
-from showtell.core.evidence import Role, Shot, View
+from showtell.core.evidence import Authority, Role, Shot, View
 from showtell.core.frame import Frame
 from showtell.store import images
 from showtell.store.database import Database
@@ -57,6 +57,11 @@ class StoredShot(NamedTuple):
     frame_id: int
     view_ids: tuple[int, ...]
     record: ShotRecord
+    authority: Authority
+
+
+_AUTHORITIES = {"discovery": Authority.DISCOVERED, "correction": Authority.ANSWERED}
+"""By a lesson's kind."""
 
 
 @reading_rows()
@@ -80,6 +85,7 @@ def read_shots(connection: Connection, only: Collection[int] | None = None) -> l
             following[shot].append((image, (width, height), index, time))
 
     shots = []
+    kinds = dict(connection.execute("SELECT id, kind FROM lessons"))
     for shot, lesson, frame, image, width, height, source, index, time in connection.execute(
         """SELECT shots.id, lesson, frame, image, width, height, source, frame_index, time
         FROM shots JOIN frames ON frames.id = frame ORDER BY shots.id"""
@@ -91,7 +97,8 @@ def read_shots(connection: Connection, only: Collection[int] | None = None) -> l
                 tuple(FrameRecord(i, size, source, n, t) for i, size, n, t in following[shot]),
             )
             _check(record)
-            shots.append(StoredShot(lesson, frame, tuple(views[shot]), record))
+            authority = _AUTHORITIES.get(kinds.get(lesson, ""), Authority.TAUGHT)
+            shots.append(StoredShot(lesson, frame, tuple(views[shot]), record, authority))
     return shots
 
 

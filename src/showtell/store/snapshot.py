@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from showtell.core.evidence import Role
+from showtell.core.evidence import Authority, Role
 from showtell.store import catalogue
 from showtell.store.database import Database
 from showtell.store.images import content_hash
@@ -24,6 +24,7 @@ class AnnotatedFrame:
         record: holds no name, source, index or time; nothing but what `fingerprint` covers.
         objects: for each view, its object's place in `Snapshot.names`, or -1.
         roles: for each view, as it counts in a fit.
+        authorities: for each view.
         frame_id: None while any of its views is unsaved.
     """
 
@@ -31,6 +32,7 @@ class AnnotatedFrame:
     record: ShotRecord
     objects: tuple[int, ...]
     roles: tuple[Role, ...]
+    authorities: tuple[Authority, ...]
     frame_id: int | None
     view_ids: tuple[int, ...]
 
@@ -44,7 +46,7 @@ class Samples:
 
     @cached_property
     def fingerprint(self) -> str:
-        return _digest([(frame.fingerprint, frame.objects, frame.roles) for frame in self.frames])
+        return _digest([(f.fingerprint, f.objects, f.roles, f.authorities) for f in self.frames])
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,8 @@ class Snapshot:
         return [Samples(name, tuple(frames[own])) for own, name in enumerate(self.names)]
 
     def extended(self, records: Iterable[ShotRecord]) -> Snapshot:
-        """As it would be with those shots saved too."""
-        unsaved = (StoredShot(0, 0, (), record) for record in records)
+        """As it would be with those discoveries saved too."""
+        unsaved = (StoredShot(0, 0, (), record, Authority.DISCOVERED) for record in records)
         return _arranged(None, self.engine, (*self.shots, *unsaved))
 
     def only(self, names: Collection[str]) -> Snapshot:
@@ -133,13 +135,16 @@ def _arranged(revision: int | None, engine: str | None, shots: tuple[StoredShot,
 
     frames = []
     for fingerprint, record, group in ordered:
-        objects = sorted((_region(view), numbers.get(view.name, -1)) for view in record.views)
+        views = sorted(record.views, key=lambda view: (_region(view), numbers.get(view.name, -1)))
+        weakest_first = sorted(group, key=lambda shot: list(Authority).index(shot.authority))
+        authorities = {view: shot.authority for shot in weakest_first for view in shot.record.views}
         frames.append(
             AnnotatedFrame(
                 fingerprint,
                 _nameless(record),
-                tuple(number for _, number in objects),
-                tuple(view.role for view in record.views),
+                tuple(numbers.get(view.name, -1) for view in views),
+                tuple(view.role for view in views),
+                tuple(authorities[view] for view in views),
                 group[0].frame_id if all(shot.view_ids for shot in group) else None,
                 tuple(view for shot in group for view in shot.view_ids),
             )

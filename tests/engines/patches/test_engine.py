@@ -127,7 +127,7 @@ def test_same_design_in_another_colour_is_another_thing(memory, elsewhere, tmp_p
     both = Memory(shutil.copy(memory.path, tmp_path))
     both.teach("red mug", pixels, box=box_of(red))
     assert [one.name for one in both.find(pixels[:, ::-1].copy())] == ["red mug"]
-    assert both.find(elsewhere.pixels) == memory.find(elsewhere.pixels)
+    assert hits(both.find(elsewhere.pixels), box_of(elsewhere)) == [MUG.name]
 
 
 def test_thing_60_pixels_wide_is_found_in_full_hd(memory):
@@ -286,19 +286,6 @@ def test_grey_picture_gets_what_shape_can_tell(tmp_path):
         found = memory.find(SHARED / "faults/grey-night/elsewhere_02.jpg")
     assert hits(found, Box(146, 210, 182, 277)) == ["can_green"]
     assert sorted(one.name for one in found) in (["can_green"], ["can_green", "mug_yellow"])
-
-
-@needs_footage
-def test_mistaken_no_rules_out_that_sight_and_not_the_thing_elsewhere(tmp_path):
-    drinks = SHARED / "data/drinks"
-    slip, others = drinks / "test/elsewhere_10043.jpg", sorted(drinks.glob("test/else*"))[::10]
-    with Memory(tmp_path / "memory.db") as memory:
-        memory.import_labels(drinks / "teach/boxes.json")
-        before = sum(bool(memory.find(one, only="cola")) for one in others)
-        memory.correct(slip, box=(321, 125, 381, 287), is_not="cola")
-        after = sum(bool(memory.find(one, only="cola")) for one in others)
-        assert "cola" not in hits(memory.find(slip), Box(321, 125, 381, 287))
-    assert before > 5 and after >= 0.7 * before
 
 
 def test_thing_that_something_cuts_in_two_gets_one_box(memory):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,15 +16,21 @@ from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.frame import Frame
 from showtell.core.threads import overlapped
 from showtell.engines.patches.features import CropFeatures, Light
+from showtell.engines.patches.gallery import Gallery
 from showtell.engines.patches.naming import name_region
-from showtell.engines.patches.object_model import Gallery
 from showtell.engines.patches.proposals import EXPLAINED, Peak, propose
 from showtell.engines.patches.regions import Appearance, Region
 from showtell.engines.patches.settings import PatchSettings
-from showtell.engines.patches.verification import MOST_CANDIDATES, Candidate, Verification
+from showtell.engines.patches.verification import (
+    MOST_CANDIDATES,
+    Candidate,
+    Verification,
+    best_first,
+)
 from showtell.engines.protocol import Focus, Grain
 from showtell.models.backbone import Backbone
 from showtell.vision.matching import suppress
+from showtell.vision.regions import box_round
 
 Known = tuple[int, Box]
 """An object's number, and where it is in a picture's pixels."""
@@ -54,36 +59,50 @@ class PatchDetector:
             ignored=[frame.to_pixels(box) for box in focus.ignored],
         )
         found = []
-        candidates = self._candidates(frame.pixels, in_pixels, checked, trusted)
-        for seen in candidates:
-            name, shape = self._names[seen.index], seen.appearance.shape
+        groups = self._candidates(frame.pixels, in_pixels, checked, trusted)
+        for group in groups:
+            best = group[0]
+            name = self._names[best.index]
             rivals = [
                 float(logit(one.score))
                 for one in focus.trusted
                 if one.name == name and one.embedding is not None
-                if one.embedding @ shape < self.gallery.settings.copy_likeness
+                if one.embedding @ best.appearance.shape < self.gallery.settings.copy_likeness
             ]
-            rivals += [one.assessment.log_odds for one in candidates if one.index == seen.index]
-            assessment = seen.assessment.among(rivals)
-            box, mask = frame.to_full_size(seen.region.box), seen.region.mask_of_box
-            shortfall = assessment.shortfall if assessment.score < DEFAULT_THRESHOLD else None
-            found.append(Detection(name, assessment.score, box, mask, None, shortfall, shape))
+            rivals += [
+                other.assessment.log_odds
+                for other, *_ in groups
+                if other.index == best.index and other is not best
+            ]
+            assessment = best.assessment.among(rivals)
+            found += [
+                Detection(
+                    name,
+                    assessment.score,
+                    frame.to_full_size(seen.region.box),
+                    seen.region.mask_of_box,
+                    shortfall=assessment.shortfall if assessment.log_odds < 0 else None,
+                    embedding=seen.appearance.shape,
+                    is_denied=assessment.verdict is False,
+                )
+                for seen in group
+            ]
         return sorted(found, key=lambda one: -one.score)
 
     def name_box(self, frame: Frame, box: Box) -> Detection:
-        index, assessment = name_region(self.gallery, *self._in_box(frame, box), math.nan, [])
+        index, assessment = name_region(self.gallery, self._in_box(frame, box), math.nan, [])
         return Detection(self._names[index], assessment.score, box)
 
     def embed(self, frame: Frame, box: Box) -> Array:
-        return self._in_box(frame, box)[1].shape
+        return self._in_box(frame, box).shape
 
-    def candidates(self, pixels: Pixels) -> list[Candidate]:
-        """One for each region, best first."""
+    def candidates(self, pixels: Pixels) -> list[list[Candidate]]:
+        """One for each region, best first, in groups of copies. Each is scored as its first."""
         return self._candidates(pixels, Focus(Box(0, 0, *pixels.shape[1::-1])), [], [])
 
     def _candidates(
         self, pixels: Pixels, focus: Focus, checked: list[Known], trusted: list[Known]
-    ) -> list[Candidate]:
+    ) -> list[list[Candidate]]:
         """The focus's areas are in those pixels."""
         settings, area = self.gallery.settings, focus.area
         hopeless = _hopeless(settings, focus)
@@ -91,12 +110,19 @@ class PatchDetector:
         verification = Verification(self._backbone, self.gallery, pixels, light)
         again = overlapped(lambda known: verification.near(*known), checked)
         candidates = [seen for found in again for seen in found]
+        searched = [area, *focus.close] if area else focus.close
+        unchanged = [
+            verification.given(index, mask)
+            for index, mask in self.gallery.confirmed_in(pixels, searched)
+            if not any(box.iou(box_round(mask)) > settings.same_box for _, box in checked + trusted)
+        ]
+        confirmed = [seen for seen in unchanged if seen.assessment.verdict]
         peaks = propose(self._backbone, self.gallery, pixels, light, focus)
         peaks = [peak for peak in peaks if not any(_is_of(peak, *known) for known in trusted)]
 
         def is_open(peak: Peak) -> bool:
             # The strongest always gets its crop, so that there is a best guess.
-            sure = [seen for seen in candidates if seen.is_sure]
+            sure = [seen for seen in confirmed + candidates if seen.is_sure]
             is_hopeful = peak.strength >= hopeless or peak.is_favoured
             return (peak is peaks[0] and bool(area) and not checked + trusted) or (
                 is_hopeful and not _is_settled(settings, peak, sure)
@@ -118,15 +144,17 @@ class PatchDetector:
                     candidates += found
                 if len(candidates) >= MOST_CANDIDATES:
                     break
-        ranked = sorted(candidates, key=lambda seen: -seen.assessment.log_odds)
-        apart = suppress(ranked, partial(_same_region, settings))
-        return _with_copies(settings, verification.with_pieces_joined(apart))
+        # The outline that a person has confirmed beats any other, and is whole.
+        apart = suppress(confirmed + best_first(candidates), partial(_same_region, settings))
+        kept = [seen for seen in apart if seen in confirmed]
+        joined = verification.with_pieces_joined([seen for seen in apart if seen not in kept])
+        return _by_copies(settings, best_first(kept + joined))
 
-    def _in_box(self, frame: Frame, box: Box) -> tuple[Region, Appearance]:
+    def _in_box(self, frame: Frame, box: Box) -> Appearance:
         place = frame.to_pixels(box)
         region = Region.standing_out(CropFeatures.at(self._backbone, frame.pixels, place), place)
         settings = self.gallery.settings
-        return region, Appearance.of(region, Light.of(frame.pixels, settings), settings)
+        return Appearance.of(region, Light.of(frame.pixels, settings), settings)
 
 
 def _is_of(peak: Peak, index: int, box: Box) -> bool:
@@ -162,24 +190,25 @@ def _are_copies(settings: PatchSettings, one: Candidate, other: Candidate) -> bo
     colours = float(first.colours[0] @ second.colours[0]) if first.colours.any() else 1
     return (
         one.index == other.index
-        and not (other.assessment.denial or other.assessment.needs_colour)
+        and one.assessment.verdict is not False
+        and other.assessment.verdict is not False
+        and not other.assessment.needs_colour
         and abs(math.log(one.region.box.area / other.region.box.area)) < 1
         and float(first.instance @ second.instance) > settings.copy_likeness
         and colours > settings.copy_colours
     )
 
 
-def _with_copies(settings: PatchSettings, ranked: list[Candidate]) -> list[Candidate]:
+def _by_copies(settings: PatchSettings, ranked: list[Candidate]) -> list[list[Candidate]]:
     """Copies stand or fall together."""
-    settled, waiting = [], list(ranked)
+    groups, waiting = [], list(ranked)
     while waiting:
-        group = [waiting.pop(0)]
+        groups.append(group := [waiting.pop(0)])
         for one in group:
             copies = [other for other in waiting if _are_copies(settings, one, other)]
             group += copies
             waiting = [other for other in waiting if other not in copies]
-        settled += [replace(one, assessment=group[0].assessment) for one in group]
-    return sorted(settled, key=lambda seen: -seen.assessment.log_odds)
+    return groups
 
 
 def _same_region(settings: PatchSettings, better: Candidate, worse: Candidate) -> bool:

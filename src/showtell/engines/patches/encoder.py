@@ -1,8 +1,8 @@
 """The costly stage: what the backbone sees in one shot.
 
 An encoding holds ``background`` patches. For view i it adds ``on{i}`` (patches of the thing),
-``beside{i}`` (patches just off it), ``shapes{i}`` (one for each way it was turned), ``colours{i}``
-and ``elongation{i}``.
+``beside{i}`` (patches just off it), ``shapes{i}`` (one for each way it was turned), the rest of its
+upright `Appearance`, and its place in the picture.
 """
 
 from __future__ import annotations
@@ -15,7 +15,8 @@ import numpy as np
 from showtell.core.arrays import Array, Arrays, Mask
 from showtell.core.evidence import Role, Shot, View
 from showtell.core.frame import Frame
-from showtell.engines.patches.features import PATCHES, CropFeatures, Light, pack, tinted
+from showtell.engines.patches.features import PATCHES, CropFeatures, Light, pack, tinted, unpack
+from showtell.engines.patches.places import place_of
 from showtell.engines.patches.regions import Appearance, Region
 from showtell.engines.patches.settings import LearningSettings
 from showtell.models.backbone import Backbone
@@ -90,7 +91,22 @@ class _ShotEncoder:
             "shapes": pack(np.array([appearance.shape for appearance in appearances])),
             "colours": pack(appearances[0].colours),
             "elongation": np.array([appearances[0].elongation]),
+            "patches": pack(appearances[0].patches),
+            "side": np.array(appearances[0].side),
+            "place": place_of(pixels, mask),
         }
+
+
+def view_in(encoding: Arrays, index: int) -> Arrays:
+    parts = "on", "beside", "shapes", "colours", "elongation", "patches", "side", "place"
+    return {part: encoding[f"{part}{index}"] for part in parts}
+
+
+def appearance_of(view: Arrays) -> Appearance:
+    """As a search would see that view."""
+    seen = (unpack(one) for one in (view["patches"], view["shapes"][0], view["colours"]))
+    patches, shape, colours = seen
+    return Appearance(patches, shape, colours, float(view["elongation"][0]), float(view["side"]))
 
 
 def _outline(

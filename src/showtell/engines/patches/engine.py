@@ -8,10 +8,20 @@ from showtell.core.arrays import Array, Arrays
 from showtell.core.evidence import Shot, View
 from showtell.core.frame import Frame
 from showtell.core.job import Job
-from showtell.engines.patches import encoder, features, heads, regions
+from showtell.engines.patches import (
+    answers,
+    cues,
+    encoder,
+    features,
+    gallery,
+    heads,
+    object_model,
+    places,
+    regions,
+)
 from showtell.engines.patches.detector import PatchDetector
+from showtell.engines.patches.gallery import Gallery
 from showtell.engines.patches.likeness import likeness_to
-from showtell.engines.patches.object_model import Gallery
 from showtell.engines.patches.priors import load_priors
 from showtell.engines.patches.settings import PatchSettings
 from showtell.engines.protocol import Encoding, Engine, version_of
@@ -26,7 +36,7 @@ class PatchesEngine(Engine):
         self._backbone, self._settings = backbone, settings
         self.version = version_of(
             (settings.learning, backbone.version, load_priors().digest),
-            *(encoder, features, heads, regions),
+            *(answers, cues, encoder, features, gallery, heads, object_model, places, regions),
             *(clustering, colour, segmentation),
         )
 
@@ -34,7 +44,7 @@ class PatchesEngine(Engine):
         return encoder.encode_shot(self._backbone, self._settings, shot)
 
     def fit(self, encodings: Sequence[Encoding], job: Job) -> Arrays:
-        return heads.fit_object(encodings, self._settings)
+        return gallery.fit_model(encodings, self._settings)
 
     def likeness_to(
         self, frame: Frame, region: View, embedding: Array

@@ -1,4 +1,4 @@
-"""Learning one object, which owes nothing to the lessons of any other.
+"""Learning one object's look, which owes nothing to the lessons of any other.
 
 Its head is a kernel ridge regression that says "this patch is on me", solved in closed form
 against the background patches most like the object. Unlike nearest neighbours, it discounts what
@@ -7,17 +7,15 @@ the object shares with its surroundings, so its maps stop at the object's edge.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.linalg import solve
 
 from showtell.core.arrays import Array, Arrays
-from showtell.core.evidence import Role
 from showtell.engines.patches.features import has_tint, pack, unpack, untinted, with_tints
 from showtell.engines.patches.priors import load_priors
 from showtell.engines.patches.settings import LearningSettings
-from showtell.engines.protocol import Encoding
 from showtell.models.backbone import FEATURES
 from showtell.vision.clustering import cluster, farthest_first, unit
 
@@ -75,64 +73,67 @@ MOST_PATCHES = 3_000  # of one kind: an even sample of more gives the same head
 ROUNDS = 4
 
 
-def fit_object(encodings: Iterable[Encoding], settings: LearningSettings) -> Arrays:
-    """The arrays that `ObjectModel` reads, from the encodings in which the object has a view."""
-    shown, denied, scenes = [], [], []
-    for encoding in encodings:
-        scenes.append(encoding.arrays["background"])
-        for place, (owner, role) in enumerate(zip(encoding.objects, encoding.roles, strict=True)):
-            if role is not Role.IGNORE:
-                parts = "on", "beside", "shapes", "colours", "elongation"
-                view = {part: encoding.arrays[f"{part}{place}"] for part in parts}
-                if owner == 0 and role is Role.IS:
-                    shown.append(view)
-                elif role is Role.IS:
-                    scenes += view["on"], view["beside"]
-                elif owner == 0:  # Not for the head, which one mistaken no would spoil.
-                    denied.append(view)
-    on = cluster(_sample([view["on"] for view in shown]), settings.on_centres, ROUNDS)[0]
+def fit_object(
+    shown: Sequence[Arrays], scenes: Sequence[Array], settings: LearningSettings
+) -> Arrays:
+    """The arrays that `ObjectModel` reads, from its encoded views and the patches round them."""
+    on = _on_centres(shown, settings)
     beside = _sample([view["beside"] for view in shown])
     off = np.concatenate(
         [beside, _sample(scenes), with_tints(*load_priors().everyday, settings.tint_share)]
     )
-    centres = pack(
-        choose_centres(on, cluster(beside, settings.beside_centres, ROUNDS)[0], off, settings)
-    )
+    centres = choose_centres(on, cluster(beside, settings.beside_centres, ROUNDS)[0], off, settings)
     shapes = unpack(np.concatenate([view["shapes"] for view in shown]))
     prototypes = np.resize(
         cluster(shapes, settings.prototypes)[0], (settings.prototypes, shapes.shape[1])
     )
-    forms = unit if has_tint(on) else untinted, untinted
-    heads = [fit_head(form(centres), len(on), settings) for form in forms]
-    return (
-        {
-            "centres": centres,
-            "elongations": np.concatenate([view["elongation"] for view in shown]),
-            "weights": np.array(heads),
-            "prefilter": np.array(
-                [fit_prefilter(form(on), form(off[::2]), settings) for form in forms]
-            ),
-            "prototypes": pack(prototypes),
-            "on_count": np.array(len(on)),
-        }
-        | _exemplars(shown, "", settings)
-        | (_exemplars(denied, "denied_", settings) if denied else {})
-    )
+    prefilters = [fit_prefilter(form(on), form(off[::2]), settings) for form in _forms(on)]
+    return _fitted(shown, on, pack(centres[len(on) :]), settings) | {
+        "prefilter": np.array(prefilters),
+        "prototypes": pack(prototypes),
+    }
 
 
-def _sample(packed: list[Array]) -> Array:
-    patches = np.concatenate(packed)
-    return unpack(patches[:: len(patches) // MOST_PATCHES + 1])
+def refit_object(model: Arrays, shown: Sequence[Arrays], settings: LearningSettings) -> Arrays:
+    """Enough of a model to compare with, from other views. It is quick, for the negatives stay."""
+    negatives = model["centres"][model["on_count"] :]
+    return _fitted(shown, _on_centres(shown, settings), negatives, settings)
 
 
-def _exemplars(views: list[Arrays], prefix: str, settings: LearningSettings) -> Arrays:
+def exemplars_of(views: Sequence[Arrays], settings: LearningSettings) -> Arrays:
     """The most varied shapes, so that the one odd view that a correction adds is never dropped."""
     shapes = np.concatenate([view["shapes"] for view in views])
     owners = np.repeat(np.arange(len(views)), [len(view["shapes"]) for view in views])
     chosen = farthest_first(unpack(shapes), settings.most_shapes)
     used, places = np.unique(owners[chosen], return_inverse=True)
     return {
-        f"{prefix}shapes": shapes[chosen],
-        f"{prefix}colours": np.array([views[view]["colours"] for view in used]),
-        f"{prefix}places": places,
+        "shapes": shapes[chosen],
+        "colours": np.array([views[view]["colours"] for view in used]),
+        "places": places,
     }
+
+
+def _fitted(
+    shown: Sequence[Arrays], on: Array, negatives: Array, settings: LearningSettings
+) -> Arrays:
+    centres = np.concatenate([pack(on), negatives])
+    return exemplars_of(shown, settings) | {
+        "centres": centres,
+        "weights": np.array([fit_head(form(centres), len(on), settings) for form in _forms(on)]),
+        "on_count": np.array(len(on)),
+        "elongations": np.concatenate([view["elongation"] for view in shown]),
+    }
+
+
+def _on_centres(shown: Sequence[Arrays], settings: LearningSettings) -> Array:
+    return cluster(_sample([view["on"] for view in shown]), settings.on_centres, ROUNDS)[0]
+
+
+def _forms(on: Array) -> list[Callable[[Array], Array]]:
+    """Of the patches, for pictures in colour and for grey ones."""
+    return [unit if has_tint(on) else untinted, untinted]
+
+
+def _sample(packed: Sequence[Array]) -> Array:
+    patches = np.concatenate(packed)
+    return unpack(patches[:: len(patches) // MOST_PATCHES + 1])

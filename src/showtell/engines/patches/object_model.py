@@ -1,9 +1,9 @@
-"""All that the engine knows of an object, as `heads.fit_object` left it, and of all objects."""
+"""What an object looks like, as `heads.fit_object` left it."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,19 +11,35 @@ import numpy as np
 from showtell.core.arrays import Array, Arrays
 from showtell.engines.patches.features import has_tint, unpack, untinted
 from showtell.engines.patches.heads import kernel
-from showtell.engines.patches.settings import PatchSettings
+from showtell.engines.patches.settings import LearningSettings
 from showtell.models.backbone import FEATURES
 from showtell.vision.clustering import unit
 from showtell.vision.colour import vividness
+
+SHAPE_SAY = 2.0  # beside the colours'
+
+
+class Sights(NamedTuple):
+    """Whole regions: (n, 768) `shapes`, and (n, signatures, bins) `colours`, zero if grey."""
+
+    shapes: Array
+    colours: Array
+
+    def unlikeness(self, others: Sights) -> Array:
+        """(n, m): 0 for the same sight, and about 0.5 for another side or a look-alike."""
+        size = math.prod(self.colours.shape[1:])
+        own, their = (unit(one.colours.reshape(-1, size)) for one in (self, others))
+        colours = (1 - own @ their.T) * np.outer(own.any(axis=1), their.any(axis=1))
+        return np.asarray(SHAPE_SAY * (1 - self.shapes @ others.shapes.T) + colours)
 
 
 class Exemplars:
     """Whole views: `shapes` is (n, 768), and `colours[places]` holds their two signatures."""
 
-    def __init__(self, arrays: Arrays, prefix: str = "") -> None:
-        self.shapes = unpack(arrays[f"{prefix}shapes"])
-        self.colours = unpack(arrays[f"{prefix}colours"])
-        self.places = arrays[f"{prefix}places"]
+    def __init__(self, arrays: Arrays) -> None:
+        self.shapes = unpack(arrays["shapes"])
+        self.colours = unpack(arrays["colours"])
+        self.places = arrays["places"]
         self._halves = unit(self.shapes.reshape(-1, 2, FEATURES))
 
     def likenesses(self, shape: Array) -> tuple[float, float]:
@@ -32,10 +48,9 @@ class Exemplars:
         kind, instance = halves.sum(axis=2).max(axis=0)
         return kind, instance
 
-    def nearest(self, shape: Array, most: int) -> tuple[Array, Array]:
-        """Shapes and colours of those nearest to a shape."""
+    def nearest(self, shape: Array, most: int) -> Sights:
         order = np.argsort(-(self.shapes @ shape), kind="stable")[:most]
-        return self.shapes[order], self.colours[self.places[order]]
+        return Sights(self.shapes[order], self.colours[self.places[order]])
 
 
 class Comparison(NamedTuple):
@@ -54,13 +69,12 @@ class Comparison(NamedTuple):
 class ObjectModel:
     """Reads the arrays that `fit_object` made."""
 
-    def __init__(self, arrays: Arrays, settings: PatchSettings) -> None:
-        self._settings = settings
+    def __init__(self, arrays: Arrays, settings: LearningSettings) -> None:
+        self.settings = settings
         self._centres, self._weights = unpack(arrays["centres"]), arrays["weights"]
         self._on_count = int(arrays["on_count"])
         self.elongations = arrays["elongations"]
         self.shown = Exemplars(arrays)
-        self.denied = Exemplars(arrays, "denied_") if "denied_shapes" in arrays else None
         self._overall_colours = unit(np.sqrt((self.shown.colours**2).mean(axis=0)))
         self.vividness = float(vividness(self._overall_colours).min())
 
@@ -70,7 +84,7 @@ class ObjectModel:
             cosines, weights = flat @ self._centres.T, self._weights[0]
         else:
             cosines, weights = untinted(flat) @ self._untinted_centres.T, self._weights[1]
-        response = (kernel(cosines, self._settings) @ weights).reshape(shape)
+        response = (kernel(cosines, self.settings) @ weights).reshape(shape)
         return Comparison(self, response, cosines[:, : self._on_count].reshape(*shape, -1))
 
     @functools.cached_property
@@ -79,7 +93,7 @@ class ObjectModel:
 
     def colour_likeness(self, colours: Array) -> float | None:
         """From 0 to 1, for a region's two signatures; None if either was only seen in grey."""
-        overall, settings = self._overall_colours, self._settings
+        overall, settings = self._overall_colours, self.settings
         if not (colours.any() and overall.any()):
             return None
         # The nearest view allows for sides of different colours; all views together are steadier.
@@ -89,30 +103,3 @@ class ObjectModel:
         familiar = np.minimum(colours[0] ** 2, settings.part_shown * overall[0] ** 2).sum()
         # Either may excuse a difference. Both at once would excuse nearly any.
         return float(max((alike[0] + familiar) / 2, alike[1] - settings.other_lamp))
-
-
-MOST_UNPACKED = 128  # object models, of about 1.5 MB each
-
-
-class Gallery:
-    """Objects go by their number."""
-
-    def __init__(self, models: Sequence[Arrays], settings: PatchSettings) -> None:
-        self.settings = settings
-        self._prefilters = np.stack([arrays["prefilter"] for arrays in models], axis=2)
-        self._prototypes = unpack(np.stack([arrays["prototypes"] for arrays in models], axis=1))
-        self.model = functools.lru_cache(MOST_UNPACKED)(lambda i: ObjectModel(models[i], settings))
-
-    def prefilter(self, patches: Array) -> Array:
-        """For (n, d) tinted patches, (objects, n) rough responses."""
-        prefilters = self._prefilters[0 if has_tint(patches) else 1]
-        return np.asarray(functools.reduce(np.maximum, (part @ patches.T for part in prefilters)))
-
-    def nearest_in_shape(self, shape: Array) -> list[int]:
-        likeness = (self._prototypes @ shape).max(axis=0)
-        order = np.argsort(-likeness, kind="stable")[: self.settings.most_shortlisted]
-        return [
-            int(index)
-            for index in order
-            if likeness[index] > likeness.max() - self.settings.shortlist_reach
-        ]

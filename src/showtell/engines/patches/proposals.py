@@ -14,7 +14,7 @@ from showtell.core.arrays import Array, Pixels
 from showtell.core.box import Box
 from showtell.core.threads import overlapped
 from showtell.engines.patches.features import Light, tinted
-from showtell.engines.patches.object_model import Gallery
+from showtell.engines.patches.gallery import Gallery
 from showtell.engines.patches.regions import Region
 from showtell.engines.patches.settings import PatchSettings
 from showtell.engines.protocol import Focus, Grain

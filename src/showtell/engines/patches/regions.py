@@ -153,14 +153,19 @@ class Appearance:
         colours: two signatures, as seen and with the light taken out; zero in a grey picture.
             Both are kept because a red wall is easily mistaken for a red lamp.
         elongation: see `elongation_of`.
+        side: of a square as large as its box, in pixels.
         plainness: the mean cosine between its patches.
+        spill, certainty: as its `Region`'s.
     """
 
     patches: Array
     shape: Array
     colours: Array
     elongation: float
-    plainness: float
+    side: float
+    plainness: float = 0.0
+    spill: float = 0.0
+    certainty: float = math.nan
 
     @property
     def instance(self) -> Array:
@@ -181,5 +186,8 @@ class Appearance:
             shape,
             colours * (not light.grey),
             elongation_of(region.points),
+            region.box.area**0.5,
             float(mean @ mean),
+            region.spill,
+            region.certainty,
         )

@@ -50,14 +50,17 @@ class LearningSettings:
     most_shapes: int = 64
     prototypes: int = 6  # mean shapes, by which the gallery shortlists the object
 
+    # Comparing
+    part_shown: int = 5  # times its usual share that a colour may take of what is in view
+    other_lamp: float = 0.03  # the cost of explaining a colour by the light
+    weigh_colour: bool = True  # whether the colour signature has a say in the score
+
 
 @dataclass(frozen=True)
 class PatchSettings(LearningSettings):
     """With those of a search, which change nothing that was learned."""
 
-    # Comparing
-    part_shown: int = 5  # times its usual share that a colour may take of what is in view
-    other_lamp: float = 0.03  # the cost of explaining a colour by the light
+    # Shortlisting
     most_shortlisted: int = 10
     shortlist_reach: float = 0.12  # cosine behind the nearest: an object further off cannot win
 
@@ -104,15 +107,20 @@ class PatchSettings(LearningSettings):
     # Naming
     close_call: float = 3.0  # log odds behind the leader within which a rival gets a run-off
     cues_say: float = 0.2  # votes for one of log odds: with few views the run-off knows too little
-    # closeness: where a lesson and a correction disagree, the correction holds
-    denial_lead: float = 0.045
-    shape_sharpness: float = 2.0
-    colour_sharpness: float = 1.0
     run_off_ridge: float = 0.02
     # A thing this vivid and this plain has twins that only colour tells from it.
     one_colour: float = 0.6
     featureless: float = 0.75
-    weigh_colour: bool = True  # whether the colour signature has a say in the score
+
+    # Levels, in log odds
+    stranger: float = -1.0  # the most that another taught thing's view should get
+    strictest: float = -3.0  # a lower level would refuse the thing itself on an ordinary day
+    level_spread: float = 1.0  # how far off all of an object's log odds may be
+    sight_spread: float = 4.0  # and those of a sight that is unlike any lesson's, by themselves
+    answer_reach: float = 0.8  # `unlikeness` over which an answer's say falls to a third
+    # An answer holds for sights within this `unlikeness`, and this share of the nearest lesson's.
+    same_sight: float = 0.045
+    nearer: float = 0.3
 
     @property
     def learning(self) -> LearningSettings:

@@ -9,12 +9,13 @@ from itertools import compress
 import cv2
 import numpy as np
 
-from showtell.core.arrays import Pixels
+from showtell.core.arrays import Mask, Pixels
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD
 from showtell.engines.patches.features import CONTEXT, PATCHES, CropFeatures, Light
+from showtell.engines.patches.gallery import Gallery
 from showtell.engines.patches.naming import name_region
-from showtell.engines.patches.object_model import Comparison, Gallery
+from showtell.engines.patches.object_model import Comparison
 from showtell.engines.patches.proposals import Peak
 from showtell.engines.patches.regions import Appearance, Region, elongation_of
 from showtell.engines.patches.scoring import Assessment
@@ -41,6 +42,10 @@ class Candidate:
     @property
     def is_sure(self) -> bool:
         return self.assessment.score >= DEFAULT_THRESHOLD
+
+
+def best_first(candidates: list[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda seen: -seen.assessment.log_odds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +120,13 @@ class Verification:
         )
         return [self._named(region, peak)] if region.box.area else []
 
+    def given(self, index: int, mask: Mask) -> Candidate:
+        """What a mask of the picture holds, where that object is expected."""
+        box = box_round(mask)
+        region = Region.given(CropFeatures.at(self.backbone, self.pixels, box), mask)
+        peak = Peak(box, np.array([box.centre]), box.width, [index], 1.0, {index: 1.0})
+        return self._named(region, peak)
+
     def with_pieces_joined(self, ranked: list[Candidate]) -> list[Candidate]:
         """A hand may cut a thing in two, and the decoder may take its like parts for copies."""
         near_miss = self.gallery.settings.near_miss
@@ -125,7 +137,7 @@ class Verification:
             pieces = [one for one in own if _touch(own[0].region, one.region)]
             if len(pieces) > 1 and len(own) < CROWD and (whole := self._joined(pieces)):
                 rest = [seen for seen in ranked if seen not in pieces]
-                ranked = sorted([whole, *rest], key=lambda seen: -seen.assessment.log_odds)
+                ranked = best_first([whole, *rest])
         return ranked
 
     def _joined(self, pieces: list[Candidate]) -> Candidate | None:
@@ -168,7 +180,7 @@ class Verification:
             Appearance.of(region, self.light, settings),
             peak.objects[: settings.outliners],
         )
-        index, assessment = name_region(self.gallery, region, seen, peak.strength, proposed)
+        index, assessment = name_region(self.gallery, seen, peak.strength, proposed)
         return Candidate(index, assessment, region, seen, peak)
 
     def _responding(
