@@ -145,6 +145,10 @@ LONG = "Screenshot_20070219-100000_An app with a long name"
         (f"{LONG[:44]}.jpg", f"{LONG[:44]}.j.json", "metadata.json"),
         (f"{LONG[:47]}(1).jpg", f"{LONG[:46]}(1).json", f"{LONG[:46]}.json"),
         ("a.mp4", "a.mp4.supplemental-metadata.json", "a.jpg.json"),
+        ("live.mp4", "live.HEIC.supplemental-metadata.json", "live.PNG.json"),
+        ("live.mp4", "live.jpg.json", "live.jpg(1).json"),
+        ("live(1).mp4", "live.HEIC.supplemental-metadata(1).json", "live.HEIC.json"),
+        (f"{LONG[:30]}.mp4", f"{LONG[:30]}.HEIC.supplement.json", "metadata.json"),
     ],
 )
 def test_takeout_file_has_the_date_in_its_own_json(tmp_path, name, sidecar, anothers):

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 _LONGEST_STEM = 46
@@ -19,15 +20,24 @@ _EDITED = re.compile(
 )
 """An edited copy, named in the account's language, shares its original's file."""
 _COPY = re.compile(r"(.+)(\([0-9]+\))")
+_CLIPS, _STILLS = (".mp4", ".mov"), (".HEIC", ".JPG", ".JPEG", ".HEIF")
+"""A Live Photo is two files of one name, and only the still gets a JSON file."""
 
 
 def takeout_date(path: Path) -> datetime | None:
     """When Google Photos says that it was taken."""
-    for name in _json_names(path):
+    for name in chain.from_iterable(map(_json_names, _with_stills(path))):
         if os.path.isfile(file := path.parent / name):  # noqa: PTH113 (the name may be too long)
             seconds = int(json.loads(file.read_bytes())["photoTakenTime"]["timestamp"])
             return datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)
     return None
+
+
+def _with_stills(path: Path) -> Iterator[Path]:
+    """The still itself may be in another of the export's archives."""
+    yield path
+    if path.suffix.lower() in _CLIPS:
+        yield from (path.with_suffix(one) for still in _STILLS for one in (still, still.lower()))
 
 
 def _json_names(path: Path) -> Iterator[str]:
