@@ -37,6 +37,14 @@ def test_finds_every_copy_in_another_room_and_nothing_else(taught, footage, shel
     assert (empty["source"], empty["detections"]) == (str(footage / "empty.png"), [])
 
 
+def test_only_the_pictures_with_finds_are_printed_if_asked_and_failures_still_are(taught, footage):
+    full, empty, broken = footage / "shelf.png", footage / "empty.png", taught.folder / "a.jpg"
+    broken.write_text("no picture")
+    lines = taught("find", empty, full, broken, "--skip-empty", "--json", status=1).lines
+    assert [line["source"] for line in lines] == [str(full), str(broken)]
+    assert taught("find", empty, full, "--paths").out == f"{full}\n"
+
+
 def test_only_filters_what_is_printed_and_save_draws_it(taught, footage, shelf):
     done = taught("find", footage / "shelf.png", "--only", "blue mug", "--save", "found.png")
     assert "blue mug" in done.out

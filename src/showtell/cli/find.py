@@ -65,6 +65,14 @@ def find(
         bool, typer.Option("--masks", help="With --json: add each outline, as COCO polygons.")
     ] = False,
     as_csv: options.Csv = False,
+    as_paths: Annotated[
+        bool,
+        typer.Option("--paths", help="Print only the path of each picture or video with a find."),
+    ] = False,
+    skip_empty: Annotated[
+        bool,
+        typer.Option("--skip-empty", help="Print nothing of pictures and frames without a find."),
+    ] = False,
     depth: Depth = None,
     intrinsics: Lens = None,
     depth_unit: DepthUnit = None,
@@ -121,6 +129,10 @@ def find(
     options.check_stages(stages, save)
     if as_csv and (as_json or events):
         raise typer.BadParameter("--csv cannot be used with --json or --events.")
+    if as_paths and (as_json or as_csv or events):
+        raise typer.BadParameter("--paths cannot be used with --json, --csv or --events.")
+    if export and (as_paths or skip_empty):
+        raise typer.BadParameter("--paths and --skip-empty cannot be used with --export.")
     datasets.check_usage(
         export, bool(format or unnamed) or interval is not None, any((save, events, ray, mqtt))
     )
@@ -157,6 +169,8 @@ def find(
         thorough,
         boxes,
         [parse_box(text, "--ignore") for text in ignore or ()],
+        skip_empty,
+        as_paths,
     )
     with ExitStack() as stack:
         memory = stack.enter_context(showtell.Memory(memory_path, engine=engine, model=model))

@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import showtell
-from showtell.cli.terminal import corners, counted, say, say_json, say_table
+from showtell.cli.terminal import corners, counted, say, say_json, say_path, say_table
 
 
 class Narrator:
@@ -22,6 +22,29 @@ class Narrator:
 
     def finish(self) -> None:
         pass
+
+
+class SparingNarrator(Narrator):
+    """Passes over each picture or frame that was read, and has nothing in it."""
+
+    def __init__(self, narrator: Narrator) -> None:
+        self._narrator = narrator
+
+    def tell(self, result: showtell.Result) -> None:
+        if result.detections or result.error is not None:
+            self._narrator.tell(result)
+
+
+class PathNarrator(Narrator):
+    """The path of each picture or video that has a find, once."""
+
+    def __init__(self) -> None:
+        self._last: str | None = None
+
+    def tell(self, result: showtell.Result) -> None:
+        if result.detections and result.source != self._last:
+            self._last = result.source
+            say_path(result.source)
 
 
 class JsonNarrator(Narrator):
@@ -89,10 +112,11 @@ class VideoNarrator(Narrator):
 
     Args:
         label: starts each line, when other sources are told of at the same time.
+        skip_empty: say nothing until the first find.
     """
 
-    def __init__(self, label: str = "") -> None:
-        self._label = label
+    def __init__(self, label: str = "", skip_empty: bool = False) -> None:
+        self._label, self._skip_empty = label, skip_empty
         self._frames = 0
         self._frames_with: Counter[str] = Counter()
         self._last_told: Counter[str] | None = None
@@ -101,11 +125,13 @@ class VideoNarrator(Narrator):
     def tell(self, result: showtell.Result) -> None:
         if result.error is not None:
             return
-        if not (self._frames or self._label):
-            say(result.source)
         in_view = Counter(found.name for found in result.detections)
         self._frames += 1
         self._frames_with.update(in_view.keys())
+        if self._skip_empty and not self._frames_with:
+            return
+        if self._last_told is None and not self._label:
+            say(result.source)
         if in_view != self._last_told and result.time >= self._quiet_until:
             self._last_told, self._quiet_until = in_view, result.time + 1
             best = {found.name: found for found in reversed(result.detections)}
@@ -124,7 +150,7 @@ class VideoNarrator(Narrator):
         total = counted(self._frames, "frame")
         for name, frames in self._frames_with.most_common():
             say(f'{self._label}  Found "{name}" in {frames:,} of {total}.')
-        if self._frames and not self._frames_with:
+        if self._last_told is not None and not self._frames_with:
             say(f"{self._label}  Found nothing in {total}.")
 
 

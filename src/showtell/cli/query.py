@@ -15,7 +15,9 @@ from showtell.cli.narration import (
     EventNarrator,
     JsonNarrator,
     Narrator,
+    PathNarrator,
     PictureNarrator,
+    SparingNarrator,
     VideoNarrator,
 )
 from showtell.cli.terminal import ProgressBar, advise, complain, confirm, counted
@@ -53,6 +55,8 @@ class Query:
     thorough: bool = False
     zones: Mapping[str, showtell.Box] = field(default_factory=dict)
     ignore: Sequence[showtell.Box] = ()
+    skip_empty: bool = False
+    as_paths: bool = False
 
     def report(
         self,
@@ -85,13 +89,18 @@ class Query:
     def narrator(self, part: Part, among_others: bool = False) -> Narrator:
         if self.linger is not None:
             return EventNarrator(self.linger, self.as_json, self.masks, part.is_live)
+        if self.as_paths:
+            return PathNarrator()
+        narrator: Narrator
         if self.as_csv:
-            return CsvNarrator(self.depth_columns)
-        if self.as_json:
-            return JsonNarrator(self.masks)
-        if part.kind in ("picture", "folder"):
-            return PictureNarrator()
-        return VideoNarrator(part.label if among_others else "")
+            narrator = CsvNarrator(self.depth_columns)
+        elif self.as_json:
+            narrator = JsonNarrator(self.masks)
+        elif part.kind in ("picture", "folder"):
+            narrator = PictureNarrator()
+        else:
+            return VideoNarrator(part.label if among_others else "", self.skip_empty)
+        return SparingNarrator(narrator) if self.skip_empty else narrator
 
     def _watch(
         self, memory: showtell.Memory, part: Part

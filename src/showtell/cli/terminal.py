@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import os
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -78,6 +79,17 @@ def corners(box: Iterable[float]) -> str:
 
 def say(line: str = "") -> None:
     print(inert(line), flush=True)
+
+
+def say_path(path: str, null: bool = False) -> None:
+    """A pipe gets the name's very bytes, and then a line break or a NUL."""
+    if not null and (sys.stdout.isatty() or not isinstance(sys.stdout, io.TextIOWrapper)):
+        say(path)
+    elif not null and "\n" in path:  # Read as two paths, it could name other files.
+        warn(f"Left out {path!r}, whose name holds a line break.")
+    else:
+        sys.stdout.buffer.write(os.fsencode(path) + (b"\0" if null else b"\n"))
+        sys.stdout.buffer.flush()
 
 
 def say_json(record: Mapping[str, object]) -> None:
