@@ -30,6 +30,22 @@ def test_opened_pillow_image_is_turned_upright_and_left_as_it_was(tmp_path):
         assert image.size == (64, 96)
 
 
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".heic", ".tif", ".webp"])
+def test_large_photo_comes_as_a_draft_and_in_full_when_asked_even_if_its_file_has_gone(
+    tmp_path, suffix
+):
+    path = write_photo(tmp_path / f"a{suffix}", card(4000, 200), 6)
+    frame = read_picture(read_picture(path))
+    path.unlink()
+    draft = frame.draft()
+    assert (draft.size, draft.pixels.shape) == ((4000, 200), (100, 2000, 3))
+    assert frame.pixels.shape == (200, 4000, 3)
+    assert is_card(draft.pixels)
+    assert is_card(frame.pixels)
+    frame.pixels[:] = 0
+    assert not frame.draft().pixels.any()
+
+
 @pytest.mark.filterwarnings("error")
 def test_broken_exif_does_not_cost_the_photo(tmp_path):
     Image.fromarray(card()).save(tmp_path / "a.jpg", exif=b"Exif\0\0II*\0\x08\0\0\0\xff\xffbroken")

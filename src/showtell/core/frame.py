@@ -65,6 +65,10 @@ class Frame:
         """Whether its source has seen nothing change since that frame, which spares a look."""
         return False
 
+    def draft(self) -> Frame:
+        """Of a large photo, a copy with fewer pixels that spares decoding the rest. Else itself."""
+        return self
+
     def to_pixels(self, box: Box) -> Box:
         """Where a full-size box lies in `pixels`."""
         return box.scaled(self.pixels.shape[1] / self.size[0], self.pixels.shape[0] / self.size[1])
@@ -98,12 +102,28 @@ class DeferredFrame(Frame):
         return is_known and self._scene is vars(earlier).get("_scene")
 
     def __copy__(self) -> Frame:
-        twin = DeferredFrame.__new__(DeferredFrame)
+        twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Frame, (self.pixels, self.size, self.source, self.index, self.time, self.depth)
+
+
+class DraftedFrame(DeferredFrame):
+    """A large photo, which a search seldom needs to have decoded in full."""
+
+    _draft: Frame
+
+    @classmethod
+    def of_draft(cls, draft: Frame, convert: Callable[[], Pixels]) -> Frame:
+        frame = cls.of_scene(None, convert, draft.size, draft.source)
+        vars(frame).update(_draft=draft)
+        return frame
+
+    def draft(self) -> Frame:
+        # Whoever has the pixels may have drawn on them.
+        return self if "pixels" in vars(self) else self._draft
 
 
 @dataclass(frozen=True)

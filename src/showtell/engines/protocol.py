@@ -77,6 +77,7 @@ class Focus(NamedTuple):
         close: where to search at the picture's own resolution, for things too small for `area`.
             In a box over 256 pixels square, larger things may be passed over.
         ignored: where nothing is wanted.
+        reduction: a detector's own note of how many times smaller the `Frame.draft` is.
     """
 
     area: Box | None
@@ -86,6 +87,7 @@ class Focus(NamedTuple):
     threshold: float = DEFAULT_THRESHOLD
     close: Sequence[Box] = ()
     ignored: Sequence[Box] = ()
+    reduction: float = 1.0
 
 
 @runtime_checkable

@@ -11,8 +11,9 @@ import numpy as np
 from PIL import ExifTags, Image
 from PIL.JpegImagePlugin import JpegImageFile
 
+from showtell.core.arrays import Pixels
 from showtell.core.errors import InputError
-from showtell.core.frame import Frame
+from showtell.core.frame import DraftedFrame, Frame
 from showtell.sources.files import VIDEO_SUFFIXES, bag_files
 from showtell.sources.jpeg import decode_whole
 from showtell.sources.kinds import Classified, PictureLike, classify
@@ -27,6 +28,8 @@ from showtell.sources.pixels import pixels_of_array, pixels_of_image, with_low_b
 
 LONGEST_SIDE = 4096
 """Keeps a 12-megapixel photo whole and any frame under 50 MB. No engine looks closer."""
+_DRAFT_SIDE = 1920
+"""The least of a draft's longer side. The smallest thing that a search finds is then 50 pixels."""
 
 TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -49,6 +52,8 @@ def read_picture(
 ) -> Frame:
     """An upright RGB frame. Of an animation, the first.
 
+    A large file is decoded only as a `Frame.draft`, until its `pixels` are asked for.
+
     Args:
         picture: a path, a Pillow image, or a uint8 or uint16 array: RGB, RGBA or grey.
         longest_side: larger pictures come back with fewer `pixels` than their `size`.
@@ -61,6 +66,8 @@ def read_picture(
         >>> read_picture(np.zeros((480, 640), np.uint8)).pixels.shape
         (480, 640, 3)
     """
+    if isinstance(picture, DraftedFrame) and longest_side == LONGEST_SIDE:
+        return picture
     if isinstance(picture, Frame):
         frame = picture
     elif isinstance(picture, np.ndarray):
@@ -73,12 +80,16 @@ def read_picture(
             _require_open(picture)
             frame = frame_of_image(picture, picture.size, "", longest_side)
     elif isinstance(picture, str | os.PathLike):
-        frame = _read_path(picture, longest_side, advice)
+        return _read_path(picture, longest_side, advice)
     else:
         raise InputError(
             f"Cannot use {type(picture).__name__} as a picture. "
             "Give a file's path, a NumPy array or a Pillow image."
         )
+    return _within(frame, longest_side)
+
+
+def _within(frame: Frame, longest_side: int) -> Frame:
     if max(frame.pixels.shape[:2]) <= longest_side:
         return frame
     from showtell.vision.resize import shrink
@@ -132,11 +143,25 @@ def _is_other_source(given: Classified) -> bool:
 
 def _read_file(path: str, longest_side: int) -> Frame:
     with open_picture(path) as image:
-        if isinstance(image, JpegImageFile):
-            whole = decode_whole(Path(path).read_bytes(), partial(_decode_jpeg, longest_side))
+        size, side = image.size, max(image.size)
+        is_drafted = longest_side == LONGEST_SIDE and side >= 2 * _DRAFT_SIDE
+        if is_jpeg := isinstance(image, JpegImageFile):
+            data = Path(path).read_bytes()
         else:
             whole = with_low_bits(image, Path(path).read_bytes)
-        return frame_of_image(whole, image.size, path, longest_side)
+            is_drafted &= side <= LONGEST_SIDE  # A larger one would be held whole meanwhile.
+
+        def reduced(to_side: int) -> Frame:
+            decoded = decode_whole(data, partial(_decode_jpeg, to_side)) if is_jpeg else whole
+            return frame_of_image(decoded, size, path, to_side)
+
+        def pixels() -> Pixels:
+            with explaining_failure(path):
+                return _within(reduced(LONGEST_SIDE), LONGEST_SIDE).pixels
+
+        if is_drafted:
+            return DraftedFrame.of_draft(reduced(_DRAFT_SIDE), pixels)
+        return _within(reduced(longest_side), longest_side)
 
 
 def _decode_jpeg(longest_side: int, data: bytes) -> Image.Image:

@@ -49,7 +49,8 @@ class OnePicture(Source):
 
     def __init__(self, picture: PictureLike, label: str) -> None:
         self.kind, self.label, self.count = "picture", label, 1
-        self._frame = replace(read_picture(picture), source=self.label)
+        frame = read_picture(picture)  # Replacing any of it would decode a large photo in full.
+        self._frame = frame if frame.source == label else replace(frame, source=label)
 
     def __iter__(self) -> Iterator[Frame]:
         yield self._frame

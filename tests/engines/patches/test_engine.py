@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from skimage import data
 
 from showtell import Box, Detection, Frame, Memory
@@ -17,6 +18,7 @@ from showtell.demo import backdrops
 from showtell.demo.scenes import Scene
 from showtell.demo.solids import Pose
 from showtell.demo.things import CAN, DUCK, MUG
+from showtell.engines.patches import detector, proposals
 from showtell.engines.patches.engine import PatchesEngine
 from showtell.engines.patches.proposals import frame_grid, tiles_for
 from showtell.engines.patches.settings import PatchSettings
@@ -144,6 +146,28 @@ def test_thorough_search_finds_a_thing_too_small_for_the_usual_one(memory):
     found = memory.find(scene.pixels, thorough=True)
     assert [hits(found, box_of(scene, place)) for place in (0, 1)] == [[MUG.name], [CAN.name]]
     assert len(found) == 2
+
+
+def test_large_photo_is_searched_in_its_draft_as_finely_as_in_full(memory, tmp_path, monkeypatch):
+    scene = Scene(backdrops.shelves(3840, 1080)).place(MUG, 2600, 420, 130, POSE)
+    Image.fromarray(scene.pixels).save(path := tmp_path / "a.jpg", quality=95)
+    looks, look = [], proposals._instance_features
+
+    def watched(backbone, pixels, area, grid, *rest):
+        looks.append((pixels.shape[1], grid))
+        return look(backbone, pixels, area, grid, *rest)
+
+    monkeypatch.setattr(proposals, "_instance_features", watched)
+    (result,) = memory.watch(path)
+    assert hits(result.detections, box_of(scene)) == [MUG.name]
+    assert looks == [(1920, frame_grid(3840, 1080, PatchSettings()))]
+    assert result.picture.pixels.shape == scene.pixels.shape
+    monkeypatch.setattr(
+        detector, "propose", lambda _, __, pixels, *rest: looks.append(pixels) or []
+    )
+    memory.find(path, thorough=True)
+    memory.find(path, zones=[(0, 0, 50, 50)])
+    assert [pixels.shape for pixels in looks[1:]] == [scene.pixels.shape] * 2
 
 
 def test_low_threshold_looks_at_proposals_too_weak_for_the_default_one(memory, monkeypatch):

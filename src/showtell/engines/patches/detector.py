@@ -45,6 +45,9 @@ class PatchDetector:
         return self.find_in(frame, Focus(Box(0, 0, *frame.size)))
 
     def find_in(self, frame: Frame, focus: Focus) -> list[Detection]:
+        if focus.grain is not Grain.FINE and not focus.close and frame.draft() is not frame:
+            frame = frame.draft()
+            focus = focus._replace(reduction=frame.size[0] / frame.pixels.shape[1])
         checked, trusted = (
             [
                 (self._numbers[one.name], frame.to_pixels(one.box))

@@ -157,6 +157,9 @@ def propose(
 ) -> list[Peak]:
     """Those in and just round the focus, whose boxes are in those pixels, strongest first."""
     settings, peaks, (height, width) = gallery.settings, list[Peak](), pixels.shape[:2]
+    # A draft gets as many patches as its photo would: fewer lose small things.
+    coarsest = max(round(settings.coarsest_patch / focus.reduction), 1)
+    settings = replace(settings, coarsest_patch=coarsest)
 
     def peaks_in(area: Box, grid: Grid, margin: int) -> list[Peak]:
         features, window = _instance_features(backbone, pixels, area, grid, margin, settings)
