@@ -38,6 +38,7 @@ from showtell.finding.spreadsheet import (
 )
 from showtell.memory import Memory
 from showtell.models.devices import use_device
+from showtell.photos.outcomes import Indexed, IndexedFolder, Photo
 from showtell.sources.kinds import Bag, Recording
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo
 from showtell.store.handles import Handle
@@ -74,6 +75,8 @@ __all__ = [
     "Health",
     "Heard",
     "Imported",
+    "Indexed",
+    "IndexedFolder",
     "InputError",
     "Labelled",
     "LabelledFrame",
@@ -87,6 +90,8 @@ __all__ = [
     "ModelError",
     "NameTakenError",
     "ObjectInfo",
+    "Photo",
+    "PhotoLibrary",
     "Presence",
     "Question",
     "Reading",
@@ -134,6 +139,7 @@ _IMPORTED_ON_USE = {
     "Follower": "showtell.finding.watch",
     "Heard": "showtell.teaching.spoken_names",
     "Logbook": "showtell.finding.history",
+    "PhotoLibrary": "showtell.photos.library",
     "Presence": "showtell.finding.presence",
     "Question": "showtell.teaching.questions",
     "Review": "showtell.teaching.review",
@@ -166,6 +172,7 @@ if TYPE_CHECKING:
     from showtell.finding.history import Logbook
     from showtell.finding.presence import Presence
     from showtell.finding.watch import Follower
+    from showtell.photos.library import PhotoLibrary
     from showtell.sources.certificates import tls_context
     from showtell.sources.folders import source_parts
     from showtell.sources.kinds import source_kind, source_label

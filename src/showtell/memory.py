@@ -39,6 +39,9 @@ if TYPE_CHECKING:
     from showtell.finding.history import Logbook
     from showtell.finding.presence import Presence
     from showtell.finding.watch import Follower
+    from showtell.photos.indexing import Spread
+    from showtell.photos.library import PhotoLibrary
+    from showtell.photos.outcomes import Indexed, Photo
     from showtell.sources.depth_maps import DepthLike, IntrinsicsLike
     from showtell.sources.kinds import PictureLike, SourceLike
     from showtell.teaching.lesson import Lesson
@@ -411,6 +414,47 @@ class Memory(Closable):
             self._detectors, threshold, only, job, thorough=thorough, zones=zones, ignore=ignore
         )
         return watch(search, source, every_frame, key_frame_rate, recursive, job)
+
+    def index(
+        self,
+        *folders: str | os.PathLike[str],
+        spread: Spread | None = None,
+        progress: Progress | None = None,
+        cancel: Cancel | None = None,
+    ) -> Indexed:
+        """Add folders to the photo library, with those inside them; with none, update them all.
+
+        It needs no lesson. Only new and changed files are read, and what is done outlasts a kill.
+
+        Args:
+            spread: a generator like ``map``, which may run its call on other machines.
+        """
+        from showtell.photos.indexing import update
+
+        return update(self._detectors, folders, spread, Job(progress, cancel))
+
+    def photos(
+        self,
+        name: str,
+        *,
+        threshold: float = DEFAULT_THRESHOLD,
+        progress: Progress | None = None,
+        cancel: Cancel | None = None,
+    ) -> Generator[Photo, None, None]:
+        """The indexed photos that show an object, each as soon as a search like `find`'s says so.
+
+        The index picks the photos to search, the likeliest first, and keeps the verdicts.
+        """
+        from showtell.photos.asking import photos
+
+        return photos(self._detectors, name, threshold, Job(progress, cancel))
+
+    @property
+    def library(self) -> PhotoLibrary:
+        """The indexed folders and photos, and the verdicts so far."""
+        from showtell.photos.library import PhotoLibrary
+
+        return PhotoLibrary(self._detectors)
 
     def follow(
         self,

@@ -20,6 +20,7 @@ from showtell.cli import (
     integrations,
     objects,
     options,
+    photos,
     review,
     serve,
     signals,
@@ -121,6 +122,8 @@ _add(
     "archive/ --recursive --json --ray",
     cls=find.FindCommand,
 )
+_add("index", photos.index, "~/Pictures", "", "--list", "--remove /mnt/old", cls=find.FindCommand)
+_add("photos", photos.photos, "Tabby", "Tabby --json", "Tabby --paths")
 _add("where", history.where, "keys", "keys --save keys.jpg", "keys --json")
 _add(
     "history", history.history, "", "keys --since 2h", "--since today --csv", "--clear", "--keep 7"

@@ -1,16 +1,18 @@
-"""``find --ray``: each worker does what one machine would, and its output is printed in turn."""
+"""``--ray``: each worker does what one machine would, and its output is printed in turn."""
 
 from __future__ import annotations
 
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 import showtell
 from showtell.cli import terminal
@@ -18,6 +20,9 @@ from showtell.cli.query import Part, Query
 from showtell.cli.terminal import ProgressBar
 from showtell.integrations import cluster
 from showtell.sources.kinds import classify
+
+if TYPE_CHECKING:
+    from showtell.photos.indexing import Spread
 
 _PICTURES_A_TASK = 16
 """Enough to be worth opening the memory for, and few enough to keep every worker busy."""
@@ -77,6 +82,27 @@ def report_on_cluster(
             print(printed.out, end="", file=stdout, flush=True)
             is_whole &= printed.is_whole
     return is_whole
+
+
+@contextmanager
+def spreading(address: str, threads: int) -> Iterator[Spread]:
+    """For `Memory.index`. The cluster is joined only once there is a file to read."""
+    with ExitStack() as stack:
+
+        @cache
+        def join() -> None:
+            # Ray prints its news to stdout, which is ours again once it has shut down.
+            stack.callback(os.dup2, os.dup(1), 1)
+            stack.callback(sys.stdout.flush)
+            os.dup2(2, 1)
+            stack.enter_context(cluster.connected(address))
+
+        def spread(call: Callable[[str], Any], paths: Iterable[str]) -> Generator[Any, None, None]:
+            for first in (rest := iter(paths)):
+                join()
+                yield from cluster.in_order(call, chain([first], rest), threads)
+
+        yield spread
 
 
 def _split(part: Part) -> list[Part]:

@@ -38,7 +38,7 @@ class DetectorCache:
     def __init__(self, database: Database, engine: str | None, model: Path | None) -> None:
         self.database = database
         self._override = None if engine is None else registry.check_engine_name(engine)
-        self._model = model
+        self.model = model
         self._parts: dict[str, registry.EngineParts] = {}
         self._fitted: Fitted | None = None
         self._is_stale = self._advised = False
@@ -56,7 +56,7 @@ class DetectorCache:
     def parts(self, engine: str) -> registry.EngineParts:
         with self._loading:
             if engine not in self._parts:
-                self._parts[engine] = registry.load_engine(engine, self._model)
+                self._parts[engine] = registry.load_engine(engine, self.model)
             return self._parts[engine]
 
     def current(self, job: Job) -> Fitted:

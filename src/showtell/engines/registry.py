@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from showtell.core.footage import Footage
     from showtell.core.frame import Frame
     from showtell.core.job import Job
+    from showtell.engines.indexer import Indexer
     from showtell.engines.patches.settings import PatchSettings
     from showtell.engines.proposer import RegionProposer
     from showtell.engines.protocol import Engine
@@ -37,6 +38,8 @@ class EngineParts:
     """Gives imported boxes their masks."""
     look_ahead: Callable[[Frame], None] = lambda frame: None
     """Begins the segmenter's work on a frame while the rest of its clip is being recorded."""
+    indexer: Indexer | None = None
+    """Without one, a photo library is searched whole for each object."""
 
 
 def patches(
@@ -44,6 +47,7 @@ def patches(
 ) -> EngineParts:
     """The adapter tells things apart. What a thing is at all, the pretrained network knows best."""
     from showtell.engines.patches.engine import PatchesEngine
+    from showtell.engines.patches.indexer import PatchIndexer
     from showtell.engines.patches.outlines import Outliners
     from showtell.engines.patches.proposer import PatchProposer
     from showtell.engines.patches.segmenter import PatchSegmenter, outlined
@@ -58,6 +62,7 @@ def patches(
         lambda: PatchProposer(pretrained()),
         partial(outlined, outliners),
         outliners.look_ahead,
+        PatchIndexer(adapted, settings),
     )
 
 

@@ -47,7 +47,7 @@ def parts_of(whole: Classified, recursive: bool | None = None) -> list[Classifie
         return [whole]
     topic = getattr(whole.source, "topic", None)
     parts: list[SourceLike] = []
-    for are_pictures, run in groupby(_walk(folder, bool(recursive), set()), _is_picture):
+    for are_pictures, run in groupby(walk(folder, bool(recursive), set()), _is_picture):
         if are_pictures:
             parts.append([str(path) for path in run])
         else:
@@ -67,7 +67,7 @@ def parts_of(whole: Classified, recursive: bool | None = None) -> list[Classifie
     raise InputError(f"The folder {folder} holds no pictures or videos. {advice}")
 
 
-def _walk(folder: Path, recursive: bool, visited: set[str]) -> Iterator[Path]:
+def walk(folder: Path, recursive: bool, visited: set[str]) -> Iterator[Path]:
     """Links are followed, but no folder is read twice."""
     visited.add(os.path.realpath(folder))
     for path in entries_of(folder):
@@ -78,7 +78,7 @@ def _walk(folder: Path, recursive: bool, visited: set[str]) -> Iterator[Path]:
                 if path.suffix.lower() in VIDEO_SUFFIXES:
                     yield path
             elif recursive and os.path.realpath(path) not in visited:
-                yield from _walk(path, recursive, visited)
+                yield from walk(path, recursive, visited)
         except InputError:
             yield path
 

@@ -12,6 +12,8 @@ from showtell.store import catalogue, exports
 from showtell.store.catalogue import find_view
 from showtell.store.database import Database
 from showtell.store.history import bounds
+from showtell.store.index.file import IndexFile
+from showtell.store.index.verdicts import erase_forgotten_or_warn
 from showtell.store.naming import undo_naming
 from showtell.store.networks import erase_networks_that_saw
 from showtell.store.sheets import erase_overview, erase_sheets
@@ -61,6 +63,7 @@ def rename(
         if not listed:
             connection.execute("UPDATE objects SET name = ?, named = 1 WHERE id = ?", (new, kept))
     erase_sheets(database, gone)  # Their titles show the old name.
+    erase_forgotten_or_warn(IndexFile(database))
     return name
 
 
@@ -146,6 +149,7 @@ def _erasing(database: Database) -> Iterator[tuple[Connection, set[int]]]:
         exports.erase_forgotten(connection)
         _erase_sheets(database, owners)  # After a kill, nothing would know whose they were.
     _erase_sheets(database, owners)  # Another process may have drawn one meanwhile.
+    erase_forgotten_or_warn(IndexFile(database))
 
 
 def _erase_sheets(database: Database, objects: set[int]) -> None:
