@@ -19,7 +19,17 @@ from showtell.web.access import Access, Guard
 from showtell.web.camera import SharedCamera
 from showtell.web.repeats import Repeats
 from showtell.web.routes import cameras as watched
-from showtell.web.routes import files, history, lessons, live, objects, reviews, search, status
+from showtell.web.routes import (
+    files,
+    history,
+    lessons,
+    live,
+    objects,
+    photos,
+    reviews,
+    search,
+    status,
+)
 from showtell.web.state import AppState
 
 _MOST_JSON_BYTES = 100_000
@@ -73,7 +83,7 @@ def create_app(
     )
     app.add_middleware(Repeats)
     app.add_middleware(Guard, access=access)  # The last added is the first passed.
-    for routes in status, files, lessons, search, reviews, objects, history, live, watched:
+    for routes in status, files, lessons, search, reviews, objects, history, live, watched, photos:
         app.include_router(routes.router, prefix="/api")
     # Windows's registry may call these text/plain, and then browsers refuse the modules.
     mimetypes.add_type("text/javascript", ".js")

@@ -19,6 +19,7 @@ MOST_RUNNING = 4
 _MOST_KEPT = 16
 """A finished job can hold a lesson's frames: some 100 MB."""
 _MOST_WARNINGS = 20
+UNFORESEEN = "It failed in the server, whose log says why."
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +115,7 @@ class Jobs(ExpiringCache[BackgroundJob]):
             job.error = showtell.InputError(error.detail)
         except Exception as error:
             log.error("A job failed: %r", error, exc_info=True)
-            job.error = showtell.ShowtellError("It failed in the server, whose log says why.")
+            job.error = showtell.ShowtellError(UNFORESEEN)
         finally:
             del self._running[threading.current_thread()]
             job.ended.set()

@@ -12,6 +12,8 @@ import showtell
 from showtell.web import pictures
 
 MOST_PHOTOS = 96
+MOST_ANSWERS = 100
+"""About photos of the library, at once. The memory keeps each one's picture, and studies it."""
 LONGEST_RECORDING = 600
 
 NewName = Annotated[str, Field(max_length=200, description="Text with no control character.")]
@@ -200,10 +202,16 @@ class Recounted(BaseModel):
     changes: list[showtell.Recount]
 
 
-Outcome: TypeAlias = Draft | SavedLesson | Searched | Discovery | Surveyed | Recounted
+class PhotosFound(BaseModel):
+    """How many of the library's photos show an object."""
+
+    photos: int
 
 
-JobKind: TypeAlias = Literal["draft", "save", "search", "discovery", "review"]
+Outcome: TypeAlias = Draft | SavedLesson | Searched | Discovery | Surveyed | Recounted | PhotosFound
+
+
+JobKind: TypeAlias = Literal["draft", "save", "search", "discovery", "review", "photos"]
 
 
 class JobSummary(BaseModel):

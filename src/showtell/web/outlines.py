@@ -13,7 +13,7 @@ _MOST_KEPT = 128
 
 @dataclass(frozen=True)
 class _ShownOutline:
-    upload: str
+    picture: str
     thing: showtell.Detection
     is_busy = False
 
@@ -25,13 +25,13 @@ class Outlines(ExpiringCache[_ShownOutline]):
     def __init__(self) -> None:
         super().__init__("outline", _MOST_KEPT)
 
-    def keep(self, upload: str, thing: showtell.Detection) -> str:
+    def keep(self, picture: str, thing: showtell.Detection) -> str:
         # The mask is a slice, which would keep the whole picture's alive.
         mask = None if thing.mask is None else thing.mask.copy()
-        return self.put(_ShownOutline(upload, replace(thing, mask=mask)))
+        return self.put(_ShownOutline(picture, replace(thing, mask=mask)))
 
-    def thing(self, key: str, upload: str) -> showtell.Detection:
+    def thing(self, key: str, picture: str) -> showtell.Detection:
         shown = self.get(key)
-        if shown.upload != upload:
-            raise showtell.InputError("That outline is of another upload.")
+        if shown.picture != picture:
+            raise showtell.InputError("That outline is of another picture.")
         return shown.thing

@@ -37,9 +37,10 @@ class OutlinedPart(NamedTuple):
     top: int
 
 
-def for_outlining(path: Path, within: tuple[float, float, float, float] | None) -> OutlinedPart:
+def for_outlining(
+    frame: showtell.Frame, within: tuple[float, float, float, float] | None
+) -> OutlinedPart:
     """A thing that is a speck in the whole picture is outlined well in a part of it."""
-    frame = first_frame(path)
     picture, size, left, top = Image.fromarray(frame.pixels), frame.size, 0, 0
     if within:
         inside = showtell.Box(*within).clipped(*size)

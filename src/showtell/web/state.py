@@ -19,6 +19,9 @@ from showtell.web.camera import ClientCamera, SharedCamera
 from showtell.web.jobs import BackgroundJob, Jobs
 from showtell.web.messages import FootageRequest, JobKind, JobReport, Outcome
 from showtell.web.outlines import Outlines
+from showtell.web.photos.listings import Listings
+from showtell.web.photos.reader import PhotoReader
+from showtell.web.photos.searcher import Searcher
 from showtell.web.reviews import Reviews
 from showtell.web.roster import Roster
 from showtell.web.snapshots import Snapshots
@@ -36,9 +39,14 @@ class WorkQueue(ThreadPoolExecutor):
 
     def __init__(self) -> None:
         super().__init__(_MOST_AT_ONCE, "showtell request")
+        self.awaited = 0
 
     async def run(self, work: Callable[[], Answer]) -> Answer:
-        return await asyncio.wrap_future(self.submit(work))
+        self.awaited += 1
+        try:
+            return await asyncio.wrap_future(self.submit(work))
+        finally:
+            self.awaited -= 1
 
 
 class AppState:
@@ -60,6 +68,15 @@ class AppState:
         self.run = secrets.token_hex(8)
         # Apart, so that no preview waits for a network, and no click for a search.
         self.previews, self.clicks, self.inference = WorkQueue(), WorkQueue(), WorkQueue()
+        self.library_files = WorkQueue()  # They may lie on a disk that takes long to wake.
+        self._queues = self.previews, self.clicks, self.inference, self.library_files
+        self.listings, self.photo_reader = Listings(memory), PhotoReader(memory)
+        self.searcher = Searcher(
+            memory,
+            self.jobs,
+            is_watching=lambda: bool(cameras or self.watchers),
+            is_busy=lambda: any(queue.awaited for queue in self._queues),
+        )
 
     def reword(self, message: str) -> str:
         """The library's message, with no path or address of the server's in it."""
@@ -113,7 +130,7 @@ class AppState:
             self.source_camera.close()
         self.jobs.close()
         self.reviews.clear()
-        for queue in self.previews, self.clicks, self.inference:
+        for queue in self._queues:
             queue.shutdown(wait=False, cancel_futures=True)
         self.uploads.close()
 

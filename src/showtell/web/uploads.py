@@ -96,7 +96,7 @@ class Uploads(ExpiringCache[Upload]):
         if (decoded := upload.decoded) and decoded[0] == within:
             return decoded[1]
         with self.reading([key]) as [path]:
-            part = pictures.for_outlining(path, within)
+            part = pictures.for_outlining(pictures.first_frame(path), within)
         with self._lock:
             if self.get(key).decoded is None:
                 self._decoded.append(upload)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 import showtell
 from showtell.web import pictures
 from showtell.web.messages import Corners, PlaceRequest, ShownOutline, Still
-from showtell.web.state import CurrentState
+from showtell.web.state import AppState, CurrentState
 from showtell.web.uploads import MOST_BYTES
 
 router = APIRouter(prefix="/uploads", tags=["Uploads"])
@@ -54,14 +54,19 @@ async def first_frame(state: CurrentState, upload: str) -> Still:
 @router.post("/{upload}/outline")
 async def outline(state: CurrentState, upload: str, asked: OutlineRequest) -> KeptOutline:
     """The thing at that place in the photo or first frame. Nothing is saved."""
+    return await state.clicks.run(
+        lambda: outline_in(state, upload, state.uploads.part(upload, asked.within), asked)
+    )
 
-    def work() -> KeptOutline:
-        frame, left, top = state.uploads.part(upload, asked.within)
-        thing = state.memory.outline(frame, **asked.moved(-left, -top).place)
-        thing = replace(thing, box=thing.box.moved(left, top))
-        return KeptOutline(id=state.outlines.keep(upload, thing), **vars(ShownOutline.of(thing)))
 
-    return await state.clicks.run(work)
+def outline_in(
+    state: AppState, key: str, part: pictures.OutlinedPart, asked: PlaceRequest
+) -> KeptOutline:
+    """`key` stands for the picture, so that the outline is saved on no other."""
+    frame, left, top = part
+    thing = state.memory.outline(frame, **asked.moved(-left, -top).place)
+    thing = replace(thing, box=thing.box.moved(left, top))
+    return KeptOutline(id=state.outlines.keep(key, thing), **vars(ShownOutline.of(thing)))
 
 
 @router.post("/{upload}/listen")

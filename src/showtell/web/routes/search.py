@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
+from pathlib import Path
 from typing import NamedTuple
 
 from fastapi import APIRouter, Request
@@ -27,7 +28,7 @@ from showtell.web.messages import (
 )
 from showtell.web.roster import Identifier
 from showtell.web.routes.files import FILE_AS_BODY
-from showtell.web.state import CurrentState, Footage
+from showtell.web.state import AppState, CurrentState, Footage
 from showtell.web.uploads import MOST_BYTES
 
 router = APIRouter(tags=["Finding"])
@@ -43,14 +44,17 @@ class SearchRequest(FootageRequest):
     threshold: Threshold = showtell.DEFAULT_THRESHOLD
 
 
-class CorrectionRequest(PlaceRequest):
-    """What one region of an uploaded picture is, or is not."""
+class RemarkRequest(PlaceRequest):
+    """What one region of a picture is, or is not."""
 
-    upload: str
     outline: str | None = Field(None, description="In place of box and points: an outline's id.")
     is_: NewName | None = Field(None, alias="is", description="Its name, which may be new.")
     is_not: str | None = Field(None, description="A known name that is wrong for it.")
     missed: str | None = Field(None, description="In place of both: a known object, overlooked.")
+
+
+class CorrectionRequest(RemarkRequest):
+    upload: str
 
 
 class CorrectionReport(BaseModel):
@@ -103,15 +107,24 @@ async def correct(
     state: CurrentState, remark: CorrectionRequest, revisions: Revisions = ()
 ) -> CorrectionReport:
     """Say what a region is, or is not. The next search heeds it."""
-
-    def work() -> showtell.Corrected:
-        state.memory.check_revisions(revisions)
-        thing = state.outlines.thing(remark.outline, remark.upload) if remark.outline else None
-        said = remark.model_dump(exclude={"upload", "outline"})
-        return state.memory.correct(path, outline=thing, **said)
-
     with state.uploads.reading([remark.upload]) as [path]:
-        return CorrectionReport.of(await state.inference.run(work))
+        return await state.inference.run(
+            lambda: save_remark(state, remark.upload, path, remark, revisions)
+        )
+
+
+def save_remark(
+    state: AppState,
+    key: str,
+    picture: Path | showtell.Frame,
+    remark: RemarkRequest,
+    revisions: Revisions,
+) -> CorrectionReport:
+    """`key` is that under which the picture's outlines were kept."""
+    state.memory.check_revisions(revisions)
+    thing = state.outlines.thing(remark.outline, key) if remark.outline else None
+    said = remark.model_dump(exclude={"upload", "outline"})
+    return CorrectionReport.of(state.memory.correct(picture, outline=thing, **said))
 
 
 @router.delete("/corrections/{lesson}", status_code=204)

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 import showtell
-from showtell.web.messages import MOST_PHOTOS, JobReport, JobSummary
+from showtell.web.messages import MOST_ANSWERS, MOST_PHOTOS, JobReport, JobSummary
 from showtell.web.state import CurrentState
 from showtell.web.uploads import MOST_BYTES
 
@@ -22,6 +22,7 @@ class Status(BaseModel):
     speech: bool = Field(description="Whether it can listen.")
     most_bytes: int = Field(MOST_BYTES, description="Of one upload.")
     most_photos: int = Field(MOST_PHOTOS, description="In one job.")
+    most_answers: int = Field(MOST_ANSWERS, description="About the library's photos, at once.")
 
 
 @router.get("/status")

@@ -17,6 +17,7 @@ const editor = new OutlineEditor($("correction-viewer"));
 /**
  * Asks about a `detection`, a `point` or a `box` of a still. `afterwards` hears of a correction or its
  * undoing. If one was about that very detection, it is given `{ object }`: what that is, if anything.
+ * Its second argument is the object that was named, if any.
  */
 export function correct(still, { detection, ...place }, mirrored, afterwards) {
   let guess = called(detection?.name);
@@ -47,7 +48,7 @@ export function correct(still, { detection, ...place }, mirrored, afterwards) {
   const keeping = new AbortController();
   let sending;
   signal.addEventListener("abort", () => Promise.allSettled([sending]).then(() => keeping.abort()));
-  const picture = onServer(still, keeping.signal);
+  const picture = (still.photo ? inLibrary : onServer)(still, keeping.signal);
   editor.start(signal, picture.outline, showGuess);
   showGuess();
   editor.mark(detection ? { box: detection.box, isGiven: true } : place);
@@ -84,7 +85,7 @@ export function correct(still, { detection, ...place }, mirrored, afterwards) {
     const clash = contradiction(contradicts, afterwards);
     if (clash) toast(`${opening} ${news} ${clash.text}`, undo, clash.button);
     else toast(`${opening} ${news}`, undo);
-    await afterwards?.(isOfDetection ? { object: called(remark.is) } : undefined);
+    await afterwards?.(isOfDetection ? { object: called(remark.is) } : undefined, called(remark.is));
   };
   $("is-right").onclick = () => say({ is: guess.name });
   $("is-not").onclick = () => say({ is_not: guess.name });
@@ -103,7 +104,16 @@ export function correct(still, { detection, ...place }, mirrored, afterwards) {
   };
 }
 
-/** Outlines and corrects things in a still, which is sent once and kept until the signal aborts. */
+/** Outlines and corrects things in a still that is a `photo` of the library, at the file's own size. */
+function inLibrary({ photo: { id, frame } }, signal) {
+  return {
+    outline: (step) => call("POST", `photos/${id}/outline`, { query: { frame }, json: { ...placeOf(step), within: viewOf(step) }, signal }),
+    correct: ({ id: outline, box }, remark, query) =>
+      call("POST", `photos/${id}/corrections`, { query: [...query, ["frame", frame]], json: { outline, box: outline ? undefined : box, ...remark } }),
+  };
+}
+
+/** The same in any other still, which is sent once and kept until the signal aborts. */
 function onServer({ picture, size }, signal) {
   const send = async () => {
     const image = make("img", { src: picture });

@@ -73,7 +73,8 @@ export const inherit = (kind, heir) => heirs.set(kind, heir);
 export async function refreshJobs() {
   const jobs = await call("GET", "jobs");
   if (starting) return; // One of them may be this tab's, and not yet known to be.
-  const running = jobs.filter(({ state }) => state === "running");
+  // A search of the library is shown under Photos, and ends by itself once nobody looks there.
+  const running = jobs.filter(({ state, kind }) => state === "running" && kind !== "photos");
   const lastDiscovery = jobs.filter(({ kind }) => kind === "discovery").slice(-1);
   const owed = Object.entries(awaited).map(([id, kind]) => ({ id, kind }));
   for (const { id, kind, state } of [...owed, ...running, ...lastDiscovery]) {

@@ -12,6 +12,7 @@ import { resumeLesson } from "./lesson.js";
 import { isOn, needCamera, resume, turnOff } from "./live.js";
 import { addLessonFrom } from "./objects.js";
 import { onPage, page, setHome } from "./pages.js";
+import { hasLibrary } from "./photos.js";
 import { isRecording } from "./recorder.js";
 import { resumeReview } from "./review.js";
 import "./rooms.js";
@@ -92,7 +93,7 @@ async function keepCurrent() {
 
 while (!(await reach(() => Promise.all([connect(), refresh()])))) await pause(REFRESH_MILLISECONDS);
 const isRead = await reach(readWhere);
-setHome(server.cameras || (isRead && hasHistory()) ? "where" : "camera");
+setHome(server.cameras || (isRead && hasHistory()) ? "where" : (await hasLibrary()) ? "photos" : "camera");
 keepCurrent();
 document.addEventListener("visibilitychange", () => document.hidden || reach(refresh));
 resumeSearch();

@@ -25,3 +25,13 @@ export function ago(time) {
   const [unit, length] = UNITS.find(([, length]) => elapsed >= length) ?? [];
   return unit ? relative.format(-Math.floor(elapsed / length), unit) : "just now";
 }
+
+export const dateOf = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+const months = new Intl.DateTimeFormat([], { month: "long", year: "numeric", timeZone: "UTC" });
+
+/** From such as 2024-05. */
+export const monthOf = (month) => months.format(new Date(month));
+
+/** A place in a video. */
+export const minutes = (seconds) => `${Math.floor(seconds / 60)}:${`${Math.floor(seconds % 60)}`.padStart(2, "0")}`;

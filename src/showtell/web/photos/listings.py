@@ -1,0 +1,98 @@
+"""Which photos a grid has. Open pages ask every second, so each listing is kept until stale."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+import zlib
+from datetime import datetime
+from itertools import groupby
+from typing import Literal, NamedTuple, TypeAlias
+
+from pydantic import BaseModel, Field
+
+import showtell
+
+_MOST_KEPT = 4
+"""All of 30,000 photos take about 20 MB."""
+
+PhotoOrder: TypeAlias = Literal["date", "doubt"]
+Standing: TypeAlias = Literal["found", "maybe", "confirmed"]
+
+
+class PhotoGroup(BaseModel):
+    key: str = Field(description="A month, such as 2024-05; by doubt, `unsure` or `confirmed`.")
+    photos: list[tuple[int, int]] = Field(
+        description="Each one's id, and a number that changes when its thumbnail does."
+    )
+
+
+class KeptListing(NamedTuple):
+    stamp: str
+    photos: dict[int, showtell.Photo]
+    groups: list[PhotoGroup]
+    near_misses: int
+
+
+class Listings:
+    def __init__(self, memory: showtell.Memory) -> None:
+        self._memory = memory
+        self._kept: dict[tuple[str | None, PhotoOrder], KeptListing] = {}
+        self._making = threading.Lock()
+
+    def current(self, name: str | None, order: PhotoOrder) -> KeptListing:
+        library = self._memory.library
+        away = [one.is_away for one in library.folders()]
+        objects = [one.revision for one in self._memory.objects()] if name else []
+        facts = name, order, library.revision, away, objects
+        stamp = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        with self._making:
+            kept = self._kept.get((name, order))
+            if kept is None or kept.stamp != stamp:
+                kept = _listing(stamp, library.listing(name, order), order, away)
+            # A new dictionary, so that `last` needs no lock.
+            others = [item for item in self._kept.items() if item[0] != (name, order)]
+            self._kept = dict([*others, ((name, order), kept)][-_MOST_KEPT:])
+            return kept
+
+    def last(self, name: str | None, order: PhotoOrder) -> KeptListing:
+        """What clients were last told. During a search, the current one is new at each request."""
+        return self._kept.get((name, order)) or self.current(name, order)
+
+
+def standing_of(photo: showtell.Photo) -> Standing | None:
+    if not photo.detections:
+        return None
+    if photo.is_confirmed:
+        return "confirmed"
+    return "found" if photo.score >= showtell.DEFAULT_THRESHOLD else "maybe"
+
+
+def wall_time(photo: showtell.Photo) -> datetime:
+    """As the camera's clock had it, and so the same in any browser's zone."""
+    try:
+        return photo.taken.astimezone().replace(tzinfo=None)
+    except OSError:  # Windows knows no zone before 1970.
+        return photo.taken.replace(tzinfo=None)
+
+
+def _listing(
+    stamp: str, photos: list[showtell.Photo], order: PhotoOrder, away: list[bool]
+) -> KeptListing:
+    def key(photo: showtell.Photo) -> str:
+        if order == "doubt":
+            return "confirmed" if photo.is_confirmed else "unsure"
+        return wall_time(photo).isoformat()[:7]
+
+    groups = [
+        PhotoGroup(key=name, photos=[(one.id, _looks(one, away)) for one in some])
+        for name, some in groupby(photos, key)
+    ]
+    near_misses = sum(standing_of(one) == "maybe" for one in photos)
+    return KeptListing(stamp, {one.id: one for one in photos}, groups, near_misses)
+
+
+def _looks(photo: showtell.Photo, away: list[bool]) -> int:
+    box = photo.detections and tuple(map(round, photo.detections[0].box))
+    facts = photo.source, photo.version, photo.frame, photo.is_away, away, box, standing_of(photo)
+    return zlib.crc32(repr(facts).encode())
