@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from showtell.core.job import Job
@@ -91,11 +91,11 @@ class Ranker:
                     doubted.setdefault(other, set()).update(pictures)
         standing = self.standing(owner)
         valid -= {picture for picture, (_, then) in scores.items() if then != standing}
-        own = self._all_promises(owner, valid) if doubted else {}
+        own = self.all_promises(owner, valid) if doubted else {}
         for other, among in doubted.items():
             with self.index.reading() as connection:
                 valid -= among & verdicts.scores(connection, other, threshold).keys()
-            theirs = self._all_promises(other, among & valid)
+            theirs = self.all_promises(other, among & valid)
             valid -= {
                 picture
                 for picture in among & valid
@@ -103,7 +103,7 @@ class Ranker:
             }
         return valid
 
-    def _all_promises(self, owner: int, pictures: set[int]) -> dict[int, float]:
+    def all_promises(self, owner: int, pictures: Iterable[int]) -> dict[int, float]:
         return {p: v for some in self.promises(owner, sorted(pictures)) for p, v in some.items()}
 
     def _number(self, owner: int) -> int | None:

@@ -6,15 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from showtell.core.detection import DEFAULT_THRESHOLD
 
-HOPELESS = 0.15
-"""Promise under which a photo is searched only while the finds keep coming."""
-LIKELY = 0.5
-"""Promise over which a photo is always searched, however many look-alikes come before it."""
-_DRY_RUN = 24
-"""The fewest misses in a row that end a search."""
-_DRY_SHARE = 0.25
-"""And as a share of the photos before them: the more that look alike, the longer their tail."""
-_LOST = 0.005
+LIKELY = 0.4
+"""Promise from which a photo is always searched, however many look-alikes come before it."""
+_DRY_RUN, _OF_LIBRARY, _OF_SEARCHED = 24, 0.02, 0.3
+"""The misses in a row that end a search: at least so many, and these shares. A larger library puts
+more strangers between the last finds, and so does a thing that many resemble."""
+_STRAGGLERS = 0.005
 """The share of all finds that such a run may still hold."""
 
 
@@ -28,22 +25,20 @@ def shortlist(
         scores: of the pictures that have a verdict, which the caller adds to as it goes. One that
             cannot be searched has None, which is no evidence.
     """
+    likely = LIKELY * min(1, threshold / DEFAULT_THRESHOLD) ** 0.5
     hits, judged = [0], 0  # How many hits there are in the first so many verdicts.
-    for picture, promise in ranking:
-        while ranking[judged][0] in scores:
+    for place, (picture, promise) in enumerate(ranking):
+        while judged < place and ranking[judged][0] in scores:
             if (score := scores[ranking[judged][0]]) is not None:
                 hits.append(hits[-1] + (score >= threshold))
-            if (judged := judged + 1) == len(ranking):
-                return
-        if _has_run_dry(hits, promise, threshold):
+            judged += 1
+        if threshold and promise < likely and _has_run_dry(hits, len(ranking)):
             return
         if picture not in scores:
             yield picture
 
 
-def _has_run_dry(hits: list[int], promise: float, threshold: float) -> bool:
+def _has_run_dry(hits: list[int], library: int) -> bool:
     searched, found = len(hits) - 1, hits[-1]
-    run = max(_DRY_RUN, round(_DRY_SHARE * searched))
-    if promise >= LIKELY * min(1, threshold / DEFAULT_THRESHOLD) ** 0.5 or searched < run:
-        return False
-    return found - hits[-1 - run] <= _LOST * found
+    run = round(max(_DRY_RUN, _OF_LIBRARY * library, _OF_SEARCHED * searched))
+    return searched >= run and found - hits[-1 - run] <= _STRAGGLERS * found

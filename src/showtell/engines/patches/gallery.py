@@ -75,6 +75,10 @@ class Gallery:
         prefilters = self._prefilters[0 if has_tint(patches) else 1]
         return np.asarray(functools.reduce(np.maximum, (part @ patches.T for part in prefilters)))
 
+    def prefilters_of(self, index: int) -> Array:
+        """(2, parts, d): one object's, for pictures in colour and for grey ones."""
+        return np.asarray(self._prefilters[:, :, index])
+
     def nearest_in_shape(self, shape: Array) -> list[int]:
         likeness = (self._prototypes @ shape).max(axis=0)
         order = np.argsort(-likeness, kind="stable")[: self.settings.most_shortlisted]

@@ -65,7 +65,7 @@ def tiles_for(rows: int, columns: int, settings: PatchSettings) -> Grid:
     return grid_for(columns, rows, max(round(rows * columns / settings.frame_patches), 1))
 
 
-def _instance_features(
+def instance_features(
     backbone: Backbone, pixels: Pixels, area: Box, whole: Grid, margin: int, settings: PatchSettings
 ) -> tuple[Array, Window]:
     """(rows, columns, 384), and where they lie. They owe little to their context, so tiles join."""
@@ -162,7 +162,7 @@ def propose(
     settings = replace(settings, coarsest_patch=coarsest)
 
     def peaks_in(area: Box, grid: Grid, margin: int) -> list[Peak]:
-        features, window = _instance_features(backbone, pixels, area, grid, margin, settings)
+        features, window = instance_features(backbone, pixels, area, grid, margin, settings)
         part = pixels[window.y0 : window.y1, window.x0 : window.x1]
         found = _peaks(gallery, tinted(features, part, light), window)
         return [peak for peak in found if not peak.box.is_mostly_in(focus.ignored)]
