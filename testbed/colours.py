@@ -171,3 +171,31 @@ def install_engine(monkeypatch, name="patches"):
     )
     monkeypatch.setattr(registry, "ENGINES", tuple(registry._LOADERS))
     return engine
+
+
+class ColourIndexer:
+    """Keeps the colours of the two places, and a note of the files that it was given."""
+
+    version, longest_side = "1", 64
+
+    def __init__(self):
+        self.summarised = []
+
+    def summarise(self, frame):
+        self.summarised.append(frame.source)
+        return np.array([mean_colour(frame, box) for box in (LEFT, RIGHT)]).tobytes()
+
+    def promise(self, detector, own, summaries):
+        colours = np.frombuffer(b"".join(summaries)).reshape(-1, 2, 1, 3)
+        taught = detector.rows[detector.rows[:, 0] == own, 1:]
+        return np.exp(-np.linalg.norm(colours - taught, axis=3).min(axis=(1, 2)) / 40)
+
+    def standing(self, detector, own):
+        return 0.0
+
+
+def install_indexer(monkeypatch, engine, name="patches"):
+    indexer = ColourIndexer()
+    parts = registry.EngineParts(engine, ColourSegmenter, indexer=indexer)
+    monkeypatch.setitem(registry._LOADERS, name, lambda _: parts)
+    return indexer

@@ -14,6 +14,7 @@ from showtell.core.closable import Closable
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
 from showtell.core.events import Event, Stay
 from showtell.core.job import Cancel, Job, Progress
+from showtell.core.names import listed_names
 from showtell.datasets.outcomes import DEFAULT_INTERVAL
 from showtell.engines.detector_cache import DetectorCache
 from showtell.finding.result import DEFAULT_LINGER, Result
@@ -279,6 +280,7 @@ class Memory(Closable):
         recursive: bool = False,
         pictures: int = DEFAULT_PICTURES,
         seconds: float = DEFAULT_SECONDS,
+        indexed: bool = False,
         progress: Progress | None = None,
         cancel: Cancel | None = None,
     ) -> Review:
@@ -290,10 +292,15 @@ class Memory(Closable):
             only: ask about just this name, or these; else about all that a person has named.
             pictures: of more photos and frames than this, an even sample is searched.
             seconds: how long to watch a camera or stream.
+            indexed: have the photo index pick the pictures, from those folders or from all.
         """
+        from showtell.photos.sampling import sources_to_review
         from showtell.teaching.review import Review
 
-        review = Review(self._detectors, limit, only)
+        review = Review(self._detectors, limit, only := listed_names(only))
+        if indexed:
+            job = Job(progress, cancel)
+            sources = tuple(sources_to_review(self._detectors, sources, only, pictures, job))
         if sources:
             review.add(
                 *sources,

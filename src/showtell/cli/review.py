@@ -45,12 +45,17 @@ _REPLIES: dict[str, tuple[Word, Verdict]] = {
 
 def review(
     given: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
             metavar="SOURCE",
-            help="Pictures, videos, ROS bags, folders of them, a camera number or a stream.",
+            help="Pictures, videos, ROS bags, folders of them, a camera number or a stream. "
+            "Default: the photo index.",
         ),
-    ],
+    ] = None,
+    indexed: Annotated[
+        bool,
+        typer.Option("--indexed", help="Let the photo index pick the pictures in these folders."),
+    ] = False,
     sheet: Annotated[
         bool, typer.Option("--sheet", help="Draw a numbered sheet, and answer by numbers.")
     ] = False,
@@ -86,7 +91,7 @@ def review(
     """
     if sheet and as_json:
         raise typer.BadParameter("--sheet cannot be used with --json.")
-    sources = [options.source(text, topic) for text in given]
+    sources = [options.source(text, topic) for text in given or ()]
     with showtell.Memory(memory_path, engine=engine, model=model) as memory:
         with ProgressBar() as bar:
             questions = memory.questions(
@@ -96,6 +101,7 @@ def review(
                 recursive=recursive,
                 pictures=pictures,
                 seconds=seconds,
+                indexed=indexed or not sources,
                 progress=bar,
             )
         with questions:

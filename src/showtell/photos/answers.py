@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError
 from showtell.core.evidence import Role
+from showtell.core.names import storable
 from showtell.photos.reading import frame_of
 from showtell.store.index import entries, marks
 from showtell.store.index.entries import Placed
@@ -115,7 +116,7 @@ def _candidates(statement: Statement, namesakes: Iterable[Placed]) -> Iterator[P
     for one in namesakes:
         path = one.entry.path
         if (one.still.frame, one.still.size) == (statement.frame, statement.size) and (
-            Path(path).parts[-len(tail) :] == tail
+            Path(storable(path)).parts[-len(tail) :] == tail
             or os.path.realpath(path) == os.path.realpath(source)
         ):
             yield one

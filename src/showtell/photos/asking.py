@@ -18,7 +18,7 @@ from showtell.photos.indexing import no_library
 from showtell.photos.library import PhotoLibrary, searched_at
 from showtell.photos.outcomes import Photo
 from showtell.photos.reading import frame_of
-from showtell.photos.shortlist import LIKELY, shortlist
+from showtell.photos.shortlist import shortlist
 from showtell.store.database import PATIENCE
 from showtell.store.index import entries, verdicts
 from showtell.store.index.entries import Placed
@@ -31,6 +31,8 @@ _FAINTEST = 0.005
 """A weaker guess is not kept: no other object's lesson could make a find of it."""
 _DOUBTFUL = 0.1
 """Scores further than this from 0 and 1 are searched again first."""
+_PROMISING = 0.5
+"""Promise from which a photo is more often a hit than not."""
 _LONG_SCAN = 2_000
 """Pictures, whose ranking takes about as long as one search."""
 
@@ -51,6 +53,8 @@ def photos(
     for one in folders:
         if one.is_away and one.photos:
             log.warning("%s is not there now, so its photos are left out.", one.path)
+        elif one.is_unfinished:
+            log.warning("Only part of %s is indexed so far. `showtell index` goes on.", one.path)
     return _photos(detectors, library, owner, threshold, job)
 
 
@@ -150,7 +154,7 @@ class _Inquiry:
     ) -> Generator[tuple[Photo, Placed], None, list[tuple[int, float]]]:
         """In a large library, the best so far are searched meanwhile, until one is a hit."""
         promises: dict[int, float] = {}
-        bar = LIKELY
+        bar = _PROMISING
         for some in self._ranker.promises(self._owner, pictures):
             self._job.report("Ranking the photos", len(promises), len(pictures))
             promises |= some

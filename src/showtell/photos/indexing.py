@@ -99,11 +99,18 @@ class _Update:
         try:
             waiting = self._changed(present.values())
             self._total = len(waiting)
+            if waiting:
+                self._mark_unfinished(chosen or self._library, True)
             while waiting:
                 waiting = self._take_in(waiting)
         finally:
             self._save()
+        self._mark_unfinished(chosen or self._library, False)
         return self._finish()
+
+    def _mark_unfinished(self, folders: list[str], is_unfinished: bool) -> None:
+        with self._index.writing() as connection:
+            entries.mark_unfinished(connection, folders, is_unfinished)
 
     def _wanted_version(self) -> str:
         """Of the summaries. The engine is loaded for this only after an upgrade."""
@@ -260,8 +267,11 @@ class _Update:
         devices = {one.device for path, one in self._known.items() if path not in self._missing}
         away = disk.may_return(self._missing.values(), self._library, devices)
         gone = set(self._missing.values()) - set(away)
+        # A whole folder is seen to be back as soon as it is, with no further run.
+        absent = list(filter(disk.is_away, self._library))
+        newly = [one for one in away if not (one.is_away or entries.lies_in(one.path, absent))]
         with self._index.writing() as connection:
-            if newly := [one for one in away if not one.is_away]:
+            if newly:
                 entries.set_away(connection, newly)
             entries.remove(connection, gone)
             photos = entries.count(connection)

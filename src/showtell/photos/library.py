@@ -66,10 +66,12 @@ class PhotoLibrary:
 
     def folders(self) -> list[IndexedFolder]:
         with self._index.reading() as connection:
-            return [
-                IndexedFolder(one, entries.count(connection, one), disk.is_away(one))
-                for one in entries.folders(connection)
-            ]
+            counts = {one: entries.count(connection, one) for one in entries.folders(connection)}
+            unfinished = entries.unfinished(connection)
+        # Only now, so that no writer waits for a disk to spin up.
+        return [
+            IndexedFolder(one, counts[one], disk.is_away(one), one in unfinished) for one in counts
+        ]
 
     def remove(self, folder: str | os.PathLike[str]) -> int:
         """Take a folder out of the index. Returns how many photos went. No file is touched."""
@@ -97,7 +99,8 @@ class PhotoLibrary:
         if name is None:
             with self._index.reading() as connection:
                 firsts = {one.entry.id: one for one in reversed(entries.placed(connection))}
-            photos = [_photo(one) for one in firsts.values()]
+            away = self._away()
+            photos = [_photo(one, away) for one in firsts.values()]
         else:
             owner, said = self.owner_of(name), answered(self._index)
             photos = [
@@ -120,7 +123,7 @@ class PhotoLibrary:
             for photo, _ in self.hits(owner, name, DEFAULT_THRESHOLD, said, pictures, near=True):
                 if photo.id == id:
                     return photo
-        return _photo(stills[0])
+        return _photo(stills[0], self._away())
 
     def picture(self, id: int, frame: int | None = None, longest_side: int | None = None) -> Frame:
         """A photo, or one of a video's indexed frames. Raises `InputError` if it is unreadable."""
@@ -178,9 +181,9 @@ class PhotoLibrary:
         with self._database.reading() as memory:
             evidence = marks.evidence(memory)
         with self._index.reading() as connection:
-            folders, generation = entries.folders(connection), entries.generation(connection)
+            generation = entries.generation(connection)
         program = program_version(self._detectors.engine)
-        state = json.dumps([program, evidence, generation, [disk.is_away(one) for one in folders]])
+        state = json.dumps([program, evidence, generation, self._away()])
         return f"settled {owner} {threshold}", hashlib.sha256(state.encode()).hexdigest()
 
     def hits(
@@ -211,15 +214,20 @@ class PhotoLibrary:
             }
             wanted = {picture for picture in found if found[picture]}
             wanted |= {one for one in said.confirming(owner) if pictures is None or one in pictures}
-            places, folders = entries.placed(connection, wanted), entries.folders(connection)
-        away = list(filter(disk.is_away, folders))
+            places = entries.placed(connection, wanted)
+        away = self._away() if places else []
         best: dict[int, tuple[Photo, Placed]] = {}
         for one in places:
             detections, is_confirmed = said.heeded(one, owner, name, found.get(one.picture, ()))
-            photo = _photo(one, detections, is_confirmed, entries.lies_in(one.entry.path, away))
+            photo = _photo(one, away, detections, is_confirmed)
             if detections and (photo.id not in best or _merit(photo) > _merit(best[photo.id][0])):
                 best[photo.id] = photo, one
         return list(best.values())
+
+    def _away(self) -> list[str]:
+        with self._index.reading() as connection:
+            folders = entries.folders(connection)
+        return list(filter(disk.is_away, folders))
 
     def _stills(self, id: int) -> list[Placed]:
         with self._index.reading() as connection:
@@ -249,10 +257,7 @@ def _merit(photo: Photo) -> tuple[bool, float]:
 
 
 def _photo(
-    placed: Placed,
-    found: Iterable[Detection] = (),
-    is_confirmed: bool = False,
-    is_away: bool = False,
+    placed: Placed, away: list[str], found: Iterable[Detection] = (), is_confirmed: bool = False
 ) -> Photo:
     entry, (frame, time, size) = placed.entry, placed.still
     return Photo(
@@ -265,6 +270,6 @@ def _photo(
         list(found),
         bool(entry.is_video),
         is_confirmed,
-        is_away or bool(entry.is_away),
+        bool(entry.is_away or (away and entries.lies_in(entry.path, away))),
         entry.digest or "",
     )

@@ -44,11 +44,15 @@ class Photo:
 
 @dataclass(frozen=True)
 class IndexedFolder:
-    """`photos` counts its videos too. It `is_away` if it is missing or empty."""
+    """`photos` counts its videos too. It `is_away` if it is missing or empty.
+
+    It `is_unfinished` while it is being indexed, and after that was cut short.
+    """
 
     path: str
     photos: int
     is_away: bool
+    is_unfinished: bool = False
 
 
 @dataclass(frozen=True)

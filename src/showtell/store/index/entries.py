@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from showtell.core.names import storable
 from showtell.store.index.file import record_setting, setting
 
 
@@ -72,7 +73,20 @@ def folders(connection: Connection) -> list[str]:
 
 
 def add_folder(connection: Connection, folder: str) -> None:
-    connection.execute("INSERT OR IGNORE INTO folders VALUES (?)", (os.fsencode(folder),))
+    connection.execute("INSERT OR IGNORE INTO folders (path) VALUES (?)", (os.fsencode(folder),))
+
+
+def mark_unfinished(connection: Connection, folders: Iterable[str], is_unfinished: bool) -> None:
+    connection.executemany(
+        "UPDATE folders SET is_unfinished = :flag WHERE path = :path AND is_unfinished != :flag",
+        [{"flag": is_unfinished, "path": os.fsencode(folder)} for folder in folders],
+    )
+
+
+def unfinished(connection: Connection) -> list[str]:
+    """The folders whose indexing is under way, or was cut short."""
+    rows = connection.execute("SELECT path FROM folders WHERE is_unfinished")
+    return [os.fsdecode(path) for (path,) in rows]
 
 
 def remove_folder(connection: Connection, folder: str) -> int:
@@ -118,7 +132,7 @@ def placed_by_name(connection: Connection, names: Collection[str]) -> dict[str, 
     """The pictures of the files that have those names, in whichever folders."""
     found: dict[str, list[Placed]] = {}
     for file, path in connection.execute("SELECT id, path FROM files").fetchall() if names else ():
-        if (name := os.fsdecode(path).rpartition(os.sep)[2]) in names:
+        if (name := storable(os.fsdecode(path).rpartition(os.sep)[2])) in names:
             found.setdefault(name, []).extend(placed(connection, file=file))
     return found
 

@@ -21,7 +21,7 @@ _STATEMENTS = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {_FORMAT}",
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value NOT NULL)",
-    "CREATE TABLE folders (path BLOB PRIMARY KEY)",
+    "CREATE TABLE folders (path BLOB PRIMARY KEY, is_unfinished INTEGER NOT NULL DEFAULT 1)",
     """CREATE TABLE contents (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         digest TEXT NOT NULL UNIQUE,

@@ -33,8 +33,8 @@ class Statement(NamedTuple):
 def statements(memory: Connection) -> list[Statement]:
     """Weakest first: a correction overrules any lesson, and an earlier correction."""
     rows = memory.execute(
-        """SELECT views.id || ' ' || created, lesson, object, role, shots.source, frame_index,
-            width, height, image, x0, y0, x1, y1
+        """SELECT views.id || ' ' || substr(image, 1, 8), lesson, object, role, shots.source,
+            frame_index, width, height, image, x0, y0, x1, y1
         FROM views JOIN shots ON shots.id = shot JOIN lessons ON lessons.id = lesson
             JOIN frames ON frames.id = frame
         WHERE role != 'ignore' AND kind != 'discovery' ORDER BY kind = 'correction', views.id"""
@@ -48,8 +48,9 @@ def statements(memory: Connection) -> list[Statement]:
 def evidence(memory: Connection) -> str:
     """Changes with any view, but unlike the memory's revision not with a mere rename."""
     rows = memory.execute(
-        """SELECT views.id, object, created
-        FROM views JOIN shots ON shots.id = shot JOIN lessons ON lessons.id = lesson ORDER BY 1"""
+        """SELECT views.id, object, created, image
+        FROM views JOIN shots ON shots.id = shot JOIN lessons ON lessons.id = lesson
+            JOIN frames ON frames.id = frame ORDER BY 1"""
     )
     return hashlib.sha256(repr(rows.fetchall()).encode()).hexdigest()
 
