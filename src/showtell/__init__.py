@@ -38,7 +38,7 @@ from showtell.finding.spreadsheet import (
 )
 from showtell.memory import Memory
 from showtell.models.devices import use_device
-from showtell.photos.outcomes import Indexed, IndexedFolder, Photo
+from showtell.photos.outcomes import Indexed, IndexedFolder, Linked, Photo, Tagged
 from showtell.sources.kinds import Bag, Recording
 from showtell.store.catalogue import LessonInfo, ObjectInfo, ViewInfo
 from showtell.store.handles import Handle
@@ -83,6 +83,7 @@ __all__ = [
     "Lesson",
     "LessonError",
     "LessonInfo",
+    "Linked",
     "Logbook",
     "LoginError",
     "Memory",
@@ -102,6 +103,7 @@ __all__ = [
     "ShowtellError",
     "Stay",
     "StoreError",
+    "Tagged",
     "Taught",
     "Thing",
     "UnknownObjectError",

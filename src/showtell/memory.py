@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from showtell.finding.watch import Follower
     from showtell.photos.indexing import Spread
     from showtell.photos.library import PhotoLibrary
-    from showtell.photos.outcomes import Indexed, Photo
+    from showtell.photos.outcomes import Indexed, Linked, Photo, Tagged
     from showtell.sources.depth_maps import DepthLike, IntrinsicsLike
     from showtell.sources.kinds import PictureLike, SourceLike
     from showtell.teaching.lesson import Lesson
@@ -455,6 +455,39 @@ class Memory(Closable):
         from showtell.photos.asking import photos
 
         return photos(self._detectors, name, threshold, Job(progress, cancel))
+
+    def link_photos(
+        self,
+        name: str | None,
+        folder: str | os.PathLike[str],
+        *,
+        threshold: float = DEFAULT_THRESHOLD,
+        progress: Progress | None = None,
+        cancel: Cancel | None = None,
+    ) -> Linked:
+        """Keep a link in the folder to each of an object's `photos`, and touch nothing else there.
+
+        The links of forgotten objects go. With no name, that is all.
+        """
+        from showtell.photos.sharing import link_photos
+
+        return link_photos(self._detectors, name, folder, threshold, Job(progress, cancel))
+
+    def tag_photos(
+        self,
+        name: str | None,
+        *,
+        threshold: float = DEFAULT_THRESHOLD,
+        progress: Progress | None = None,
+        cancel: Cancel | None = None,
+    ) -> Tagged:
+        """Keep an object's keyword and regions in the XMP sidecars of its `photos`, and no others.
+
+        Renamed objects' tags follow, and forgotten ones' go. With no name, that is all.
+        """
+        from showtell.photos.sharing import tag_photos
+
+        return tag_photos(self._detectors, name, threshold, Job(progress, cancel))
 
     @property
     def library(self) -> PhotoLibrary:

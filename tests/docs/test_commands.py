@@ -13,7 +13,7 @@ COMMANDS = typer.main.get_command(app).commands
 def command_lines(page):
     """The words after `showtell`, in shell blocks and in inline code that has arguments."""
     shell = "".join(blocks(page, "sh", "console", "ini")).replace("\\\n", "")
-    lines = re.findall(r"(?:^ *|^\$ |/bin/)showtell ([^>\n]+)", shell, re.M)
+    lines = re.findall(r"(?:^ *|^\$ |/bin/)showtell ([^>|\n]+)", shell, re.M)
     lines += re.findall(r"`showtell ([a-z]+\s[^`]+)`", prose(page))
     return [shlex.split(line, comments=True) for line in lines]
 

@@ -123,7 +123,7 @@ _add(
     cls=find.FindCommand,
 )
 _add("index", photos.index, "~/Pictures", "", "--list", "--remove /mnt/old", cls=find.FindCommand)
-_add("photos", photos.photos, "Tabby", "Tabby --json", "Tabby --paths")
+_add("photos", photos.photos, "Tabby", "Tabby --json", "Tabby --link-to album", "Tabby --xmp")
 _add("where", history.where, "keys", "keys --save keys.jpg", "keys --json")
 _add(
     "history", history.history, "", "keys --since 2h", "--since today --csv", "--clear", "--keep 7"

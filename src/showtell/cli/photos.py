@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -11,9 +9,18 @@ from typing import Annotated
 import typer
 
 import showtell
-from showtell.cli import options
+from showtell.cli import options, sharing
 from showtell.cli.narration import clock, described
-from showtell.cli.terminal import ProgressBar, advise, counted, say, say_json, say_table, warn
+from showtell.cli.terminal import (
+    ProgressBar,
+    advise,
+    counted,
+    say,
+    say_json,
+    say_path,
+    say_table,
+    warn,
+)
 
 
 def index(
@@ -118,6 +125,8 @@ def photos(
         bool,
         typer.Option("--null", "-0", help="With --paths: end each with a NUL, for xargs -0."),
     ] = False,
+    link_to: sharing.LinkTo = None,
+    xmp: sharing.Xmp = False,
     threshold: options.Threshold = showtell.DEFAULT_THRESHOLD,
     engine: options.Engine = None,
     memory_path: options.MemoryPath = None,
@@ -135,18 +144,21 @@ def photos(
         raise typer.BadParameter("--null goes with --paths.")
     found: list[showtell.Photo] = []
     with showtell.Memory(memory_path, engine=engine, model=model) as memory:
+        if sharing.took_back_forgotten(memory, name, link_to, xmp):
+            return
         with ProgressBar() as bar:
             for photo in memory.photos(name, threshold=threshold, progress=bar):
                 found.append(photo)
                 if as_json:
                     say_json(_record(photo))
                 elif paths:
-                    _say_path(photo.source, null)
+                    say_path(photo.source, null)
                 else:
                     when = f"  at {clock(photo.time)}" if photo.is_video else ""
                     say(f"{photo.score:.2f}  {photo.source}{when}")
         if not (as_json or paths):
             advise(f'Found "{name}" in {counted(len(found), "photo")}.')
+        sharing.share(memory, name, threshold, link_to, xmp)
 
 
 def _record(photo: showtell.Photo) -> dict[str, object]:
@@ -157,14 +169,3 @@ def _record(photo: showtell.Photo) -> dict[str, object]:
         "detections": [described(found, masks=False) for found in photo.detections],
         "size": photo.size,
     }
-
-
-def _say_path(path: str, null: bool) -> None:
-    """A pipe gets the name's very bytes."""
-    if sys.stdout.isatty() and not null:
-        say(path)
-    elif not null and "\n" in path:  # Read as two paths, it could name other files.
-        warn(f"Left out {path!r}, whose name holds a line break. Add --null.")
-    else:
-        sys.stdout.buffer.write(os.fsencode(path) + (b"\0" if null else b"\n"))
-        sys.stdout.buffer.flush()

@@ -59,7 +59,7 @@ def is_as_indexed(entry: FileEntry) -> bool:
 def files_in(folder: str, library: Collection[str]) -> Iterator[FileEntry]:
     """Those that ``find -r`` would search, but no ROS bag, and no link to one of the others."""
     with suppress(InputError):  # What it held counts as away.
-        for found in walk(Path(folder), True, set()):
+        for found in walk(Path(folder), True, set(), library):
             path = str(found)
             if os.path.islink(path) and _is_walked(os.path.realpath(path), library):
                 continue

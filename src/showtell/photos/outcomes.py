@@ -72,3 +72,25 @@ class Indexed:
     removed: int
     away: int
     unreadable: list[Unreadable]
+
+
+@dataclass(frozen=True)
+class Linked:
+    """What `Memory.link_photos` did. `links` counts all of ours that the album now holds."""
+
+    links: int
+    added: int
+    removed: int
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """What `Memory.tag_photos` did.
+
+    Attributes:
+        changed: the paths of the sidecars that were made, edited or deleted.
+        skipped: those that are damaged or cannot be written, and were left as they are.
+    """
+
+    changed: list[str]
+    skipped: list[Unreadable]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import TypeVar, cast
 
 from showtell.core.errors import InputError
+from showtell.sources.albums import links_into
 from showtell.sources.files import (
     RAW_ADVICE,
     VIDEO_SUFFIXES,
@@ -47,7 +48,8 @@ def parts_of(whole: Classified, recursive: bool | None = None) -> list[Classifie
         return [whole]
     topic = getattr(whole.source, "topic", None)
     parts: list[SourceLike] = []
-    for are_pictures, run in groupby(walk(folder, bool(recursive), set()), _is_picture):
+    walked = [os.path.realpath(folder)] if recursive else []
+    for are_pictures, run in groupby(walk(folder, bool(recursive), set(), walked), _is_picture):
         if are_pictures:
             parts.append([str(path) for path in run])
         else:
@@ -67,10 +69,13 @@ def parts_of(whole: Classified, recursive: bool | None = None) -> list[Classifie
     raise InputError(f"The folder {folder} holds no pictures or videos. {advice}")
 
 
-def walk(folder: Path, recursive: bool, visited: set[str]) -> Iterator[Path]:
-    """Links are followed, but no folder is read twice."""
+def walk(
+    folder: Path, recursive: bool, visited: set[str], walked: Collection[str] = ()
+) -> Iterator[Path]:
+    """Links are followed, but no folder is read twice, nor an album of what lies in `walked`."""
     visited.add(os.path.realpath(folder))
-    for path in entries_of(folder):
+    repeats = links_into(folder, walked)
+    for path in (one for one in entries_of(folder) if one.name not in repeats):
         try:
             if bag_files(path) or _is_picture(path):
                 yield path
@@ -78,7 +83,7 @@ def walk(folder: Path, recursive: bool, visited: set[str]) -> Iterator[Path]:
                 if path.suffix.lower() in VIDEO_SUFFIXES:
                     yield path
             elif recursive and os.path.realpath(path) not in visited:
-                yield from walk(path, recursive, visited)
+                yield from walk(path, recursive, visited, walked)
         except InputError:
             yield path
 

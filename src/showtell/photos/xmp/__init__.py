@@ -1,0 +1,1 @@
+"""XMP sidecars: our tags, among all that other programs keep there."""
