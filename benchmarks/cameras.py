@@ -35,6 +35,11 @@ LIGHT_STEP, STAY, OUTAGE, OUTAGE_EVERY = 4, 8, 6, 30
 START_UP = 5
 """Seconds for each camera, in which the first sweeps are made and nothing is measured."""
 NOISE = 3
+SCREEN = showtell.Box(300, 40, 940, 400)
+
+
+def has_television(camera):
+    return camera % 4 == 2
 
 
 def cut_outs(memory, trial):
@@ -61,14 +66,14 @@ def encoded(pictures):
 def seconds_of(room, thing, width, programme, random):
     """A second of film for each light, without the thing and with it."""
     thing = thing.resize((width, width * thing.height // thing.width), Image.LANCZOS)
-    place = random.integers((0, 400), np.subtract(SIZE, thing.size)).tolist()
+    place = random.integers((0, SCREEN.y1), np.subtract(SIZE, thing.size)).tolist()
     noise = np.round(random.standard_normal((RATE, *SIZE[::-1], 1), np.float32) * NOISE)
     noise, shows = noise.astype(np.int8).repeat(3, axis=3), cycle(programme or [None])
 
     def picture(scene, light, grain):
         pixels = cv2.add(cv2.convertScaleAbs(scene, alpha=light), grain, dtype=cv2.CV_8U)
         if programme:
-            pixels[40:400, 300:940] = next(shows)
+            pixels[SCREEN.y0 : SCREEN.y1, SCREEN.x0 : SCREEN.x1] = next(shows)
         return pixels
 
     bare = Image.open(room).convert("RGB").resize(SIZE, Image.BICUBIC)
@@ -160,11 +165,13 @@ def report(names, waits, samples, events):
         for camera in [stay % len(names)]
     }
     false = [e for e in events if e.kind == "appeared" and e.name != names[int(e.place)]]
+    shown = [e for e in false if has_television(int(e.place))]
+    shown = [e for e in shown if SCREEN.holds(e.detection.box.centre)]
     print(f"cameras    {len(names)}")
     print(f"cores      {(spent[-1] - spent[0]) / (times[-1] - times[0]):.2f}")
     print(f"stays      {len(found)} of {len(waits)} found; missed {sorted(missed) or 'none'}")
     print(f"seconds    {np.median(found or [STAY]):.1f}, and {max(found or [STAY]):.1f} at most")
-    print(f"false      {len(false)} {sorted({(e.name, e.place) for e in false}) or ''}")
+    print(f"false      {len(false) - len(shown)}, and {len(shown)} on a television")
     print(f"outages    {sum(event.kind == 'unavailable' for event in events)}")
     print(f"megabytes  {megabytes[0]:.0f} at first, {megabytes.max():.0f} at most")
     slope = np.polyfit(times[later], megabytes[later], 1)[0] * 60
@@ -181,14 +188,14 @@ def main():
     data, random = asked.shared / "data", np.random.default_rng(0)
     rooms = cycle(sorted(data.glob("drinks/test/absent_*.jpg")))
     clip = islice(showtell.read_frames(data / "wave/teach/lemming.mp4"), 0, 180, 3)
-    programme = [cv2.resize(frame.pixels, (640, 360)) for frame in clip]
+    programme = [cv2.resize(frame.pixels, (SCREEN.width, SCREEN.height)) for frame in clip]
     with tempfile.TemporaryDirectory() as scratch, showtell.Memory(f"{scratch}/m.db") as memory:
         memory.import_labels(data / asked.trial / "teach/boxes.json")
         things = cut_outs(memory, data / asked.trial)
         names = list(islice(cycle(things), asked.cameras))
         home = Home(
             [
-                seconds_of(next(rooms), things[name], width, programme * (n % 4 == 2), random)
+                seconds_of(next(rooms), things[name], width, programme * has_television(n), random)
                 for n, (name, width) in enumerate(zip(names, cycle(WIDTHS)))
             ]
         )

@@ -119,10 +119,17 @@ def test_lesson_is_swept_for_while_known_small_things_keep_their_boxes(memory):
 
 
 def test_television_is_looked_at_ever_more_rarely_yet_a_thing_before_it_is_found(memory, looks):
-    results = watched(memory, 40, lambda t: hall(*[("mug", 640, 120)] * (t >= 28), programme=t))
+    results = watched(memory, 46, lambda t: hall(*[("mug", 640, 120)] * (t >= 28), programme=t))
     early, late = (sum(start <= time < start + 10 for time, _ in looks) for start in (0, 18))
-    assert late <= 6 < 15 <= early
+    assert late <= early / 3
     assert times_with("mug", results)
+
+
+def test_doubtful_finds_on_a_television_do_not_keep_it_watched(memory, engine, looks):
+    ghost = Detection("mug", 0.55, Box(640, 80, 690, 130))
+    engine.edit = lambda found, frame: [ghost] * (len(looks) % 3 == 0)
+    watched(memory, 24, lambda t: hall(programme=t))
+    assert sum(time >= 16 for time, _ in looks) < 16
 
 
 def test_noise_and_a_slow_change_of_light_cost_no_search(memory, looks):

@@ -28,10 +28,10 @@ _MOST_RESTLESS = 0.3
 _NEAR = 0.05
 """Of the picture's longer side: a change so near a restless area becomes part of it."""
 _INSIDE = 0.8
-_LATELY = 20.0
-"""Seconds for which a place that has moved stays part of a restless area."""
 _REST = 0.5
 """Seconds for which a place must be still before it is swept."""
+_SOLID = 3
+"""Changed cells of the nine round one. Fewer are noise, or an edge that has trembled."""
 _AROUND = 120
 """Pixels round a change that its thorough search takes in, for it may be part of a large thing."""
 _TILE = 480, 360
@@ -94,6 +94,7 @@ class Changes:
         shape = first.blurred.shape[:2]
         self._searched, self._swept = _Memo(first.blurred), _Memo(first.blurred)
         self._moved_at = np.full(shape, first.time)
+        self._tile_swept_at = np.full(shape, -math.inf)
         self._restless: list[RestlessArea] = []
         self._sweepable, self._unswept = np.zeros(shape, bool), np.zeros(shape, bool)
         self._owed: Mask | None = None
@@ -167,7 +168,7 @@ class Changes:
         return self._rough[0]
 
     def yielded(self, box: Box) -> None:
-        """A known thing has come, gone or moved there."""
+        """A known thing has come or moved there."""
         self._restless = [area for area in self._restless if not area.box.intersection(box).area]
         self._changes = None
 
@@ -186,24 +187,25 @@ class Changes:
         if now - self._wide_at < _REST or not self._sweepable.any():
             return None
         if self._owed is None:
-            changed = self._swept.differences(self._latest.blurred)
-            self._owed = self._unswept | (changed & self._sweepable)
+            changed = self._swept.differences(self._latest.blurred).view(np.uint8)
+            is_solid = changed * cv2.blur(changed * 9, (3, 3)) >= _SOLID
+            self._owed = self._unswept | (is_solid & self._sweepable)
         if not self._owed.any():
             return None
         ready = self._owed & (now - self._moved_at >= _REST)
-        busy = [area for area in self._restless if area.is_busy(now)]
-        for area in busy:  # Keys may be put down where someone is at work.
-            cells = self._cells(area.box)
-            is_its_turn = now - area.swept_at >= LONGEST_WAIT
-            ready[cells] &= is_its_turn & (now - self._moved_at[cells] >= LONGEST_WAIT / 2)
+        for area in filter(lambda one: one.is_busy(now), self._restless):
+            # What has lain still there, now and then: keys may be put down beside someone at work.
+            cells = self._cells(area.box.padded(_NEAR * max(self._size) / 2))
+            ready[cells] &= now - self._moved_at[cells] >= LONGEST_WAIT / 2
+            ready[cells] &= now - self._tile_swept_at[cells] >= LONGEST_WAIT * 2
+        if (ready & self._unswept).any():  # First, or a busy tile would hold up the later ones.
+            ready &= self._unswept
         for tile in self._tiles:
             rows, columns = cells = self._cells(tile)
             x, y, width, height = cv2.boundingRect(ready[cells].astype(np.uint8))
             if width:
-                box = self._box(columns.start + x, rows.start + y, width, height)
-                for area in busy:
-                    area.swept_at = now if area.box.intersection(box).area else area.swept_at
-                return box
+                self._tile_swept_at[cells] = now
+                return self._box(columns.start + x, rows.start + y, width, height)
         return None
 
     def next_patrol(self) -> Box:
@@ -238,15 +240,12 @@ class Changes:
     def _note_restless(self, change: ChangedArea, now: float) -> None:
         """Every change begins or feeds a restless area, which lasts only if the changes go on."""
         if area := change.within:
-            area.searched_at, (rows, columns) = now, self._cells(area.box)
-            lately = now - self._moved_at[rows, columns] < _LATELY
-            x, y, width, height = cv2.boundingRect(lately.view(np.uint8))
-            area.box = change.box.union(self._box(columns.start + x, rows.start + y, width, height))
+            area.searched(change.box, now)
             return
         reach = change.box.padded(_NEAR * max(self._size))
         near = [one for one in self._restless if one.box.intersection(reach).area]
         self._restless = [one for one in self._restless if one not in near]
-        new = RestlessArea(change.box, now, now, now)
+        new = RestlessArea(change.box, now)
         area = max(near, key=lambda one: one.box.area, default=new)
         area.spread_over(change.box.union(*(one.box for one in near)))
         if area.box.area <= _MOST_RESTLESS * self.whole.area:

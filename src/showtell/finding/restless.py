@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from showtell.core.box import Box
 
 _PATIENCE = 6.0
@@ -17,17 +15,17 @@ _SETTLED = 0.3, 0.25
 """Seconds, plus a share of its wait, for which it must be still to be searched at once."""
 _GROWTH_POWER = 4
 """New ground is no part of a television, so an area that spreads loses most of its wait."""
+_RENEWAL = 60.0
+"""Seconds after which it gives up the ground that has not changed in that time."""
 
 
-@dataclass(eq=False)
 class RestlessArea:
     """`busy_for` is how many seconds of change it is charged with. Stillness pays them off."""
 
-    box: Box
-    moved_at: float
-    searched_at: float
-    swept_at: float
-    busy_for: float = 0.0
+    def __init__(self, box: Box, now: float) -> None:
+        self.box = self._changed_lately = box
+        self.moved_at = self.searched_at = self._renewed_at = now
+        self.busy_for = 0.0
 
     @property
     def wait(self) -> float:
@@ -48,7 +46,14 @@ class RestlessArea:
         more = pause if pause <= _FLICKER else (_FLICKER - pause) * _PATIENCE
         self.busy_for = min(max(self.busy_for + more, 0), LONGEST_WAIT * _PATIENCE)
 
+    def searched(self, change: Box, now: float) -> None:
+        self.searched_at = now
+        self.spread_over(change)
+        if now - self._renewed_at > _RENEWAL:
+            self.box, self._changed_lately, self._renewed_at = self._changed_lately, change, now
+
     def spread_over(self, box: Box) -> None:
+        self._changed_lately = self._changed_lately.union(box)
         before, self.box = self.box, self.box.union(box)
         self.busy_for *= (before.area / self.box.area) ** _GROWTH_POWER
 

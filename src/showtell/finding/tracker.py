@@ -236,11 +236,14 @@ class Tracker:
         due = changes.due(now)
         wanted = [one.box for one in lost] + [one.box for one in due if not one.is_restless(now)]
         small = [box for box in wanted if changes.is_large and box.area <= _SMALL_CHANGE]
-        wanted += [one.box for one in due if one.is_restless(now)]
+        restless = [one.box for one in due if one.is_restless(now)]
         small = small if len(small) <= _MOST_CLOSE else []
         close, wanted = self._padded(small), [box for box in wanted if box not in small]
-        is_patrol = schedule.is_patrol_due(now)
-        is_thorough = is_patrol or (changes.is_rough and schedule.is_thorough_due(now))
+        wanted += restless
+        # One box round a television and some far corner would be most of a large picture.
+        has_time = not (restless and changes.is_large)
+        is_patrol = has_time and schedule.is_patrol_due(now)
+        is_thorough = is_patrol or (has_time and changes.is_rough and schedule.is_thorough_due(now))
         if is_patrol:
             wanted.append(patrolled := changes.next_patrol())
             close += [patrolled] * changes.is_large
@@ -308,16 +311,19 @@ class Tracker:
         self._raise_doubts()
 
     def _note_news(self) -> None:
-        """Where things come, go and move, changes are worth a search."""
-        before = self._places
-        self._places = {track.number: track.tracklet.box for track in self._tracks.in_view()}
-        for number, box in self._places.items():
-            if number in before and before[number].iou(box) > _UNMOVED:
-                self._places[number] = before[number]
-            else:
+        """Where things come and move, changes are worth a search.
+
+        A doubtful thing does not count, since a television keeps showing those.
+        """
+        before, self._places = self._places, {}
+        for track in self._tracks.in_view():
+            box, last = track.tracklet.box, before.pop(track.number, None)
+            if last and last.iou(box) > _UNMOVED:
+                box = last
+            elif track.score >= (1 + self._threshold) / 2:
                 self._changes.yielded(box)
-        for box in (box for number, box in before.items() if number not in self._places):
-            self._changes.yielded(box)
+            self._places[track.number] = box
+        for box in before.values():
             if box.area < _SMALL_THING:  # If it was only hidden, its place will look as if swept.
                 self._changes.doubt(box.padded(_MARGIN))
 
