@@ -86,7 +86,7 @@ def say_path(path: str, null: bool = False) -> None:
     if not null and (sys.stdout.isatty() or not isinstance(sys.stdout, io.TextIOWrapper)):
         say(path)
     elif not null and "\n" in path:  # Read as two paths, it could name other files.
-        warn(f"Left out {path!r}, whose name holds a line break.")
+        warn(f"Left out {path!r}, whose name holds a line break. `photos` has --null for that.")
     else:
         sys.stdout.buffer.write(os.fsencode(path) + (b"\0" if null else b"\n"))
         sys.stdout.buffer.flush()
