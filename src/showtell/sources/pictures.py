@@ -148,6 +148,8 @@ def _read_file(path: str, longest_side: int) -> Frame:
         if is_jpeg := isinstance(image, JpegImageFile):
             data = Path(path).read_bytes()
         else:
+            if image.format == "HEIF":  # It may hold a small copy of itself that is large enough.
+                _draft(image, longest_side)
             whole = with_low_bits(image, Path(path).read_bytes)
             is_drafted &= side <= LONGEST_SIDE  # A larger one would be held whole meanwhile.
 
@@ -167,11 +169,14 @@ def _read_file(path: str, longest_side: int) -> Frame:
 def _decode_jpeg(longest_side: int, data: bytes) -> Image.Image:
     with quiet_pillow():
         image = JpegImageFile(io.BytesIO(data))
-    if (excess := max(image.size) / longest_side) > 1:
-        # JPEG can decode straight to a half, a quarter or an eighth.
-        image.draft(None, (max(1, int(image.width / excess)), max(1, int(image.height / excess))))
+    _draft(image, longest_side)  # JPEG can decode straight to a half, a quarter or an eighth.
     image.load()
     return image
+
+
+def _draft(image: Image.Image, longest_side: int) -> None:
+    if (excess := max(image.size) / longest_side) > 1:
+        image.draft(None, (max(1, int(image.width / excess)), max(1, int(image.height / excess))))
 
 
 def _require_open(image: Image.Image) -> None:
