@@ -4,18 +4,22 @@ import base64
 import io
 import os
 import threading
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
+from pillow_heif import HeifImageFile
 from playwright.sync_api import expect
 
 import showtell
+from showtell.core.threads import has_one_core
+from showtell.web.jobs import Jobs
 from showtell.web.photos import searcher
 from testbed.chromium import press
-from testbed.clips import write_video
+from testbed.clips import card, is_card, write_video
 from testbed.colours import GREEN, LEFT, RED, RIGHT, ColourDetector, picture
 from testbed.web import PATIENCE, until
 from tests.web.gestures import Picture, can_be_clicked, hide, name_it, place_of, says
@@ -177,6 +181,28 @@ def test_search_rests_while_a_click_is_being_answered(quick, folder, hold, monke
     click.join()
     settle(quick)
     assert list(tiles(quick, name="mug")) == MUGS
+
+
+def test_search_keeps_to_one_core_and_rests_while_cameras_are_watched(quick, folder, monkeypatch):
+    cores, naps, find = [], [], ColourDetector.find
+    monkeypatch.setattr(searcher, "sleep", lambda time: naps.append(threading.Event().wait(time)))
+    monkeypatch.setattr(ColourDetector, "find", lambda *a: cores.append(has_one_core()) or find(*a))
+    with closing(Jobs(str)) as jobs:
+        own = searcher.Searcher(quick.memory, jobs, lambda: True, lambda: False)
+        until(lambda: not own.wait_for(quick.memory.objects()[0]).is_searching)
+    assert cores == [True] * len(PHOTOS)
+    assert len(naps) >= len(PHOTOS) / 2
+
+
+def test_heic_thumbnail_is_upright_and_comes_from_the_copy_in_the_file(quick, folder, monkeypatch):
+    stored = Image.fromarray(np.rot90(card(480, 640)))
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    stored.save(folder / "phone.HEIC", exif=exif.tobytes(), thumbnails=[320])
+    quick.memory.index()
+    sizes, load = set(), HeifImageFile.load
+    monkeypatch.setattr(HeifImageFile, "load", lambda image: sizes.add(image.size) or load(image))
+    assert is_card(pixels(tiles(quick)["phone.HEIC"]["picture"]))
+    assert sizes == {(240, 320)}
 
 
 def test_videos_hit_opens_and_is_corrected_at_its_frame(quick, folder):

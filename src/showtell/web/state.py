@@ -82,7 +82,7 @@ class AppState:
         """The library's message, with no path or address of the server's in it."""
         if camera := self.source_camera:
             message = message.replace(camera.label, camera.name)
-        return self.uploads.unpathed(message)
+        return self.photo_reader.unpathed(self.uploads.unpathed(message))
 
     def camera(self) -> SharedCamera:
         if self.source_camera is None:

@@ -7,6 +7,7 @@ import threading
 import zlib
 from datetime import datetime
 from itertools import groupby
+from time import monotonic
 from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import BaseModel, Field
@@ -15,6 +16,7 @@ import showtell
 
 _MOST_KEPT = 4
 """All of 30,000 photos take about 20 MB."""
+_FRESH_SECONDS = 3.0
 
 PhotoOrder: TypeAlias = Literal["date", "doubt"]
 Standing: TypeAlias = Literal["found", "maybe", "confirmed"]
@@ -32,6 +34,7 @@ class KeptListing(NamedTuple):
     photos: dict[int, showtell.Photo]
     groups: list[PhotoGroup]
     near_misses: int
+    made: float
 
 
 class Listings:
@@ -56,8 +59,10 @@ class Listings:
             return kept
 
     def last(self, name: str | None, order: PhotoOrder) -> KeptListing:
-        """What clients were last told. During a search, the current one is new at each request."""
-        return self._kept.get((name, order)) or self.current(name, order)
+        """One just made will do. During a search, the current one is new at each request."""
+        kept = self._kept.get((name, order))
+        is_fresh = kept and monotonic() - kept.made < _FRESH_SECONDS
+        return kept if kept and is_fresh else self.current(name, order)
 
 
 def standing_of(photo: showtell.Photo) -> Standing | None:
@@ -89,7 +94,7 @@ def _listing(
         for name, some in groupby(photos, key)
     ]
     near_misses = sum(standing_of(one) == "maybe" for one in photos)
-    return KeptListing(stamp, {one.id: one for one in photos}, groups, near_misses)
+    return KeptListing(stamp, {one.id: one for one in photos}, groups, near_misses, monotonic())
 
 
 def _looks(photo: showtell.Photo, away: list[bool]) -> int:

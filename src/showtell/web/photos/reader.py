@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from functools import lru_cache
 from math import ceil
@@ -26,6 +24,9 @@ _CLOSEST = 0.3
 """The least of a photo's shorter side that a thumbnail shows, so that it can be told what it is."""
 _LONGEST_DECODED = 2000
 """Up to this, a 12-megapixel JPEG is decoded at half its size or less."""
+_HEIF = ".heic", ".heif", ".hif"
+_HEIF_PREVIEW = 320
+"""The copy that a phone puts in such a file. At half the sharpness, it saves decoding the whole."""
 
 
 class FileAbsence(StrEnum):
@@ -50,9 +51,17 @@ def shown_name(path: str) -> str:
     return os.fsencode(Path(path).name or path).decode(errors="replace")
 
 
+def _side_to_decode(photo: showtell.Photo, square: int) -> int:
+    needed = ceil(_THUMBNAIL_SIDE * max(photo.size) / square)
+    if photo.source.lower().endswith(_HEIF) and needed <= 2 * _HEIF_PREVIEW:
+        return _HEIF_PREVIEW
+    return min(needed, _LONGEST_DECODED)
+
+
 class PhotoReader:
     def __init__(self, memory: showtell.Memory) -> None:
         self._memory = memory
+        self._folders = frozenset[str]()
         self._square = lru_cache(_MOST_THUMBNAILS)(self._cut)
         self._part = lru_cache(1)(self._decoded)
 
@@ -84,7 +93,7 @@ class PhotoReader:
             for middle, whole in zip(box.centre, photo.size, strict=True)
         )
         square = showtell.Box(left, top, left + side, top + side)
-        picture = self._square(_File.of(photo), photo.size, square)
+        picture = self._square(_File.of(photo), photo.size, square, _side_to_decode(photo, side))
         if not found:
             return picture, None
         shares = (edge / side for edge in found.moved(-left, -top))
@@ -94,22 +103,17 @@ class PhotoReader:
         """That much of it, decoded once for all the clicks on it."""
         return self._part(_File.of(photo), within)
 
+    def note_folders(self) -> None:
+        """Before any message about their files, which is reworded where no disk may be read."""
+        self._folders |= {one.path for one in self._memory.library.folders()}
+
     def unpathed(self, message: str) -> str:
         """The library's message, with each file called from its indexed folder on."""
-        for folder in self._memory.library.folders():
-            message = message.replace(folder.path, shown_name(folder.path))
-        return os.fsencode(message).decode(errors="replace")
+        for folder in sorted(self._folders):
+            message = message.replace(folder, shown_name(folder))
+        return message.encode(errors="replace").decode()
 
-    @contextmanager
-    def unpathing(self) -> Iterator[None]:
-        try:
-            yield
-        except showtell.ShowtellError as error:
-            error.args = (self.unpathed(str(error)),)
-            raise
-
-    def _cut(self, file: _File, size: tuple[int, int], square: showtell.Box) -> str:
-        needed = min(ceil(_THUMBNAIL_SIDE * max(size) / square.width), _LONGEST_DECODED)
+    def _cut(self, file: _File, size: tuple[int, int], square: showtell.Box, needed: int) -> str:
         picture = Image.fromarray(self._memory.library.picture(file.id, file.frame, needed).pixels)
         # In shares, since the file may have been resized since it was indexed.
         x0, y0, x1, y1 = (

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
 import showtell
@@ -19,7 +19,12 @@ from showtell.web.routes.files import KeptOutline, OutlineRequest, outline_in
 from showtell.web.routes.search import CorrectionReport, RemarkRequest, save_remark
 from showtell.web.state import AppState, CurrentState
 
-router = APIRouter(prefix="/photos", tags=["Photos"])
+
+def _note_folders(state: CurrentState) -> None:
+    state.photo_reader.note_folders()
+
+
+router = APIRouter(prefix="/photos", tags=["Photos"], dependencies=[Depends(_note_folders)])
 
 _MOST_THUMBNAILS = 24
 _OPENED_SIDE = 2000
@@ -105,7 +110,7 @@ def list_folders(state: CurrentState) -> list[ShownFolder]:
 def search_photos(state: CurrentState, name: str) -> SearchState:
     """Have the library searched for that object. It stops 5 seconds after the last such request."""
     search = state.searcher.wait_for(_named(state, name))
-    search.detail = search.detail and state.photo_reader.unpathed(search.detail)
+    search.detail = search.detail and state.reword(search.detail)
     return search
 
 
@@ -156,8 +161,7 @@ async def answer_photos(
         state.memory.check_revisions(revisions)
         for one in given.photos:
             state.photo_reader.require(state.memory.library.photo(one), " Nothing was saved.")
-        with state.photo_reader.unpathing():
-            return state.memory.library.answer(name, dict.fromkeys(given.photos, verdict))
+        return state.memory.library.answer(name, dict.fromkeys(given.photos, verdict))
 
     saved = await state.inference.run(work)
     clashes = (clash for one in saved for clash in ContradictedLesson.each(one))
@@ -195,7 +199,7 @@ async def open_photo(state: CurrentState, photo: int, name: Whose = None) -> Ope
             state.photo_reader.require(own)
             still = still_of(own)
         except showtell.InputError as error:
-            trouble = state.photo_reader.unpathed(str(error))
+            trouble = state.reword(str(error))
         return OpenedPhoto(
             id=photo,
             file=shown_name(own.source),
@@ -219,9 +223,8 @@ async def outline_in_photo(
 
     def work() -> KeptOutline:
         own = _at(state, photo, frame)
-        with state.photo_reader.unpathing():
-            part = state.photo_reader.part(own, asked.within)
-            return outline_in(state, _identity(own), part, asked)
+        part = state.photo_reader.part(own, asked.within)
+        return outline_in(state, _identity(own), part, asked)
 
     return await state.clicks.run(work)
 
@@ -238,9 +241,8 @@ async def correct_photo(
 
     def work() -> CorrectionReport:
         own = _at(state, photo, frame)
-        with state.photo_reader.unpathing():
-            picture = state.memory.library.picture(photo, own.frame)
-            return save_remark(state, _identity(own), picture, remark, revisions)
+        picture = state.memory.library.picture(photo, own.frame)
+        return save_remark(state, _identity(own), picture, remark, revisions)
 
     return await state.inference.run(work)
 

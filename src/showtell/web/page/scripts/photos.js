@@ -17,6 +17,7 @@ import { inPlainWords } from "./wording.js";
 
 const SEARCHING_MILLISECONDS = 400;
 const SETTLED_MILLISECONDS = 1500;
+const PATIENCE_MILLISECONDS = 5000;
 const REST = 3; // Times as long as a listing took, so that a long one leaves the server time to search.
 const KEPT_LETTERS = 8;
 const TITLES = { unsure: "Least sure first", confirmed: "You confirmed these" };
@@ -31,8 +32,8 @@ let folders = null;
 
 const readFolders = (signal) => call("GET", "photos/folders", { signal });
 
-/** If the index cannot be read, Photos will say why. */
-export const hasLibrary = () => readFolders().then(({ length }) => length > 0, () => false);
+/** Neither a damaged index nor a disk that does not answer may keep the rest of the page from opening. */
+export const hasLibrary = () => readFolders(AbortSignal.timeout(PATIENCE_MILLISECONDS)).then(({ length }) => length > 0, () => false);
 
 const whose = ({ object, order } = album) => (object ? [["name", object.name], ["order", order]] : []);
 const thumbnails = new Thumbnails(whose, () => grid.redraw());
