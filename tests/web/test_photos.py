@@ -128,7 +128,7 @@ def test_answers_are_saved_whole_or_not_at_all_and_no_reply_tells_a_path(quick, 
     assert answer("pink0.png", **{"is": ""}).status_code == 422
     assert corrections(quick.memory) == 0
     assert quick.get("photos/folders").json() == [
-        {"name": "holiday", "photos": 8, "is_away": False}
+        {"name": "holiday", "photos": 8, "is_away": False, "is_unfinished": False}
     ]
     assert quick.get("photos/99").status_code == quick.get(f"photos/{2**70}").status_code == 404
     lessons = answer("pink0.png", "red0.png").json()["lessons"]

@@ -137,7 +137,7 @@ class Searcher:
         except Exception as error:
             end(str(error) if isinstance(error, showtell.ShowtellError) else UNFORESEEN)
             raise
-        end(*job.warnings[-2:])  # Those sum up the others.
+        end(*(one for one in job.warnings if one.startswith("Left out")))  # Those sum up the rest.
         return found
 
     def _rest(self, worked: float, is_unwanted: Callable[[], bool]) -> None:

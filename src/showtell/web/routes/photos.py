@@ -37,6 +37,7 @@ class ShownFolder(BaseModel):
     name: str = Field(description="The last part of its path.")
     photos: int
     is_away: bool = Field(description="As on a disk that is unplugged.")
+    is_unfinished: bool = Field(description="It is being indexed, or that was cut short.")
 
 
 class PhotoListing(BaseModel):
@@ -101,7 +102,7 @@ def list_photos(
 def list_folders(state: CurrentState) -> list[ShownFolder]:
     """Those that `showtell index` has been given."""
     return [
-        ShownFolder(name=shown_name(one.path), photos=one.photos, is_away=one.is_away)
+        ShownFolder.model_validate({**vars(one), "name": shown_name(one.path)})
         for one in state.memory.library.folders()
     ]
 

@@ -101,13 +101,17 @@ function show() {
   $("photos-progress").hidden = !search?.is_searching;
   if (search?.total && search.done) $("photos-progress").value = search.done / search.total;
   else $("photos-progress").removeAttribute("value");
-  const away = (folders ?? []).filter(({ is_away }) => is_away).map(({ name }) => `The folder ${quoted(name)} is not there. Is its disk unplugged?`);
-  setText($("photos-note"), [trouble, ...away].filter(Boolean).join(" "));
+  setText($("photos-note"), [trouble, ...(folders ?? []).map(remarkOn)].filter(Boolean).join(" "));
   $("photos-hint").hidden = Boolean(object) || !isIndexed || isEmpty || known.some(({ named }) => named);
   $("no-photos").hidden = !isEmpty || Boolean(trouble);
   const [title, text] = emptiness();
   setText($("no-photos").querySelector("h3"), title);
   setText($("no-photos").querySelector("p"), text);
+}
+
+function remarkOn({ name, is_away: isAway, is_unfinished: isUnfinished }) {
+  if (isAway) return `The folder ${quoted(name)} is not there. Is its disk unplugged?`;
+  return isUnfinished ? `The folder ${quoted(name)} is not all indexed yet. If “showtell index” has stopped, run it again.` : "";
 }
 
 function countOf({ count, near_misses: maybes }, search) {
