@@ -30,15 +30,19 @@ FLOOR_review   := mean.after=0.94
 FLOOR_live     := hold.boxed=0.95 busy.boxed=0.92 enter.seconds=0.4
 FLOOR_points   := all.right=0.8 all.wrong_share=0.15
 FLOOR_tabletop := all.coverage=0.8 all.purity=0.92 all.objects_found=5 all.identities=10
-# Those of a CPU without VNNI, which is slower at our network.
-FLOOR_speed    := video.speedup=6 video.box_f1=0.95 stills.speedup=0.38 stills.first_answer_s=3
+FLOOR_home     := home.right=1 home.seconds=3 home.false=0 home.cores=0.36 home.megabytes=700
+# VNNI about doubles the speed of our network, and does nothing for the baseline.
+HAS_VNNI       := $(shell grep -sqE 'avx(512)?_vnni' /proc/cpuinfo && echo yes)
+FLOOR_speed    := video.speedup=$(if $(HAS_VNNI),10,6) video.box_f1=0.95 \
+	stills.speedup=$(if $(HAS_VNNI),0.8,0.38) stills.first_answer_s=3
 
 # Servers that .ci/run has installed for the tests.
 export PATH := $(PATH):$(CURDIR)/.tools/mediamtx/bin
 
 .PHONY: help demo quick test lowest newest ros home-assistant lint format lock stress trials trial-2012 trial-2017 trial-labelling trial-depth \
 	review speed-history \
-	bench paper-2012 paper-2017 parts robustness scale speed speed-2012 speed-discover speed-page
+	bench paper-2012 paper-2017 parts robustness scale speed speed-2012 speed-discover speed-page \
+	speed-cameras
 
 help:
 	@echo "make demo            teach three rendered things and find them: build/demo.jpg"
@@ -60,6 +64,7 @@ help:
 	@echo "make bench           speed beside the keypoint baseline and bare decoding; memory over an hour"
 	@echo "make speed           the wait for every feature through every interface (part of make bench)"
 	@echo "make scale           a thousand objects beside ten (part of make bench)"
+	@echo "make speed-cameras   eight cameras in one service: CPU, waits and memory; MINUTES=60 for long"
 	@echo "make speed-page      the boxes that reach the web page, and its wait for a lesson"
 	@echo "make review          what a review gains, also with some answers wrong"
 	@echo "make robustness      the trials with dimmed, warmed, turned, halved and blurred pictures"
@@ -190,6 +195,7 @@ bench: scale speed
 	$(BIN)/python -m benchmarks.live "$(SHARED)"
 	$(BIN)/python "$(SHARED)/trials/live" --need $(FLOOR_live)
 	$(BIN)/python "$(SHARED)/trials/speed" --need $(FLOOR_speed)
+	$(BIN)/python "$(SHARED)/trials/home" --need $(FLOOR_home)
 
 speed: .venv/installed
 	$(BIN)/python -m benchmarks.waits "$(SHARED)"
@@ -217,6 +223,9 @@ speed-2012: .venv/installed
 
 speed-page: .venv/installed-test
 	$(BIN)/python -m benchmarks.web_page "$(SHARED)"
+
+speed-cameras: .venv/installed
+	$(BIN)/python -m benchmarks.cameras "$(SHARED)" --minutes $(or $(MINUTES),3)
 
 speed-history: .venv/installed-test
 	$(BIN)/python -m benchmarks.history
