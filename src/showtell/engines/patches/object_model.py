@@ -29,7 +29,8 @@ class Sights(NamedTuple):
         """(n, m): 0 for the same sight, and about 0.5 for another side or a look-alike."""
         size = math.prod(self.colours.shape[1:])
         own, their = (unit(one.colours.reshape(-1, size)) for one in (self, others))
-        colours = (1 - own @ their.T) * np.outer(own.any(axis=1), their.any(axis=1))
+        # Half the squared distance, as for the shapes, so that it makes a valid kernel.
+        colours = np.add.outer(own.any(axis=1) / 2, their.any(axis=1) / 2) - own @ their.T
         return np.asarray(SHAPE_SAY * (1 - self.shapes @ others.shapes.T) + colours)
 
 

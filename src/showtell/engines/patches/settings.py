@@ -116,8 +116,8 @@ class PatchSettings(LearningSettings):
     stranger: float = -1.0  # the most that another taught thing's view should get
     strictest: float = -3.0  # a lower level would refuse the thing itself on an ordinary day
     level_spread: float = 1.0  # how far off all of an object's log odds may be
-    sight_spread: float = 4.0  # and those of a sight that is unlike any lesson's, by themselves
-    answer_reach: float = 0.8  # `unlikeness` over which an answer's say falls to a third
+    sight_spread: float = 3.0  # and those of a sight that is unlike any lesson's, by themselves
+    answer_reach: float = 0.5  # `unlikeness` over which an answer's say falls to a third
     # An answer holds for sights within this `unlikeness`, and this share of the nearest lesson's.
     same_sight: float = 0.045
     nearer: float = 0.3
