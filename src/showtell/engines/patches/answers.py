@@ -41,15 +41,14 @@ def fit_answers(
     for fold in range(FOLDS):
         left_out = [number for number in sample if number < len(yeses)][fold::FOLDS]
         rest = [*lessons, *(one for number, one in enumerate(yeses) if number not in left_out)]
-        if left_out and rest:
+        if left_out:
             judges |= dict.fromkeys(left_out, refit_object(model, rest, settings))
     weighed = sorted(judges)
     cues = [measure(ObjectModel(judges[n], settings), appearance_of(views[n])) for n in weighed]
-    shown = exemplars_of(lessons, settings) if lessons else None
+    shown = exemplars_of(lessons, settings)
     # The answers come first, and the lessons' views after them.
-    shapes = [view["shapes"][0] for view in views] + list(shown["shapes"] if shown else ())
-    colours = [view["colours"] for view in views]
-    colours += list(shown["colours"][shown["places"]] if shown else ())
+    shapes = [view["shapes"][0] for view in views] + list(shown["shapes"])
+    colours = [view["colours"] for view in views] + list(shown["colours"][shown["places"]])
     return {
         "sight_shapes": np.array(shapes),
         "sight_colours": np.array(colours),
@@ -80,8 +79,11 @@ class AnswerModel:
         unlike = Sights(seen.shape[None], seen.colours[None]).unlikeness(self._sights)
         shift = float(self._shifts.mean(self._covariance(self._kernel(unlike)))[0])
         answers, lessons = np.split(unlike[0], [len(self._is_yes)])
-        holds = answers.min() < settings.same_sight + settings.nearer * lessons.min(initial=1)
-        return shift, bool(self._is_yes[answers.argmin()]) if holds else None
+        yes, no = (answers[self._is_yes == said].min(initial=np.inf) for said in (True, False))
+        # A yes needs no further reach, since the model has its view.
+        if no < min(yes, settings.same_sight + settings.nearer * min(yes, lessons.min())):
+            return shift, False
+        return shift, True if yes < settings.same_sight else None
 
     def _alike(self, numbers: Array) -> Array:
         """Between those sights and all."""

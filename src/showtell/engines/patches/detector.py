@@ -115,11 +115,11 @@ class PatchDetector:
         candidates = [seen for found in again for seen in found]
         searched = [area, *focus.close] if area else focus.close
         unchanged = [
-            verification.given(index, mask)
+            (index, verification.given(index, mask))
             for index, mask in self.gallery.confirmed_in(pixels, searched)
             if not any(box.iou(box_round(mask)) > settings.same_box for _, box in checked + trusted)
         ]
-        confirmed = [seen for seen in unchanged if seen.assessment.verdict]
+        confirmed = [seen for index, seen in unchanged if seen.index == index and seen.is_sure]
         peaks = propose(self._backbone, self.gallery, pixels, light, focus)
         peaks = [peak for peak in peaks if not any(_is_of(peak, *known) for known in trusted)]
 

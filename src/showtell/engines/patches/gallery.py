@@ -41,13 +41,15 @@ def fit_model(encodings: Iterable[Encoding], settings: LearningSettings) -> Arra
                 scenes += encoding.arrays[f"on{place}"], encoding.arrays[f"beside{place}"]
             elif role is Role.IS_NOT and owner == 0:  # Not for the head, which a slip would spoil.
                 noes.append(view_in(encoding.arrays, place))
-    taught, yeses = shown[Authority.TAUGHT], shown[Authority.ANSWERED]
-    lessons = taught + shown[Authority.DISCOVERED]
-    model = fit_object(lessons + yeses, scenes, settings)
+    confirmed = shown[Authority.ANSWERED]
+    taught, discovered, yeses = shown[Authority.TAUGHT], shown[Authority.DISCOVERED], confirmed
+    if not (taught or discovered):  # It was named by a click in a picture, which is its lesson.
+        taught, yeses = confirmed[:1], confirmed[1:]
+    model = fit_object(taught + discovered + yeses, scenes, settings)
     if yeses or noes:
-        model |= fit_answers(model, lessons, yeses, noes, settings)
-    if yeses:
-        model["confirmed"] = np.array([view["place"] for view in yeses])
+        model |= fit_answers(model, taught + discovered, yeses, noes, settings)
+    if confirmed:
+        model["confirmed"] = np.array([view["place"] for view in confirmed])
     # Only a person's lesson says that it is no other object: a discovery may be one's double.
     for number, view in enumerate(taught[:: len(taught) // (SPECIMENS + 1) + 1][:SPECIMENS]):
         model |= {f"specimen{number}_{part}": view[part] for part in _OF_A_SPECIMEN}

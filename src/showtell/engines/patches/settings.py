@@ -118,9 +118,8 @@ class PatchSettings(LearningSettings):
     level_spread: float = 1.0  # how far off all of an object's log odds may be
     sight_spread: float = 3.0  # and those of a sight that is unlike any lesson's, by themselves
     answer_reach: float = 0.5  # `unlikeness` over which an answer's say falls to a third
-    # An answer holds for sights within this `unlikeness`, and this share of the nearest lesson's.
-    same_sight: float = 0.045
-    nearer: float = 0.3
+    same_sight: float = 0.045  # `unlikeness` within which an answer simply holds
+    nearer: float = 0.3  # of that to the nearest view: how much further a no holds
 
     @property
     def learning(self) -> LearningSettings:
