@@ -122,8 +122,8 @@ class Gallery:
             for other in others[:LOOKALIKES]
             if (specimens := _specimens(self._models[other]))
         ]
-        worst = max((one for one in odds if one < SURE), default=settings.stranger)
-        return float(np.clip(settings.stranger - worst, settings.strictest, 0))
+        worst = max((one for one in odds if one < SURE), default=-np.inf)
+        return float(np.interp(worst, settings.strangers, (0, settings.strictest)))
 
 
 def _specimens(model: Arrays) -> list[Appearance]:

@@ -113,7 +113,9 @@ class PatchSettings(LearningSettings):
     featureless: float = 0.75
 
     # Levels, in log odds
-    stranger: float = -1.0  # the most that another taught thing's view should get
+    # Of another taught thing's view: from where an object is held to more, and to the most. Things
+    # taught on one ground by one camera reach the first without being of a sort.
+    strangers: tuple[float, float] = (1.0, 2.0)
     strictest: float = -3.0  # a lower level would refuse the thing itself on an ordinary day
     level_spread: float = 1.0  # how far off all of an object's log odds may be
     sight_spread: float = 3.0  # and those of a sight that is unlike any lesson's, by themselves
