@@ -114,8 +114,8 @@ class PatchSettings(LearningSettings):
 
     # Levels, in log odds
     # Of another taught thing's view: from where an object is held to more, and to the most. Things
-    # taught on one ground by one camera reach the first without being of a sort.
-    strangers: tuple[float, float] = (1.0, 2.0)
+    # taught on one ground by one camera come near the first without being of a sort.
+    strangers: tuple[float, float] = (1.5, 2.25)
     strictest: float = -3.0  # a lower level would refuse the thing itself on an ordinary day
     level_spread: float = 1.0  # how far off all of an object's log odds may be
     sight_spread: float = 3.0  # and those of a sight that is unlike any lesson's, by themselves
