@@ -18,7 +18,6 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-import showtell
 from benchmarks.command import Cost, measured
 from showtell.photos.disk import entry_of
 from showtell.store.database import Database
@@ -39,7 +38,7 @@ def seed(data, folder, count):
         chosen = [*others[:: len(others) // count], *data.glob(f"subjects/test/*_{NAME}_0*.jpg")]
         for number, path in enumerate(chosen):
             shutil.copyfile(path, photos / f"{number}-{path.name}")
-    showtell.Memory(memory).index(photos)
+    measured("index", photos, "--memory", memory)
     with IndexFile(Database(memory)).reading() as connection:
         return [
             (one, entries.summaries(connection, [one.picture], one.entry.version)[one.picture])

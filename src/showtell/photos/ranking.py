@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from showtell.core.job import Job
+from showtell.core.threads import overlapped
 from showtell.engines.detector_cache import DetectorCache, Fitted
 from showtell.engines.indexer import Indexer
 from showtell.photos.reading import program_version
@@ -54,17 +55,20 @@ class Ranker:
 
     def promises(self, owner: int, pictures: Sequence[int]) -> Iterator[dict[int, float]]:
         """Of a few hundred pictures at a time. Where the engine has no index, any may show it."""
-        number, detector = self._number(owner), self.fitted.detector
-        if not (self.indexer and detector) or number is None:
+        number, detector, indexer = self._number(owner), self.fitted.detector, self.indexer
+        if not (indexer and detector) or number is None:
             yield dict.fromkeys(pictures, math.inf if number is not None else 0)
             return
-        for start in range(0, len(pictures), _CHUNK):
+
+        def promised(start: int) -> dict[int, float]:
             with self.index.reading() as connection:
-                summaries = entries.summaries(
-                    connection, pictures[start : start + _CHUNK], self.indexer.version
+                some = entries.summaries(
+                    connection, pictures[start : start + _CHUNK], indexer.version
                 )
-            promise = self.indexer.promise(detector, number, list(summaries.values()))
-            yield dict(zip(summaries, promise.tolist(), strict=True))
+            promise = indexer.promise(detector, number, list(some.values()))
+            return dict(zip(some, promise.tolist(), strict=True))
+
+        yield from overlapped(promised, range(0, len(pictures), _CHUNK))
 
     def standing(self, owner: int) -> float:
         number, detector = self._number(owner), self.fitted.detector
