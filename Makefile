@@ -41,7 +41,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/mediamtx/bin
 
 .PHONY: help demo quick test lowest newest ros home-assistant lint format lock stress trials trial-2012 trial-2017 trial-labelling trial-depth \
 	review speed-history \
-	bench paper-2012 paper-2017 parts robustness scale speed speed-2012 speed-discover speed-page \
+	bench paper-2012 paper-2017 parts robustness scale scale-photos speed speed-2012 speed-discover speed-page \
 	speed-cameras
 
 help:
@@ -65,6 +65,7 @@ help:
 	@echo "make speed           the wait for every feature through every interface (part of make bench)"
 	@echo "make scale           a thousand objects beside ten (part of make bench)"
 	@echo "make speed-cameras   eight cameras in one service: CPU, waits and memory; MINUTES=60 for long"
+	@echo "make scale-photos    a library of 30,000 photos beside one of 3,000"
 	@echo "make speed-page      the boxes that reach the web page, and its wait for a lesson"
 	@echo "make review          what a review gains, also with some answers wrong"
 	@echo "make robustness      the trials with dimmed, warmed, turned, halved and blurred pictures"
@@ -202,6 +203,9 @@ speed: .venv/installed
 
 scale: .venv/installed
 	$(BIN)/python -m benchmarks.scale "$(SHARED)" build/scale
+
+scale-photos: .venv/installed
+	$(BIN)/python -m benchmarks.photo_library "$(SHARED)" build/photo-library
 
 robustness: .venv/installed
 	$(BIN)/python -m benchmarks.robustness "$(SHARED)" --every 5

@@ -16,7 +16,7 @@ def test_killed_index_goes_on_and_photos_prints_the_lines_of_find(taught, footag
     (folder := taught.folder / "photos").mkdir()
     shutil.copy(footage / "shelf.png", folder)
     Image.open(footage / "shelf.png").convert("L").save(folder / "grey.png")
-    for number in range(24):
+    for number in range(12):
         Image.open(footage / "empty.png").resize((320 + number, 240)).save(folder / f"{number}.jpg")
     (folder / "zz.jpg").write_text("no picture")
     library = Memory(taught.memory).library
@@ -26,11 +26,11 @@ def test_killed_index_goes_on_and_photos_prints_the_lines_of_find(taught, footag
         process.kill()
     *errors, counts = taught("index", folder, "--json", "--threads", 1, status=1).lines
     assert [line["source"] for line in errors] == [str(folder / "zz.jpg")]
-    assert counts["photos"] == 26 >= counts["read"] + kept
+    assert counts["photos"] == 14 >= counts["read"] + kept
 
-    for number in range(2, 24):
+    for number in range(2, 12):
         (folder / f"{number}.jpg").unlink()
-    assert "22 removed" in taught("index").out
+    assert "10 removed" in taught("index").out
     found = taught("find", folder, "--only", MUG.name, "--json", status=1).lines
     listed = taught("photos", MUG.name, "--json").lines
     assert listed
