@@ -301,7 +301,7 @@ class Memory(Closable):
         if indexed:
             job = Job(progress, cancel)
             sources = tuple(sources_to_review(self._detectors, sources, only, pictures, job))
-        if sources:
+        if sources or indexed:
             review.add(
                 *sources,
                 recursive=recursive,

@@ -163,3 +163,6 @@ def test_review_from_the_index_searches_only_the_likely_photos(album):
     assert album.memory.questions(album.folder / "others", indexed=True).pictures == 0
     with pytest.raises(InputError, match="indexed folders"):
         album.memory.questions(album.folder.parent, indexed=True)
+    album.memory.forget("red")
+    with pytest.raises(UnknownObjectError, match="Teach one first"):
+        album.memory.questions(indexed=True)
