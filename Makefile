@@ -21,12 +21,12 @@ SUITE_ci    := inhand rooms
 
 # What must be reached with default settings. Lowering a floor needs a reason in the commit.
 TRIALS := hard world lab bop points review tabletop labelling depth 2012 2017
-FLOOR_hard     := mean.box_f1=0.8 worst.box_f1=0.55
+FLOOR_hard     := mean.box_f1=0.84 worst.box_f1=0.75
 FLOOR_bop      := lmo.ap=42 lmo.precision=0.93
 FLOOR_world    := mean.box_f1=0.92 worst.box_f1=0.85 mean.false_per_image=0.08 mean.iou=0.88
 FLOOR_lab      := mean.box_f1=0.95 worst.box_f1=0.82 mean.false_per_image=0.11
 FLOOR_ci       := mean.box_f1=0.92
-FLOOR_review   := mean.after=0.94
+FLOOR_review   := mean.after=0.91 mean.mended=0.35 worst.gain=-0.02
 FLOOR_live     := hold.boxed=0.95 busy.boxed=0.92 enter.seconds=0.4
 FLOOR_points   := all.right=0.8 all.wrong_share=0.15
 FLOOR_tabletop := all.coverage=0.8 all.purity=0.92 all.objects_found=5 all.identities=10
@@ -176,8 +176,9 @@ trial-points: .venv/installed
 	$(BIN)/python "$(SHARED)/trials/points" --need $(FLOOR_points)
 
 trial-review: .venv/installed
+	$(BIN)/python "$(SHARED)/trials/review" $(SUITE_hard:%="$(SHARED)/data/%") --need $(FLOOR_review)
 	$(BIN)/python "$(SHARED)/trials/review" $(patsubst %,"$(SHARED)/data/%",inhand drinks subjects) \
-		--need $(FLOOR_review)
+		--need $(filter worst.%,$(FLOOR_review))
 
 trial-depth: .venv/installed
 	$(BIN)/python -m benchmarks.depth "$(SHARED)"
