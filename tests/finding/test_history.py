@@ -279,3 +279,17 @@ def test_wrong_usage_is_refused(run, words, says):
 def test_mistyped_source_logs_nothing(run):
     run("find", "typo.mp4", "--log", status=1)
     assert run("history", "--json") == []
+
+
+def test_camera_that_looks_only_for_what_is_not_taught_keeps_its_history(memory, caplog):
+    log(memory, sighting("mug"))
+    log(memory, *(sighting(None, time) for time in (0, 2, 4)), only="wallet")
+    assert memory.where("mug")[0].present and not caplog.records
+
+
+def test_undo_takes_an_object_with_a_history_only_if_its_lesson_is_named(run, memory):
+    lesson = memory.correct(scene(("mug", 20, 90)), box=box_at(20, 90), is_="cup").lesson
+    log(memory, sighting("cup"))
+    assert f"name lesson {lesson}" in run("correct", "--undo", status=1)
+    assert len(memory.where("cup")) == 1
+    assert '"cup", so it is forgotten' in run("correct", "--undo", "--lesson", str(lesson))

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from contextlib import ExitStack
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from showtell import Areas, Box
+from showtell import Areas, Box, CameraSettings
 from showtell.engines import registry
 from showtell.web import pictures
 from testbed.chromium import press
@@ -38,12 +39,12 @@ def home(path, engine, monkeypatch):
     parts = registry.EngineParts(engine, PaintSegmenter)
     monkeypatch.setitem(registry._LOADERS, "patches", lambda _: parts)
 
-    def started(**rooms):
+    def started(only=None, **rooms):
         cameras = {}
         for name, pixels in rooms.items():
             camera = stack.enter_context(LoopbackCamera(picture() if pixels is None else pixels, 4))
             camera.status, cameras[name] = 401 if pixels is None else 200, camera
-        addresses = {name: camera.address for name, camera in cameras.items()}
+        addresses = {name: CameraSettings(one.address, only=only) for name, one in cameras.items()}
         api = stack.enter_context(serving(path, cameras=addresses))
         api.memory.teach("mug", picture(RED))
         until(lambda: all(one.health.state != "connecting" for one in api.cameras.values()))
@@ -236,3 +237,9 @@ def test_area_is_drawn_moved_resized_and_deleted_by_keyboard(home, phone):
     until(lambda: is_near(api.memory.areas("hall").ignored[0], (768, 500, 848, 560)))
     room.keys("Delete")
     until(lambda: api.memory.areas("hall") is None)
+
+
+def test_room_says_when_its_camera_looks_for_only_some_names(home, phone):
+    phone.goto(home(only=["mug", "Keys"], hall=picture(RED)).link + "#rooms")
+    phone.locator(".room").tap()
+    expect(phone.locator("#room-only")).to_contain_text(re.compile(r"mug.*Keys.*not taught yet"))

@@ -91,11 +91,15 @@ def _list_choices(picture: str, choices: list[showtell.Detection], as_json: bool
 
 def _undo(memory_path: Path | None, lesson: int | None, as_json: bool) -> None:
     with showtell.Memory(memory_path) as memory:
+        before = {one.id: one.name for one in memory.objects()}
         undone = memory.undo_correction(lesson)
+        gone = [before[number] for number in before.keys() - {one.id for one in memory.objects()}]
     if as_json:
         say_json({"undone": undone.id, "source": undone.source})
     else:
         say(f"Undid the correction of {undone.source} (lesson {undone.id}).")
+        for name in sorted(gone):
+            say(f'Nothing else showed "{name}", so it is forgotten.')
 
 
 def _report(corrected: showtell.Corrected, as_json: bool, own_memory: bool) -> None:

@@ -27,7 +27,10 @@ from showtell.cli.terminal import advise, confirm, say, say_json
 _SOURCES_TOLD = 4
 _PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
 _UNITS = "seconds", "minutes", "hours", "days", "weeks"
-_HOW_TO_LOG = "A history is kept only when asked for: showtell find SOURCE --log"
+_HOW_TO_LOG = (
+    'A history is kept only when asked for: by find --log, or "log: true" in a file for serve.'
+)
+_IF_ONLY = 'A camera with an "only" list looks for nothing else.'
 
 
 def where(
@@ -52,7 +55,8 @@ def where(
     with showtell.Memory(memory_path) as memory:
         stays = memory.where(name, limit=None if as_json else _SOURCES_TOLD)
         if not stays:
-            advise(f'"{name}" has not been seen in {memory.history_days:g} days. {_HOW_TO_LOG}')
+            hint = _HOW_TO_LOG if not memory.where(limit=1) else _IF_ONLY
+            advise(f'"{name}" has not been seen in {memory.history_days:g} days. {hint}')
             raise typer.Exit(1 if save else 0)
         for number, stay in enumerate(stays):
             if as_json:

@@ -134,7 +134,7 @@ def photos(
     threads: options.Threads = None,
     device: options.Device = None,
 ) -> None:
-    """List the indexed photos that show an object, the likeliest first.
+    """List the indexed photos that show an object, roughly the surest first.
 
     Each is searched as by `find`, and printed at once. Asking again takes no time.
     """

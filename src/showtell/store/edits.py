@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from sqlite3 import Connection
 
-from showtell.core.errors import NameTakenError
+from showtell.core.errors import InputError, NameTakenError
 from showtell.core.names import checked_name, new_name
 from showtell.store import catalogue, exports
 from showtell.store.catalogue import find_view
@@ -96,6 +96,11 @@ def undo_correction(database: Database, lesson: int | None) -> catalogue.LessonI
     with _erasing(database) as (connection, owners):
         undone = catalogue.correction(connection, lesson)
         owners.update(_erase_correction(connection, undone.id))
+        if lesson is None and (name := bounds.unlisted_with_history(connection)):
+            raise InputError(
+                f'The latest correction is all that shows "{name}". Undoing it would erase that '
+                f"and its history, so nothing was changed. To do so, name lesson {undone.id}."
+            )
     return undone
 
 

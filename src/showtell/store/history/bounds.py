@@ -18,6 +18,8 @@ _PICTURES_DOUBT, _LONGEST_PAUSE = 366 * DAY, 5 * 366 * DAY
 """Pictures are private, so doubt of the clock spares them only from errors of up to a year, and
 from those of so many years that no pause explains them."""
 
+_UNLISTED = "SELECT id FROM objects EXCEPT SELECT object FROM views WHERE role = 'is'"
+
 _NEWEST_STAYS = """SELECT coalesce((
     SELECT id FROM stays WHERE object = objects.id AND latest = 1 ORDER BY at DESC, id DESC LIMIT 1
 ), 0) FROM objects"""
@@ -101,12 +103,19 @@ def _mark(object_id: int | None) -> str:
     return "history cleared" if object_id is None else f"history of {object_id} cleared"
 
 
+def unlisted_with_history(connection: Connection) -> str | None:
+    """The name of an object whose stays `erase_forgotten` would take."""
+    query = f"""SELECT name FROM objects JOIN stays ON object = objects.id
+    WHERE object IN ({_UNLISTED})"""
+    row = has_history(connection) and connection.execute(query).fetchone()
+    return str(row[0]) if row else None
+
+
 def erase_forgotten(connection: Connection) -> None:
     """An object's row outlives its last view while other pictures still ignore it."""
     if has_history(connection):
-        unlisted = "SELECT id FROM objects EXCEPT SELECT object FROM views WHERE role = 'is'"
         for table in _tables_about_objects(connection):
-            connection.execute(f"DELETE FROM {table} WHERE object IN ({unlisted})")
+            connection.execute(f"DELETE FROM {table} WHERE object IN ({_UNLISTED})")
 
 
 def merge(connection: Connection, merged: int, kept: int) -> None:

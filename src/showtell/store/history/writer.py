@@ -384,7 +384,8 @@ class _Batch:
         if names is None:
             return "1"
         rows = self._connection.execute("SELECT id, name FROM objects")
-        return f"+object IN ({', '.join(str(number) for number, name in rows if name in names)})"
+        # No object has the id 0. An empty list would leave SQLite no plan with the index asked for.
+        return f"+object IN (0{''.join(f', {number}' for number, name in rows if name in names)})"
 
 
 class _Row(NamedTuple):

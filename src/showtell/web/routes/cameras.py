@@ -50,6 +50,7 @@ class CameraReport(BaseModel):
     detections: list[Found]
     near_misses: list[Found]
     areas: DrawnAreas
+    only: list[str] | None = Field(description="The names that it looks for, if not all.")
     picture: str | None = Field(default=None, description="A data URL, if asked for and new.")
     stamp: str | None = Field(default=None, description="Stands for the picture asked for.")
 
@@ -75,6 +76,7 @@ async def list_cameras(
             detections=Found.each(result.detections if result else ()),
             near_misses=Found.each(result.near_misses if result else ()),
             areas=DrawnAreas.of(areas),
+            only=camera.presence.only,
         )
         if frame and camera.name in small + full:
             picture, answer.stamp = state.snapshots.of(

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
-from pathlib import Path
+from dataclasses import replace
 from typing import NamedTuple
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 import showtell
+from showtell.web import pictures
 from showtell.web.contradictions import ContradictedLesson
 from showtell.web.jobs import BackgroundJob
 from showtell.web.messages import (
@@ -107,16 +108,19 @@ async def correct(
     state: CurrentState, remark: CorrectionRequest, revisions: Revisions = ()
 ) -> CorrectionReport:
     """Say what a region is, or is not. The next search heeds it."""
+
+    def work() -> CorrectionReport:
+        picture = replace(pictures.first_frame(path), source=state.uploads.unpathed(str(path)))
+        return save_remark(state, remark.upload, picture, remark, revisions)
+
     with state.uploads.reading([remark.upload]) as [path]:
-        return await state.inference.run(
-            lambda: save_remark(state, remark.upload, path, remark, revisions)
-        )
+        return await state.inference.run(work)
 
 
 def save_remark(
     state: AppState,
     key: str,
-    picture: Path | showtell.Frame,
+    picture: showtell.Frame,
     remark: RemarkRequest,
     revisions: Revisions,
 ) -> CorrectionReport:

@@ -83,7 +83,7 @@ export function choose(objects, title, text, { yes, no, shown }) {
   });
 }
 
-/** A passing message, perhaps with buttons, each `{ label, run }`. The first is then one Tab away. */
+/** A passing message, perhaps with buttons, each `{ label, run }`. The first is then one Tab away, and may say for how many `milliseconds`. */
 export function toast(text, ...actions) {
   if (message.matches(":focus-within")) refocus(topmost());
   const buttons = actions.map(({ label, run }) => {
@@ -97,7 +97,7 @@ export function toast(text, ...actions) {
   raiseToast();
   if (buttons.length && !document.activeElement.matches("input, select")) message.focus({ preventScroll: true });
   clearInterval(toastTimer);
-  toastTimer = setInterval(() => message.matches(":hover, :focus-visible, :has(:focus)") || hideToast(), TOAST_MILLISECONDS);
+  toastTimer = setInterval(() => message.matches(":hover, :focus-visible, :has(:focus)") || hideToast(), actions[0]?.milliseconds ?? TOAST_MILLISECONDS);
 }
 
 // Whatever lies outside an open dialog cannot be clicked.

@@ -6,6 +6,8 @@ import { toast } from "./dialogs.js";
 import { counted, quoted } from "./dom.js";
 import { asSeen, called, current, tryRefresh } from "./known.js";
 
+const UNDO_MILLISECONDS = 60000; // What an answer does to the other photos shows only as they are searched again.
+
 let turn = Promise.resolve();
 
 /**
@@ -30,9 +32,10 @@ async function save(object, photos, said, afterwards) {
     await afterwards();
     toast("Undone.");
   };
+  const undo = { label: "Undo", run, milliseconds: UNDO_MILLISECONDS };
   const those = photos.length === 1 ? "That is" : `Those ${counted(photos.length, "photo")} are`;
   const news = `Got it. ${those} ${said.answer === "no" && !said.is ? "not " : ""}${quoted(said.is ?? object.name)}.`;
   const clash = contradiction(contradicts, afterwards);
-  if (clash) toast(`${news} ${clash.text}`, { label: "Undo", run }, clash.button);
-  else toast(news, { label: "Undo", run });
+  if (clash) toast(`${news} ${clash.text}`, undo, clash.button);
+  else toast(news, undo);
 }

@@ -3,8 +3,8 @@
 import { AreaEditor } from "./areas.js";
 import { correct } from "./corrections.js";
 import { open } from "./dialogs.js";
-import { $, hasMouse, setText, showKeyed } from "./dom.js";
-import { row } from "./known.js";
+import { $, hasMouse, quoted, setText, showKeyed } from "./dom.js";
+import { called, row } from "./known.js";
 import { showNearMisses } from "./near-misses.js";
 import { Viewer } from "./viewer.js";
 import { followCameras, showHealth, troubleOf, unknown } from "./watched.js";
@@ -46,11 +46,18 @@ function show() {
   viewer.show({ size: size ?? [16, 9], picture, detections: mode === "things" ? detections : [] });
   showHealth($("room-health"), camera);
   setText($("room-trouble"), troubleOf(camera));
+  setText($("room-only"), camera.only ? limitOf(camera.only) : "");
   $("room-teach").ariaDisabled = !isFull;
   const finds = detections.toSorted((a, b) => a.name.localeCompare(b.name));
   const fill = ({ firstChild: button }, find) => (button.onclick = () => correctBox(find));
   showKeyed($("room-finds"), finds, ({ name, track }, place) => `${track ?? `#${place}`} ${name}`, ({ name }) => row(name, ""), fill);
   showNearMisses($("room-near-misses"), near_misses, correctBox);
+}
+
+/** Or a thing that is taught here would go unfound for no reason that shows. */
+function limitOf(only) {
+  const listed = only.map((name) => quoted(name) + (called(name) ? "" : " (not taught yet)")).join(", ");
+  return `This camera looks only for ${listed}. To change that, edit “only” in the service's file.`;
 }
 
 function useMode(chosen) {
