@@ -57,7 +57,9 @@ def test_clock_that_jumps_under_a_running_logger_drops_and_reorders_nothing(
     assert kinds(memory) == ["appeared", "left"] * 2 + ["appeared"]
 
 
-@pytest.mark.parametrize("error", [15, DAY, 40 * DAY, 366 * DAY, 30_000 * DAY, -DAY, UNSET])
+@pytest.mark.parametrize(
+    "error", [15, DAY, 40 * DAY, 366 * DAY, 30_000 * DAY, -DAY, pytest.param(UNSET, id="unset")]
+)
 def test_runs_on_a_wrong_clock_erase_nothing_and_keep_their_order(memory, set_error, error):
     log(memory, sighting("mug"), sighting("ball"))
     set_error(error)
