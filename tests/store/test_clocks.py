@@ -38,7 +38,9 @@ def rooms(memory):
     return [(stay.source, stay.present) for stay in memory.where("mug")]
 
 
-@pytest.mark.parametrize("error", [-15, -DAY, -400 * DAY, UNSET, DAY, 40 * DAY])
+@pytest.mark.parametrize(
+    "error", [-15, -DAY, -400 * DAY, pytest.param(UNSET, id="unset"), DAY, 40 * DAY]
+)
 def test_clock_that_jumps_under_a_running_logger_drops_and_reorders_nothing(
     memory, set_error, error
 ):
