@@ -24,6 +24,8 @@ FAINTEST, SUREST = 0.01, 0.998
 """Outside these scores, no level that answers could set would change the verdict."""
 LONG_SHOT = 0.1
 """Under this, only an object's best guess in a picture may be the thing."""
+_MOSTLY_GROUND = 0.02
+"""Under this, a guess is a wall or a floor, unless a long shot has turned out right."""
 _LEVEL_SPREAD, _SIGHT_SPREAD = 2.5, 1.5
 """Log odds by which all of an object's finds may be off together, and each with its like."""
 _LEAST_DOUBT = 0.1
@@ -134,9 +136,11 @@ class Doubts:
             for one in asked
             if _is_far_out(one) and self._answers[one] is not (one.score < 0.5)
         }
+        fallen = {one.owner for one in asked if one.score < LONG_SHOT and self._answers[one]}
         return [
             one
             for one in self._doubted()
+            if one.score >= _MOSTLY_GROUND or one.sight.owner in fallen
             if used[one.sight.owner] < self._limit
             and not (_is_far_out(one.sight) and (one.sight.owner, one.score > 0.5) in settled)
         ]
