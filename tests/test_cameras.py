@@ -1,6 +1,7 @@
 """Several cameras on loopback, whose pictures the tests change."""
 
 import threading
+from threading import Timer
 
 import numpy as np
 import pytest
@@ -58,7 +59,8 @@ def test_each_camera_is_watched_and_is_its_own_place(taught, hall, kitchen):
         ("mug", "hall"),
         ("pen", "kitchen"),
     }
-    until(lambda: set(threading.enumerate()) <= threads)
+    # An earlier test's networks may be waiting to be unloaded.
+    until(lambda: all(one in threads or isinstance(one, Timer) for one in threading.enumerate()))
 
 
 def test_no_history_is_kept_unless_asked_for(taught, hall):

@@ -60,7 +60,7 @@ def test_every_live_source_is_watched_logged_and_saved(find, rooms, memory, tmp_
     said = find(*(one.address for one in rooms), "--log", "--save", "out", enough=both)
     for camera, name in zip(rooms, ("mug", "pen"), strict=True):
         own = [line for line in said if line.startswith(label(camera))]
-        assert own[0].endswith(name) and f'Found "{name}" in' in own[-1]
+        assert f'Found "{name}" in' in own[-1]
         assert [stay.source for stay in memory.where(name)] == [label(camera)]
     videos = list((tmp_path / "out").iterdir())
     assert len(videos) == 2

@@ -98,6 +98,7 @@ def tab(browser, quick):
         page.set_viewport_size({"width": size[0], "height": size[1]})
         page.goto(f"{quick.link}#{where}")
         expect(page.locator("#gallery li")).not_to_have_count(0)
+        expect(page.locator("nav a[aria-current=page]")).to_have_count(1)
         return page
 
     yield opened

@@ -19,6 +19,10 @@ def says(page, words, where="#toast"):
 
 
 def drop(page, **files):
+    # What a drop means goes by the page, which follows the address a moment later.
+    expect(page.locator("nav a[aria-current=page]")).to_have_attribute(
+        "href", re.compile(page.url.partition("#")[2] or ".")
+    )
     files = files or {"photo": jpeg(picture(RED, BLUE))}
     page.locator("#file").set_input_files(
         [

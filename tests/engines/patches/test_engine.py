@@ -151,13 +151,13 @@ def test_thorough_search_finds_a_thing_too_small_for_the_usual_one(memory):
 def test_large_photo_is_searched_in_its_draft_as_finely_as_in_full(memory, tmp_path, monkeypatch):
     scene = Scene(backdrops.shelves(3840, 1080)).place(MUG, 2600, 420, 130, POSE)
     Image.fromarray(scene.pixels).save(path := tmp_path / "a.jpg", quality=95)
-    looks, look = [], proposals._instance_features
+    looks, look = [], proposals.instance_features
 
     def watched(backbone, pixels, area, grid, *rest):
         looks.append((pixels.shape[1], grid))
         return look(backbone, pixels, area, grid, *rest)
 
-    monkeypatch.setattr(proposals, "_instance_features", watched)
+    monkeypatch.setattr(proposals, "instance_features", watched)
     (result,) = memory.watch(path)
     assert hits(result.detections, box_of(scene)) == [MUG.name]
     assert looks == [(1920, frame_grid(3840, 1080, PatchSettings()))]
