@@ -15,10 +15,11 @@ from pathlib import Path
 import torch
 
 from scripts.fit_adapter import fit_adapter
+from scripts.fit_decoder import fit_decoder
 from scripts.fit_priors import fit_everyday, fit_probes
 from scripts.fit_score import fit_score
 
-STAGES = "probes", "adapter", "everyday", "score"
+STAGES = "probes", "adapter", "decoder", "everyday", "score"
 
 
 def main() -> None:
@@ -42,6 +43,8 @@ def main() -> None:
         fit_probes(data, cache)
     if "adapter" in stages:
         fit_adapter(data, cache, options.further)
+    if "decoder" in stages:
+        fit_decoder(data, cache)
     if "everyday" in stages:
         fit_everyday(data)
     fit_score(data, cache)

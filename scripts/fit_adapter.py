@@ -17,6 +17,7 @@ from scripts.adapter import losses
 from scripts.adapter.decoder import Decoder
 from scripts.adapter.designs import FAMILY
 from scripts.adapter.network import Network
+from scripts.adapter.outlining import Outlining, mask_loss
 from scripts.adapter.scenes import Composer
 from scripts.adapter.sprites import Bank, Mix, Photographs, make_bank
 from scripts.packets import Packets
@@ -68,6 +69,7 @@ FURTHER = Run(
     room_grids=[(12, 14), (11, 16)],
     learning_rates=(2e-4, 3e-4),
 )
+DECODER_FILE = Path(product.__file__).with_suffix(".onnx")
 WEIGHTS = {"region": 1, "patch": 1, "mask": 5, "drift": 12}
 WARM_UP, COOLING = 40, 0.4  # steps, and a share of all steps
 ANCHORED = 5  # One crop in so many is also shown to the pretrained network.
@@ -110,15 +112,19 @@ def casts(bank: Bank, count: int, random: np.random.Generator) -> Iterator[Tenso
         yield torch.from_numpy(things).flatten().to(bank.sprites.device)
 
 
+def schedule(optimiser: torch.optim.Optimizer, steps: int) -> torch.optim.lr_scheduler.LambdaLR:
+    return torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / WARM_UP, 1, (1 - step / steps) / COOLING)
+    )
+
+
 def train(network: Network, decoder: Decoder, bank: Bank, run: Run) -> Iterator[dict[str, float]]:
     """Takes a step for each of the costs that it gives."""
     random, composer = np.random.default_rng(0), Composer(bank)
     parts = zip((network, decoder), run.learning_rates, strict=True)
     groups = [{"params": part.parameters(), "lr": rate} for part, rate in parts]
     optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / WARM_UP, 1, (1 - step / run.steps) / COOLING)
-    )
+    rates = schedule(optimiser, run.steps)
     for step, cast in enumerate(casts(bank, run.families, random)):
         if step >= run.steps:
             return
@@ -129,19 +135,20 @@ def train(network: Network, decoder: Decoder, bank: Bank, run: Run) -> Iterator[
             seen = network(crops.pixels, rooms.pixels)
             pretrained = network.pretrained(crops.pixels[::ANCHORED])
         costs = losses.contrasts((crops, rooms), seen)
-        costs["mask"] = losses.mask_loss(decoder, crops, seen[0])
+        task = Outlining.of(crops, seen[0].instance.detach(), seen[0].outline)
+        costs["mask"] = mask_loss(decoder, task)
         costs["drift"] = losses.drift(seen[0].general[::ANCHORED], pretrained)
         optimiser.zero_grad()
         sum(weight * costs[name] for name, weight in WEIGHTS.items()).backward()
         for one in network, decoder:
             torch.nn.utils.clip_grad_norm_(one.parameters(), 1, error_if_nonfinite=True)
         optimiser.step()
-        schedule.step()
+        rates.step()
         yield {name: cost.item() for name, cost in costs.items()}
 
 
 def fit_adapter(data: Path, cache: Path, further: bool) -> None:
-    run, decoder_file = FURTHER if further else AFRESH, Path(product.__file__).with_suffix(".onnx")
+    run = FURTHER if further else AFRESH
     device = torch.device(run.device)
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
@@ -150,10 +157,10 @@ def fit_adapter(data: Path, cache: Path, further: bool) -> None:
     network, decoder = Network(load_file(weights_from_hub(DINOV2)), device), Decoder().to(device)
     if further:
         network.load(dict(np.load(ADAPTED.adapter)))
-        decoder.load(decoder_file.read_bytes())
+        decoder.load(DECODER_FILE.read_bytes())
     bank = make_bank(photographs(data, cache), run.mix, run.views, device)
     for step, costs in enumerate(train(network, decoder, bank, run)):
         if step % 100 == 0:
             print(step, *(f"{name} {cost:.3f}" for name, cost in costs.items()), flush=True)
     np.savez_compressed(ADAPTED.adapter, **network.adapter())
-    decoder_file.write_bytes(decoder.as_onnx())
+    DECODER_FILE.write_bytes(decoder.as_onnx())

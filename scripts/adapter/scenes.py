@@ -61,7 +61,7 @@ class Composer:
         """As the detector crops a proposal: each of `main`, loosely framed, perhaps in a crowd."""
         count, layers, side = len(main), len(NEIGHBOURS), (grid[0] * grid[1]) ** 0.5 * PATCH
         things, views = self._drawn(cast, count, layers)
-        is_crowd, own = self._dice.chance(0.22, count, 1), main[:, None]
+        is_crowd, own = self._dice.chance(0.17, count, 1), main[:, None]
         siblings = own - own % FAMILY + torch.randint_like(things, FAMILY)
         things = torch.where(self._dice.chance(0.12, count, layers), siblings, things)
         is_copy = is_crowd & (
@@ -71,8 +71,8 @@ class Composer:
         things = torch.where(is_copy, own, things)
         views = torch.where(is_copy & self._dice.chance(0.5, count, 1), views[:, MAIN, None], views)
 
-        looseness = torch.where(self._dice.chance(0.35, count, 1), 0.35, 0.12)
-        size = 0.72 * side * (looseness * self._dice.normal(1, count, 1)).exp().clamp(0.4, 1.7)
+        looseness = torch.where(self._dice.chance(0.4, count, 1), 0.4, 0.12)
+        size = 0.72 * side * (looseness * self._dice.normal(1, count, 1)).exp().clamp(0.4, 2)
         size = torch.where(
             is_crowd,
             0.72 * side / (0.9 + side / 100 * self._dice.uniform(0, 1, count, 1) ** 1.7),
@@ -88,7 +88,7 @@ class Composer:
         )
 
         angles = self._dice.uniform(0, 2 * math.pi, count, layers)
-        reach = self._dice.uniform(0.4, 1.1, count, layers, 1) * size[..., None]
+        reach = self._dice.uniform(0.33, 1.1, count, layers, 1) * size[..., None]
         scattered = torch.stack([angles.cos(), 0.7 * angles.sin()], -1) * reach
         scattered[:, MAIN] = 0
         extents, measures = self._extents(things[:, MAIN, None], views[:, MAIN, None])
@@ -160,7 +160,7 @@ class Composer:
         # Even clear glass is a quarter opaque, and that is inside its outline.
         solid = (alphas > 0.22).float()
         free = self._in_picture(count, size, 0.15 * is_crop)
-        straps = self._straps(count, size, 0.08 * is_crop)
+        straps = self._straps(count, size, 0.12 * is_crop)
         pixels = pixels.lerp(
             functional.interpolate(pixels.roll(1, 0)[..., :3, :3], size, mode="bilinear"), straps
         )

@@ -1,4 +1,4 @@
-"""A small network that outlines one thing in a crop. Fitted by ``scripts/fit_adapter.py``.
+"""A small network that outlines one thing in a crop. Fitted by ``scripts/fit.py``.
 
 It knows no object. It is shown how one object's head responds, that object's proportions, where the
 search pointed, how the patches hang together and the pixels. So it parts touching copies, and

@@ -143,6 +143,11 @@ class CropFeatures:
             self._tinted[light] = tinted(self.tokens.instance, self.pixels, light)
         return self._tinted[light]
 
+    def centre_of(self, patch: int) -> tuple[float, float]:
+        """In the picture's pixels. Patches are numbered row by row."""
+        row, column = divmod(patch, self.grid[1])
+        return self.window.to_picture(Box(column, row, column + 1, row + 1), *self.grid).centre
+
     def covered_by(self, box: Box) -> Array:
         """The share of each patch that a box of the picture covers."""
         return coverage(self.window.to_cells(box, *self.grid), *self.grid)

@@ -61,12 +61,21 @@ class Region:
         margin = _fine(crop, figure_in_box(crop.patches, crop.covered_by(box)))
         return cls(crop, margin >= min(0, margin.max()))
 
+    def joined_to(self, other: Region) -> Region:
+        """Both are the decoder's, of one crop."""
+        return Region(self.crop, self.mask | other.mask, np.maximum(self._margins, other._margins))
+
+    @property
+    def _margins(self) -> Array:
+        """The logits, made negative on the scraps that the mask leaves out."""
+        assert self.logits is not None
+        return np.where(self.mask, self.logits, -np.abs(self.logits))
+
     @functools.cached_property
     def _smooth(self) -> Mask:
         if self.logits is None:
             return self.mask
-        own = np.where(self.mask, self.logits, -np.abs(self.logits))
-        finer = resize(own, *np.multiply(own.shape[::-1], SUBCELLS)) > 0
+        finer = resize(self._margins, *np.multiply(self.mask.shape[::-1], SUBCELLS)) > 0
         return finer if finer.any() else self.mask
 
     @functools.cached_property

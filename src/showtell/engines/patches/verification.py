@@ -15,10 +15,10 @@ from showtell.core.detection import DEFAULT_THRESHOLD
 from showtell.engines.patches.features import CONTEXT, PATCHES, CropFeatures, Light
 from showtell.engines.patches.gallery import Gallery
 from showtell.engines.patches.naming import name_region
-from showtell.engines.patches.object_model import Comparison
 from showtell.engines.patches.proposals import Peak
 from showtell.engines.patches.regions import Appearance, Region, elongation_of
 from showtell.engines.patches.scoring import Assessment
+from showtell.engines.patches.wholes import Look
 from showtell.engines.segmenter import Point
 from showtell.models.backbone import Backbone
 from showtell.vision.regions import box_round
@@ -77,8 +77,8 @@ class Verification:
         rest: Peak | None = peak
         while rest and misses < settings.most_misses_in_a_peak and len(found) < MOST_CANDIDATES:
             box = rest.box
-            crop, compared = self._responding(box, peak.objects)
-            region, is_hopeful = self._outlined(crop, compared, box, rest.seed, peak.objects)
+            look = self._look(box, peak.objects)
+            region, is_hopeful = self._outlined(look, box, rest.seed, peak.objects)
             if not region.box.area:
                 break
             found.append(self._widened(self._named(region, peak)))
@@ -96,8 +96,8 @@ class Verification:
         is_open = settings.near_miss < seen.assessment.log_odds < settings.surely_whole
         if is_clean or is_small or not is_open:
             return seen
-        crop, compared = self._responding(region.box.grown(CONTEXT), [seen.index])
-        wider = Region.decoded(crop, compared, region.middle)
+        look = self._look(region.box.grown(CONTEXT), [seen.index])
+        wider = look.thing_at(region.middle, self._crop)
         if not wider.box.area:
             return seen
         other = self._named(wider, seen.peak)
@@ -107,17 +107,15 @@ class Verification:
 
     def near(self, index: int, box: Box) -> list[Candidate]:
         """From a crop alone: what is there where that object was a moment ago."""
-        crop, compared = self._responding(box, [index], SMALL_CROP_PATCHES)
-        response = compared.response * crop.in_picture
+        look = self._look(box, [index], SMALL_CROP_PATCHES)
+        crop, response = look.crop, look.compared.response * look.crop.in_picture
         # Of copies side by side, the one in the middle is meant.
         central = cv2.blur(crop.covered_by(box).astype(np.float32), (5, 5))
-        row, column = divmod(int((cv2.blur(response, (3, 3)) * central).argmax()), crop.grid[1])
-        patch = crop.window.to_picture(Box(column, row, column + 1, row + 1), *crop.grid)
-        region = self._outlined(crop, compared, box, patch.centre, [index])[0]
+        seed = crop.centre_of(int((cv2.blur(response, (3, 3)) * central).argmax()))
+        region = self._outlined(look, box, seed, [index])[0]
         strength = max(float(response.max()), self.gallery.settings.faintest)
-        peak = Peak(
-            box, np.array([patch.centre]), patch.width, [index], strength, {index: strength}
-        )
+        patch = crop.window.width / crop.grid[1]
+        peak = Peak(box, np.array([seed]), patch, [index], strength, {index: strength})
         return [self._named(region, peak)] if region.box.area else []
 
     def given(self, index: int, mask: Mask) -> Candidate:
@@ -164,14 +162,16 @@ class Verification:
         return whole if is_better and whole.index == best.index and whole.is_sure else None
 
     def _outlined(
-        self, crop: CropFeatures, compared: Comparison, box: Box, seed: Point, objects: list[int]
+        self, look: Look, box: Box, seed: Point, objects: list[int]
     ) -> tuple[Region, bool]:
         """The thing at the seed, and whether it is hopeful. If so, it gets a crop that fits it."""
-        settings, region = self.gallery.settings, Region.decoded(crop, compared, seed)
-        is_hopeful = compared.response[region.on_patches].mean() > settings.worth_another_crop
+        settings, region = self.gallery.settings, look.thing_at(seed, self._crop)
+        if region.crop is not look.crop:
+            return region, True
+        is_hopeful = look.response_on(region) > settings.worth_another_crop
         is_askew = region.box.iou(box) < settings.well_framed or region.spill > settings.cut_off
         if is_hopeful and is_askew and region.box.area:
-            region = Region.decoded(*self._responding(region.box, objects), region.middle)
+            region = self._look(region.box, objects).thing_at(region.middle, self._crop)
         return region, is_hopeful
 
     def _named(self, region: Region, peak: Peak) -> Candidate:
@@ -183,18 +183,20 @@ class Verification:
         index, assessment = name_region(self.gallery, seen, peak.strength, proposed)
         return Candidate(index, assessment, region, seen, peak)
 
-    def _responding(
-        self, box: Box, objects: Sequence[int], most: int = PATCHES
-    ) -> tuple[CropFeatures, Comparison]:
-        """A crop round the box, compared with whichever object responds most in that."""
+    def _crop(self, box: Box, most: int = PATCHES) -> CropFeatures:
         patches = SMALL_CROP_PATCHES if box.area < SMALL_AREA else most
-        crop = CropFeatures.at(self.backbone, self.pixels, box, patches=patches)
+        return CropFeatures.at(self.backbone, self.pixels, box, patches=patches)
+
+    def _look(self, box: Box, objects: Sequence[int], most: int = PATCHES) -> Look:
+        """A crop round the box, compared with whichever object responds most in that."""
+        settings, crop = self.gallery.settings, self._crop(box, most)
         inside = crop.covered_by(box) * crop.in_picture
-        models = map(self.gallery.model, objects[: self.gallery.settings.outliners])
-        compared = (model.compare(crop.tinted(self.light)) for model in models)
-        return crop, max(
-            compared, key=lambda one: (inside * np.maximum(one.response, 0) ** 2).sum()
+        models = map(self.gallery.model, objects[: settings.outliners])
+        compared = max(
+            (model.compare(crop.tinted(self.light)) for model in models),
+            key=lambda one: (inside * np.maximum(one.response, 0) ** 2).sum(),
         )
+        return Look(crop, compared, self.light, settings)
 
 
 def _touch(one: Region, other: Region) -> bool:
