@@ -85,9 +85,7 @@ class PatchSettings(LearningSettings):
     outliners: int = 3  # of a proposal's objects, those that get to draw its outline
     well_framed: float = 0.5  # IoU of the box looked at and the box found; under it, look again
     cut_off: float = 0.04  # of the crop's border: a region that reaches more gets a wider crop
-    clean_outline: float = 0.87  # the decoder's certainty, under which it gets a wider crop too
     surely_whole: float = 1.5  # log odds that a part seldom reaches
-    wholeness: float = 0.5  # log odds for each log of area: a part scores nearly as its whole does
     most_misses_in_a_peak: int = 2
     near_miss: float = -1.5  # log odds over which the rest of a peak is still worth its crops
     worth_another_crop: float = 0.24  # mean response: a fainter region's score does not recover
@@ -96,9 +94,11 @@ class PatchSettings(LearningSettings):
     stands_on: float = 0.25  # of a find's box: a smaller one is another thing, on or before it
     copy_likeness: float = 0.8  # cosines over which two regions of one picture are copies
     copy_colours: float = 0.93
-    # Pieces are one thing if they gain these log odds together, or share this much of their masks.
+    # Pieces are one thing if they gain these log odds together. If they share this much of their
+    # masks, they may even lose some, since a part scores nearly as its whole does.
     better_joined: float = 0.25
     seamless: float = 0.1
+    worse_joined: float = -0.5
     ill_proportioned: float = 0.4  # elongation lost together: they are copies, and need no crop
     same_box: float = 0.5  # IoU
     same_region: float = 0.6  # shares of a region, and of a box

@@ -12,7 +12,7 @@ import numpy as np
 from showtell.core.arrays import Mask, Pixels
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD
-from showtell.engines.patches.features import CONTEXT, PATCHES, CropFeatures, Light
+from showtell.engines.patches.features import PATCHES, CropFeatures, Light
 from showtell.engines.patches.gallery import Gallery
 from showtell.engines.patches.naming import name_region
 from showtell.engines.patches.proposals import Peak
@@ -81,29 +81,10 @@ class Verification:
             region, is_hopeful = self._outlined(look, box, rest.seed, peak.objects)
             if not region.box.area:
                 break
-            found.append(self._widened(self._named(region, peak)))
-            region = found[-1].region
+            found.append(self._named(region, peak))
             misses = misses + 1 if found[-1].assessment.log_odds < settings.near_miss else 0
             rest = rest.beyond(region.box) if is_hopeful else None
         return found
-
-    def _widened(self, seen: Candidate) -> Candidate:
-        """A doubtful outline may be of a part, so a wider crop gives a second opinion."""
-        settings, region = self.gallery.settings, seen.region
-        is_clean = region.certainty > settings.clean_outline and not region.spill
-        # A small thing's outline is seldom clean, and seldom of a part.
-        is_small = region.box.area < SMALL_AREA / 2
-        is_open = settings.near_miss < seen.assessment.log_odds < settings.surely_whole
-        if is_clean or is_small or not is_open:
-            return seen
-        look = self._look(region.box.grown(CONTEXT), [seen.index])
-        wider = look.thing_at(region.middle, self._crop)
-        if not wider.box.area:
-            return seen
-        other = self._named(wider, seen.peak)
-        gain = other.assessment.log_odds - seen.assessment.log_odds
-        growth = np.log(wider.box.area / region.box.area)
-        return other if gain + settings.wholeness * growth > 0 else seen
 
     def near(self, index: int, box: Box) -> list[Candidate]:
         """From a crop alone: what is there where that object was a moment ago."""
@@ -126,7 +107,7 @@ class Verification:
         return self._named(region, peak)
 
     def with_pieces_joined(self, ranked: list[Candidate]) -> list[Candidate]:
-        """A hand may cut a thing in two, and the decoder may take its like parts for copies."""
+        """A hand or a strap may cut a thing into pieces that are proposed apart."""
         near_miss = self.gallery.settings.near_miss
         for index in {seen.index for seen in ranked if seen.is_sure}:
             own = [

@@ -68,7 +68,7 @@ class Look:
                 break
             has_seam = (region.mask & part.mask).sum() < settings.seamless * whole.mask.sum()
             gain = self._log_odds(whole) - max(map(self._log_odds, (region, part)))
-            if gain < (settings.better_joined if has_seam else -settings.wholeness):
+            if gain < (settings.better_joined if has_seam else settings.worse_joined):
                 break
             region, left = whole, left & ~part.on_patches
         return region
