@@ -26,7 +26,7 @@ from showtell.vision.regions import box_round
 RIDGE = 0.1
 """For each sample. Stiff, so that the weights follow all the cues and not an episode's quirks."""
 
-WRONG_WEIGHT = 2.5
+WRONG_WEIGHT = 2.0
 """A room holds more look-alikes for each taught thing than an episode does."""
 
 

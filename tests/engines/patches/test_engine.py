@@ -1,5 +1,6 @@
 """What the default engine promises from one photo, on rendered things."""
 
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -198,6 +199,22 @@ def test_one_symmetric_thing_is_not_taken_for_two(memory):
     assert [one.name for one in memory.find(np.hstack([half, half[:, ::-1]]))] == [CAN.name]
 
 
+@needs_footage
+def test_toy_of_like_bricks_gets_one_whole_box(tmp_path):
+    truth = json.loads((SHARED / "data/figures/test/truth.json").read_text())
+    crab = next(one["id"] for one in truth["categories"] if one["name"] == "crab")
+    files = {one["id"]: one["file_name"] for one in truth["images"]}
+    notes = [one for one in truth["annotations"] if one["category_id"] == crab]
+    parted = 0
+    with Memory(tmp_path / "memory.db") as memory:
+        memory.import_labels(SHARED / "data/figures/teach/boxes.json")
+        for note in notes:
+            x, y, width, height = note["bbox"]
+            found = memory.find(SHARED / "data/figures/test" / files[note["image_id"]], only="crab")
+            parted += len(found) > len(hits(found, Box(x, y, x + width, y + height)))
+    assert parted <= len(notes) / 8
+
+
 def test_object_models_are_only_a_cache(memory, elsewhere, tmp_path, monkeypatch):
     path, answer = shutil.copy(memory.path, tmp_path), memory.find(elsewhere.pixels)
     delete_caches(path)
@@ -308,6 +325,9 @@ def test_grey_picture_gets_what_shape_can_tell(tmp_path):
     with Memory(tmp_path / "memory.db") as memory:
         memory.import_labels(SHARED / "data/rooms/teach/boxes.json")
         found = memory.find(SHARED / "faults/grey-night/elsewhere_02.jpg")
+        beside_its_twin = memory.find(SHARED / "faults/grey-night/same_00216.jpg")
+    assert hits(beside_its_twin, Box(141, 260, 280, 350)) == ["bowl_blue"]
+    assert "bowl_blue" not in hits(beside_its_twin, Box(537, 225, 640, 304))
     assert hits(found, Box(146, 210, 182, 277)) == ["can_green"]
     assert sorted(one.name for one in found) in (["can_green"], ["can_green", "mug_yellow"])
 

@@ -190,14 +190,16 @@ def _stands_on(settings: PatchSettings, peak: Peak, found: Candidate) -> bool:
 
 def _are_copies(settings: PatchSettings, one: Candidate, other: Candidate) -> bool:
     first, second = one.appearance, other.appearance
-    colours = float(first.colours[0] @ second.colours[0]) if first.colours.any() else 1
+    likeness = float(first.instance @ second.instance)
+    # In a grey picture, the features alone must tell a copy from a twin.
+    colours = float(first.colours[0] @ second.colours[0]) if first.colours.any() else likeness
     return (
         one.index == other.index
         and one.assessment.verdict is not False
         and other.assessment.verdict is not False
         and not other.assessment.needs_colour
         and abs(math.log(one.region.box.area / other.region.box.area)) < 1
-        and float(first.instance @ second.instance) > settings.copy_likeness
+        and likeness > settings.copy_likeness
         and colours > settings.copy_colours
     )
 
