@@ -150,8 +150,12 @@ class PatchDetector:
         # The outline that a person has confirmed beats any other, and is whole.
         apart = suppress(confirmed + best_first(candidates), partial(_same_region, settings))
         kept = [seen for seen in apart if seen in confirmed]
-        joined = verification.with_pieces_joined([seen for seen in apart if seen not in kept])
-        return _by_copies(settings, best_first(kept + joined))
+        rest = verification.with_pieces_joined([seen for seen in apart if seen not in kept])
+        if focus.grain is Grain.FINE:
+            hopeful = [seen for seen in rest if seen.assessment.log_odds > settings.beyond_saving]
+            rest = [*overlapped(verification.reconsidered, hopeful), *rest[len(hopeful) :]]
+            rest = suppress(kept + best_first(rest), partial(_same_region, settings))[len(kept) :]
+        return _by_copies(settings, best_first(kept + rest))
 
     def _in_box(self, frame: Frame, box: Box) -> Appearance:
         place = frame.to_pixels(box)

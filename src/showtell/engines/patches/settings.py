@@ -88,6 +88,7 @@ class PatchSettings(LearningSettings):
     surely_whole: float = 1.5  # log odds that a part seldom reaches
     most_misses_in_a_peak: int = 2
     near_miss: float = -1.5  # log odds over which the rest of a peak is still worth its crops
+    beyond_saving: float = -3.5  # log odds under which a thorough search looks no further
     worth_another_crop: float = 0.24  # mean response: a fainter region's score does not recover
     hopeless: float = 0.35  # a weaker proposal seldom reaches the default threshold
     faint_echo: float = 0.55  # of the strength with which its object was found elsewhere

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import cv2
@@ -12,6 +12,7 @@ import numpy as np
 from showtell.core.arrays import Mask, Pixels
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD
+from showtell.engines.patches.cues import Cues
 from showtell.engines.patches.features import PATCHES, CropFeatures, Light
 from showtell.engines.patches.gallery import Gallery
 from showtell.engines.patches.naming import name_region
@@ -26,6 +27,8 @@ from showtell.vision.regions import box_round
 SMALL_AREA, SMALL_CROP_PATCHES = 100**2, 81  # pixels and patches: a finer look would show no more
 MOST_CANDIDATES = 100  # each costs a crop, so this bounds a picture's time
 NEAR = 1.3  # times their boxes, within which two pieces of one thing touch
+OTHER_CONTEXTS = 2.1, 1.5, 1.25  # of a thorough search's further crops
+AGREEMENT = 6.0  # log odds that an outline is allowed for each 1 of IoU with the other crops'
 CROWD, SEVERAL = 4, 1.35  # copies, and times their usual width or height
 
 
@@ -85,6 +88,26 @@ class Verification:
             misses = misses + 1 if found[-1].assessment.log_odds < settings.near_miss else 0
             rest = rest.beyond(region.box) if is_hopeful else None
         return found
+
+    def reconsidered(self, seen: Candidate) -> Candidate:
+        """By crops of several widths: the outline that most agree with, and their mean cues."""
+        looks, model = [seen], self.gallery.model(seen.index)
+        for context in OTHER_CONTEXTS:
+            last = max(looks, key=lambda one: one.assessment.log_odds).region
+            crop = CropFeatures.at(self.backbone, self.pixels, last.box, context=context)
+            compared = model.compare(crop.tinted(self.light))
+            look = Look(crop, compared, self.light, self.gallery.settings)
+            if (region := look.thing_at(last.middle, self._crop)).box.area:
+                looks.append(self._named(region, seen.peak))
+        best = max(
+            looks,
+            key=lambda one: (
+                one.assessment.log_odds
+                + AGREEMENT * np.mean([one.region.box.iou(other.region.box) for other in looks])
+            ),
+        )
+        cues = np.mean([one.assessment.cues for one in looks if one.index == best.index], axis=0)
+        return replace(best, assessment=replace(best.assessment, cues=Cues(*cues)))
 
     def near(self, index: int, box: Box) -> list[Candidate]:
         """From a crop alone: what is there where that object was a moment ago."""
