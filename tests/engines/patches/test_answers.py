@@ -47,7 +47,7 @@ def test_yes_gives_the_cat_with_its_outline_at_any_size_and_a_no_takes_it_until_
         assert found.score > 0.9 and found.box.iou(cat.scaled(scale, scale)) > 0.85
         assert found.mask.mean() < 0.7
     denial = memory.correct(photo, is_not="tabby_cat")
-    assert memory.find(photo) == memory.find(half) == []
+    assert memory.find(photo) == memory.find(half) == memory.find(photo, thorough=True) == []
     memory.undo_correction(denial.lesson)
     assert len(memory.find(photo)) == 1
 

@@ -43,7 +43,9 @@ def fit(lesson, boxes):
 def face(x):
     """The study with a real head and shoulders in it, about x from the left."""
     room = backdrops.study().copy()
-    oval = cv2.ellipse(np.zeros((250, 180), np.uint8), (90, 150), (80, 135), 0, 0, 360, 1, -1) > 0
+    # Any of the portrait's own backdrop would move with it, as a held card does.
+    oval = cv2.ellipse(np.zeros((250, 180), np.uint8), (88, 85), (62, 70), 0, 0, 360, 1, -1)
+    oval = cv2.ellipse(oval, (80, 215), (45, 80), 0, 0, 360, 1, -1) > 0
     room[230:, x : x + 180][oval] = data.astronaut()[10:260, 135:315][oval]
     return room
 

@@ -147,6 +147,7 @@ class PatchDetector:
                     candidates += found
                 if len(candidates) >= MOST_CANDIDATES:
                     break
+        candidates = [seen for seen in candidates if not _is_part(settings, seen, candidates)]
         # The outline that a person has confirmed beats any other, and is whole.
         apart = suppress(confirmed + best_first(candidates), partial(_same_region, settings))
         kept = [seen for seen in apart if seen in confirmed]
@@ -190,6 +191,18 @@ def _stands_on(settings: PatchSettings, peak: Peak, found: Candidate) -> bool:
     """Whether it may be a small thing on or before the found one, and not a part of that."""
     is_small = peak.box.area < settings.stands_on * found.region.box.area
     return is_small and peak.is_foreign_to(found.index)
+
+
+def _is_part(settings: PatchSettings, seen: Candidate, others: Sequence[Candidate]) -> bool:
+    """Whether it lies in another object that is found: a cow's legs may pass for a horse."""
+    return any(
+        whole.is_sure
+        and whole.index != seen.index
+        and seen.region.box.area < settings.stands_on * whole.region.box.area
+        and not seen.peak.is_foreign_to(whole.index)
+        and whole.region.covers(seen.region.points).mean() > settings.same_region
+        for whole in others
+    )
 
 
 def _are_copies(settings: PatchSettings, one: Candidate, other: Candidate) -> bool:

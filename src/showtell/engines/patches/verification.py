@@ -19,7 +19,7 @@ from showtell.engines.patches.naming import name_region
 from showtell.engines.patches.proposals import Peak
 from showtell.engines.patches.regions import Appearance, Region, elongation_of
 from showtell.engines.patches.scoring import Assessment
-from showtell.engines.patches.wholes import Look
+from showtell.engines.patches.wholes import ComparedCrop
 from showtell.engines.segmenter import Point
 from showtell.models.backbone import Backbone
 from showtell.vision.regions import box_round
@@ -96,9 +96,11 @@ class Verification:
             last = max(looks, key=lambda one: one.assessment.log_odds).region
             crop = CropFeatures.at(self.backbone, self.pixels, last.box, context=context)
             compared = model.compare(crop.tinted(self.light))
-            look = Look(crop, compared, self.light, self.gallery.settings)
+            look = ComparedCrop(crop, compared, self.light, self.gallery.settings)
             if (region := look.thing_at(last.middle, self._crop)).box.area:
                 looks.append(self._named(region, seen.peak))
+        if answered := [one for one in looks if one.assessment.verdict is not None]:
+            return answered[0]
         best = max(
             looks,
             key=lambda one: (
@@ -166,7 +168,7 @@ class Verification:
         return whole if is_better and whole.index == best.index and whole.is_sure else None
 
     def _outlined(
-        self, look: Look, box: Box, seed: Point, objects: list[int]
+        self, look: ComparedCrop, box: Box, seed: Point, objects: list[int]
     ) -> tuple[Region, bool]:
         """The thing at the seed, and whether it is hopeful. If so, it gets a crop that fits it."""
         settings, region = self.gallery.settings, look.thing_at(seed, self._crop)
@@ -191,7 +193,7 @@ class Verification:
         patches = SMALL_CROP_PATCHES if box.area < SMALL_AREA else most
         return CropFeatures.at(self.backbone, self.pixels, box, patches=patches)
 
-    def _look(self, box: Box, objects: Sequence[int], most: int = PATCHES) -> Look:
+    def _look(self, box: Box, objects: Sequence[int], most: int = PATCHES) -> ComparedCrop:
         """A crop round the box, compared with whichever object responds most in that."""
         settings, crop = self.gallery.settings, self._crop(box, most)
         inside = crop.covered_by(box) * crop.in_picture
@@ -200,7 +202,7 @@ class Verification:
             (model.compare(crop.tinted(self.light)) for model in models),
             key=lambda one: (inside * np.maximum(one.response, 0) ** 2).sum(),
         )
-        return Look(crop, compared, self.light, settings)
+        return ComparedCrop(crop, compared, self.light, settings)
 
 
 def _touch(one: Region, other: Region) -> bool:

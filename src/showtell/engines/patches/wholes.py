@@ -28,7 +28,7 @@ SEVERAL = 1.5  # times the area of one, which copies side by side would have
 
 
 @dataclass(frozen=True, eq=False)
-class Look:
+class ComparedCrop:
     """A crop of a picture in that light, and how it compares with one object."""
 
     crop: CropFeatures
