@@ -7,6 +7,7 @@ parts of one thing come out overlapping, or are more like the object together th
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -56,6 +57,7 @@ class ComparedCrop:
         if level < settings.worth_another_crop:
             return region
         response, on = self.compared.response * crop.in_picture, region.on_patches
+        log_odds = functools.cache(self._log_odds)
         left = heaviest_blob(on | (response > ECHO * level), on) & ~on
         for _ in range(MOST_PARTS):
             core = cv2.blur(response * left, (3, 3), borderType=cv2.BORDER_CONSTANT) * left
@@ -67,8 +69,8 @@ class ComparedCrop:
             if not added.any() or response[added].mean() < settings.body * level:
                 break
             has_seam = (region.mask & part.mask).sum() < settings.seamless * whole.mask.sum()
-            gain = self._log_odds(whole) - max(map(self._log_odds, (region, part)))
-            if gain < (settings.better_joined if has_seam else settings.worse_joined):
+            least = settings.better_joined if has_seam else settings.worse_joined
+            if any(log_odds(whole) - log_odds(one) < least for one in (region, part)):
                 break
             region, left = whole, left & ~part.on_patches
         return region
