@@ -91,10 +91,15 @@ class Region:
         return self._smooth[y0 : max(y1, y0 + 1), x0 : max(x1, x0 + 1)]
 
     @property
+    def shares(self) -> Array:
+        """How much of each of the crop's patches it covers."""
+        return resize(self.mask.astype(np.float32), *self.crop.grid[::-1])
+
+    @property
     def on_patches(self) -> Mask:
         """The crop's patches that lie on it: at least one."""
-        share = resize(self.mask.astype(np.float32), *self.crop.grid[::-1])
-        return np.asarray(share >= min(0.5, share.max()))
+        shares = self.shares
+        return np.asarray(shares >= min(0.5, shares.max()))
 
     @property
     def certainty(self) -> float:

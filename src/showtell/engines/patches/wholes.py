@@ -25,6 +25,7 @@ from showtell.vision.regions import heaviest_blob
 
 MOST_PARTS = 4
 ECHO = 0.3  # of the outline's mean response: what responds less is no part of the thing
+EDGE = 0.1  # of a patch: with more of the outline in it, it responds to that
 SEVERAL = 1.5  # times the area of one, which copies side by side would have
 
 
@@ -58,10 +59,10 @@ class ComparedCrop:
             return region
         response, on = self.compared.response * crop.in_picture, region.on_patches
         log_odds = functools.cache(self._log_odds)
-        left = heaviest_blob(on | (response > ECHO * level), on) & ~on
+        left = heaviest_blob(on | (response > ECHO * level), on) & (region.shares < EDGE)
         for _ in range(MOST_PARTS):
             core = cv2.blur(response * left, (3, 3), borderType=cv2.BORDER_CONSTANT) * left
-            if core.max() < ECHO * level / 2:  # Only a fringe is left.
+            if core.max() < ECHO * level / 2 or response[left].max() < settings.body * level:
                 break
             part = Region.decoded(crop, self.compared, crop.centre_of(int(core.argmax())))
             whole = region.joined_to(part)
@@ -72,7 +73,7 @@ class ComparedCrop:
             least = settings.better_joined if has_seam else settings.worse_joined
             if any(log_odds(whole) - log_odds(one) < least for one in (region, part)):
                 break
-            region, left = whole, left & ~part.on_patches
+            region, left = whole, left & (part.shares < EDGE)
         return region
 
     def _log_odds(self, region: Region) -> float:
