@@ -1,6 +1,6 @@
 """What a person's yeses and noes about one object do to its scores.
 
-They shift all its log odds a little, and those of like sights more, except where a lesson has
+They shift all its log odds a little, and a no those of like sights more, except where a lesson has
 shown the thing. For the very sight that it was about, an answer simply holds.
 """
 
@@ -77,7 +77,10 @@ class AnswerModel:
         """The shift of that region's log odds, and the answer that holds for it, if any."""
         settings = self._settings
         unlike = Sights(seen.shape[None], seen.colours[None]).unlikeness(self._sights)
-        shift = float(self._shifts.mean(self._covariance(self._kernel(unlike)))[0])
+        # The model has a yes's view, which lifts its like already. Only the level is left to move.
+        own = self._covariance(self._kernel(unlike))
+        covariance = np.where(self._is_yes[self._weighed], settings.level_spread**2, own)
+        shift = float(self._shifts.mean(covariance)[0])
         answers, lessons = np.split(unlike[0], [len(self._is_yes)])
         yes, no = (answers[self._is_yes == said].min(initial=np.inf) for said in (True, False))
         # A yes needs no further reach, since the model has its view.
