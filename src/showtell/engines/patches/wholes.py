@@ -26,6 +26,7 @@ from showtell.vision.regions import heaviest_blob
 MOST_PARTS = 4
 ECHO = 0.3  # of the outline's mean response: what responds less is no part of the thing
 EDGE = 0.1  # of a patch: with more of the outline in it, it responds to that
+CLEARER = 0.75  # log odds: one of a crowd gains more from close by, and a tidy part less
 SEVERAL = 1.5  # times the area of one, which copies side by side would have
 
 
@@ -47,7 +48,7 @@ class ComparedCrop:
         # From afar, the decoder is as unsure of a crowd as of a thing of like parts.
         crop = crop_round(piece.box)
         closer = Region.decoded(crop, self.compared.model.compare(crop.tinted(self.light)), seed)
-        is_crowd = self._log_odds(closer) > self._log_odds(whole) + self.settings.better_joined
+        is_crowd = self._log_odds(closer) > self._log_odds(whole) + CLEARER
         return closer if is_crowd else whole
 
     def response_on(self, region: Region) -> float:
