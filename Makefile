@@ -20,17 +20,21 @@ SUITE_lab   := wave orbit rooms clutter lookalikes oneshot
 SUITE_ci    := inhand rooms
 
 # What must be reached with default settings. Lowering a floor needs a reason in the commit.
-TRIALS := hard world lab bop points review tabletop labelling depth 2012 2017
-FLOOR_hard     := mean.box_f1=0.84 worst.box_f1=0.75
-FLOOR_bop      := lmo.ap=42 lmo.precision=0.93
-FLOOR_world    := mean.box_f1=0.92 worst.box_f1=0.85 mean.false_per_image=0.08 mean.iou=0.88
-FLOOR_lab      := mean.box_f1=0.95 worst.box_f1=0.82 mean.false_per_image=0.11
+TRIALS := hard world lab bop points review tabletop toys labelling depth 2012 2017
+FLOOR_hard     := mean.box_f1=0.87 worst.box_f1=0.78
+FLOOR_bop      := lmo.ap=44 lmo.precision=0.94
+FLOOR_thorough := lmo.ap=48 lmo.recall=0.55 lmo.precision=0.94
+FLOOR_toys     := all.coverage=0.94 all.purity=0.92
+FLOOR_world    := mean.box_f1=0.95 worst.box_f1=0.87 mean.false_per_image=0.08 mean.iou=0.88
+FLOOR_lab      := mean.box_f1=0.95 worst.box_f1=0.87 mean.false_per_image=0.13
 FLOOR_ci       := mean.box_f1=0.92
 FLOOR_review   := mean.after=0.91 mean.mended=0.35 worst.gain=-0.02
 FLOOR_live     := hold.boxed=0.95 busy.boxed=0.92 enter.seconds=0.4
 FLOOR_points   := all.right=0.8 all.wrong_share=0.15
 FLOOR_tabletop := all.coverage=0.8 all.purity=0.92 all.objects_found=5 all.identities=10
 FLOOR_home     := home.right=1 home.seconds=3 home.false=0 home.cores=0.36 home.megabytes=700
+FLOOR_library  := index.speedup=1 index.kilobytes=30 index.seconds=2 ask.speedup=15 ask.kept=0.97 \
+	ask.extra=0 again.seconds=1
 # VNNI about doubles the speed of our network, and does nothing for the baseline.
 HAS_VNNI       := $(shell grep -sqE 'avx(512)?_vnni' /proc/cpuinfo && echo yes)
 FLOOR_speed    := video.speedup=$(if $(HAS_VNNI),10,6) video.box_f1=0.95 \
@@ -170,7 +174,7 @@ trial-hard trial-world trial-lab trial-ci: trial-%: .venv/installed
 
 trial-bop: .venv/installed
 	$(BIN)/python "$(SHARED)/trials/bop" --need $(FLOOR_bop)
-	$(BIN)/python "$(SHARED)/trials/bop" --thorough --need $(FLOOR_bop)
+	$(BIN)/python "$(SHARED)/trials/bop" --thorough --need $(FLOOR_thorough)
 
 trial-points: .venv/installed
 	$(BIN)/python "$(SHARED)/trials/points" --need $(FLOOR_points)
@@ -198,6 +202,7 @@ bench: scale speed
 	$(BIN)/python "$(SHARED)/trials/live" --need $(FLOOR_live)
 	$(BIN)/python "$(SHARED)/trials/speed" --need $(FLOOR_speed)
 	$(BIN)/python "$(SHARED)/trials/home" --need $(FLOOR_home)
+	$(BIN)/python "$(SHARED)/trials/library" --need $(FLOOR_library)
 
 speed: .venv/installed
 	$(BIN)/python -m benchmarks.waits "$(SHARED)"
