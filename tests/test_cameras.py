@@ -63,6 +63,21 @@ def test_each_camera_is_watched_and_is_its_own_place(taught, hall, kitchen):
     until(lambda: all(one in threads or isinstance(one, Timer) for one in threading.enumerate()))
 
 
+def test_ctrl_c_while_they_start_leaves_none_watching(taught, hall, kitchen, monkeypatch):
+    started, start = [], threading.Thread.start
+
+    def start_and_interrupt(thread):
+        start(thread)
+        if thread.name == "showtell camera":
+            started.append(thread)
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(threading.Thread, "start", start_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        taught.cameras({"hall": hall.address, "kitchen": kitchen.address})
+    until(lambda: not started[0].is_alive())
+
+
 def test_no_history_is_kept_unless_asked_for(taught, hall):
     with taught.cameras({"hall": hall.address}) as cameras:
         until(lambda: names(cameras["hall"]))

@@ -49,7 +49,7 @@ def find(memory, tmp_path, monkeypatch):
 
 
 def both(said):
-    return "mug" in said and "pen" in said
+    return '"mug"' in said and '"pen"' in said
 
 
 def label(camera):
@@ -84,7 +84,7 @@ def test_source_that_is_down_at_the_start_joins_the_others(find, rooms):
 def test_refused_login_is_tried_once_and_sets_the_exit_status(find, rooms):
     hall, kitchen = rooms
     hall.status = 403
-    said = find(hall.address, kitchen.address, "--json", enough=lambda s: "pen" in s, status=3)
+    said = find(hall.address, kitchen.address, "--json", enough=lambda s: '"pen"' in s, status=3)
     assert "refused" in json.loads(said[0])["error"]
     assert hall.requests == 1
 

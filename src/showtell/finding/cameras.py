@@ -262,8 +262,12 @@ class Cameras(Closable, Mapping[str, WatchedCamera]):
             self._threads.append(
                 threading.Thread(target=self._load, args=[detectors], name="showtell", daemon=True)
             )
-        for thread in self._threads:
-            thread.start()
+        try:
+            for thread in self._threads:
+                thread.start()
+        except BaseException:  # After a Ctrl-C here, the caller has nothing to close them by.
+            self.close()
+            raise
 
     def __getitem__(self, name: str) -> WatchedCamera:
         return self._cameras[name]
@@ -279,10 +283,9 @@ class Cameras(Closable, Mapping[str, WatchedCamera]):
         self._stop.set()
         deadline = monotonic() + _CLOSING_SECONDS
         self._closers.close()
-        if self._threads:
-            self._threads[-1].join()  # The interpreter must not end while a network is loading.
-        for thread in self._threads:
-            thread.join(max(0, deadline - monotonic()))
+        for thread in filter(threading.Thread.is_alive, self._threads):
+            # The interpreter must not end while the last is loading a network.
+            thread.join(None if thread is self._threads[-1] else max(0, deadline - monotonic()))
 
     def _load(self, detectors: DetectorCache) -> None:
         """The engine, while the cameras connect. If that fails, each of them will say so."""
