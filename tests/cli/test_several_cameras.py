@@ -2,6 +2,7 @@
 
 import _thread
 import json
+import re
 import threading
 
 import av
@@ -35,8 +36,10 @@ def find(memory, tmp_path, monkeypatch):
 
     def run(*words, enough=None, status=0):
         def press():
-            until(lambda: enough("\n".join(said)))
-            _thread.interrupt_main()
+            try:
+                until(lambda: enough("\n".join(said)))
+            finally:
+                _thread.interrupt_main()
 
         if enough:
             threading.Thread(target=press, daemon=True).start()
@@ -49,7 +52,7 @@ def find(memory, tmp_path, monkeypatch):
 
 
 def both(said):
-    return '"mug"' in said and '"pen"' in said
+    return {"mug", "pen"} <= set(re.findall(r"\w+", said))
 
 
 def label(camera):
