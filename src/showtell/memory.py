@@ -526,14 +526,15 @@ class Memory(Closable):
         self,
         cameras: Mapping[str, str | int | CameraSettings],
         *,
-        log: bool = False,
+        log: bool | Logbook = False,
         on_result: Listener | None = None,
     ) -> Cameras:
         """Watch these cameras in the background, each with its `areas`, until that is closed.
 
         Args:
             cameras: by name, each one's address or number, or that with further settings.
-            log: keep a history, in which a camera's name is its place.
+            log: keep a history, in which a camera's name is its place. Or a logbook, whose
+                presences they then feed; close it after them.
             on_result: called with a camera, its next result and the events that this settles,
                 on that camera's own thread.
         """

@@ -4,15 +4,17 @@ import _thread
 import json
 import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import av
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from showtell.cli import narration
+from showtell import Presence
+from showtell.cli import cameras, narration
 from showtell.cli.app import app
-from testbed.colours import BLUE, RED, picture
+from testbed.colours import BLUE, GREEN, RED, picture
 from testbed.servers import LoopbackCamera
 from testbed.web import until
 
@@ -35,15 +37,21 @@ def find(memory, tmp_path, monkeypatch):
     monkeypatch.setattr(narration, "say_json", lambda record: said.append(json.dumps(record)))
 
     def run(*words, enough=None, status=0):
+        watching, ended = threading.Event(), threading.Event()
+        monkeypatch.setattr(cameras, "advise", lambda _: watching.set())
+
         def press():
             try:
-                until(lambda: enough("\n".join(said)))
+                until(lambda: ended.is_set() or (enough("\n".join(said)) and watching.is_set()))
             finally:
-                _thread.interrupt_main()
+                if not ended.is_set():  # Or it would stop pytest itself.
+                    _thread.interrupt_main()
 
-        if enough:
-            threading.Thread(target=press, daemon=True).start()
-        done = CliRunner().invoke(app, ["find", *words, "--memory", str(memory.path)])
+        with ThreadPoolExecutor() as pool:
+            pressed = pool.submit(press if enough else bool)
+            done = CliRunner().invoke(app, ["find", *words, "--memory", str(memory.path)])
+            ended.set()
+        pressed.result()
         assert done.exit_code == status, done.output
         assert "secret" not in done.output + "".join(said)
         return said
@@ -70,6 +78,36 @@ def test_every_live_source_is_watched_logged_and_saved(find, rooms, memory, tmp_
     for path in videos:
         with av.open(str(path)) as video:
             assert next(video.decode(video=0))
+
+
+@pytest.mark.parametrize("log", [[], ["--log", "--place", "flat"]], ids=["unlogged", "logged"])
+def test_each_sources_events_come_from_one_presence_which_lingers_as_asked(
+    find, rooms, memory, monkeypatch, log
+):
+    hall, kitchen = rooms
+    fed, update = set(), Presence.update
+    monkeypatch.setattr(Presence, "update", lambda one, result: fed.add(one) or update(one, result))
+
+    def enough(said):
+        if both(said):
+            hall.show(picture(GREEN))
+        return '"left"' in said
+
+    words = "--events", "--json", "--linger", "4", "--zone", "table=0,0,32,48", *log
+    events = list(map(json.loads, find(hall.address, kitchen.address, *words, enough=enough)))
+    told = sorted((event["name"], event["event"], event["source"]) for event in events)
+    assert told == [
+        ("mug", "appeared", label(hall)),
+        ("mug", "left", label(hall)),
+        ("pen", "appeared", label(kitchen)),
+    ]
+    left = events[-1]
+    assert left["time"] - left["last_seen"] >= 4
+    assert (left.get("place"), left.get("zone")) == (("flat", "table") if log else (None, None))
+    assert all("at" in event for event in events)
+    kept = sorted((event.name, event.kind, event.source) for event in memory.history())
+    assert kept == (told if log else [])
+    assert len(fed) == 2
 
 
 def test_source_that_is_down_at_the_start_joins_the_others(find, rooms):

@@ -72,11 +72,13 @@ def report(
     faults: SimpleQueue[Exception] = SimpleQueue()
     turn = threading.Lock()
 
-    def tell(camera: showtell.WatchedCamera, result: showtell.Result, _: object) -> None:
+    def tell(
+        camera: showtell.WatchedCamera, result: showtell.Result, events: list[showtell.Event]
+    ) -> None:
         teller = tellers[camera.name]
         try:
             with turn:
-                teller.add(result)
+                teller.add(result, events)
         except Exception as error:  # Such as a closed pipe, or a full disk.
             faults.put(error)
         if camera.failure:
@@ -88,17 +90,20 @@ def report(
         for number, (part, opening) in enumerate(parts.items(), 1):
             name, narrator = f"source {number}", query.narrator(part, among_others=True)
             own_saver = saver and stack.enter_context(saver.beside(part.source))
-            tellers[name] = teller = Teller(narrator, own_saver, check, logbook, status=1)
+            tellers[name] = teller = Teller(narrator, own_saver, check, status=1)
             if not isinstance(opening, showtell.LoginError):
                 with suppress(showtell.InputError):  # Such an address can never be opened.
                     settings[name] = _settings(query, part)
             if name not in settings and isinstance(opening, showtell.InputError):
                 complain(str(opening))
-                teller.add(
-                    showtell.Result(part.label, 0, 0.0, [], error=str(opening), origin=part.origin)
+                failed = showtell.Result(
+                    part.label, 0, 0.0, [], error=str(opening), origin=part.origin
                 )
+                teller.add(failed, query.settler(logbook)(failed))
                 teller.status = options.exit_status(opening)
-        cameras = stack.enter_context(memory.cameras(settings, on_result=tell))
+        cameras = stack.enter_context(
+            memory.cameras(settings, log=logbook or False, on_result=tell)
+        )
         advise("Watching. Press Ctrl-C to stop.")
         while not all(camera.failure for camera in cameras.values()):
             with suppress(Empty):
@@ -116,6 +121,7 @@ def _settings(query: Query, part: Part) -> showtell.CameraSettings:
         thorough=query.thorough,
         every_frame=query.every_frame,
         key_frame_rate=query.key_frame_rate,
+        linger=query.linger,
         zones=query.zones,
         ignore=query.ignore,
     )

@@ -161,7 +161,7 @@ def find(
         recursive,
         as_json,
         masks,
-        linger if events else None,
+        events,
         as_csv,
         bool(depth or intrinsics or depth_unit),
         depth_pictures and depth_pictures.among(parts),
@@ -171,6 +171,8 @@ def find(
         [parse_box(text, "--ignore") for text in ignore or ()],
         skip_empty,
         as_paths,
+        linger,
+        log,
     )
     with ExitStack() as stack:
         memory = stack.enter_context(showtell.Memory(memory_path, engine=engine, model=model))

@@ -15,10 +15,13 @@ from showtell.cli.terminal import corners, counted, say, say_json, say_path, say
 
 
 class Narrator:
-    """Is told each result of one source, in order, and then that there are no more."""
+    """Is told each result of one source and its events, in order, and then that it has ended."""
 
     def tell(self, result: showtell.Result) -> None:
-        raise NotImplementedError
+        pass
+
+    def tell_events(self, events: Iterable[showtell.Event]) -> None:
+        pass
 
     def finish(self) -> None:
         pass
@@ -155,19 +158,21 @@ class VideoNarrator(Narrator):
 
 
 class EventNarrator(Narrator):
-    """Only what appears and leaves. A live source's events have the time of day too."""
+    """Only what appears and leaves. A live source's events have the time of day too.
 
-    def __init__(self, linger: float, as_json: bool, masks: bool, is_live: bool) -> None:
-        self._presence = showtell.Presence(linger)
-        self._as_json, self._masks, self._is_live = as_json, masks, is_live
+    Args:
+        is_logged: tell them as the history does, with moves, places and zones.
+    """
 
-    def tell(self, result: showtell.Result) -> None:
-        events = self._presence.update(result)
-        if self._is_live:
-            events = [replace(event, at=datetime.now(UTC), clock="live") for event in events]
-        self.tell_events(events)
+    def __init__(self, as_json: bool, masks: bool, is_live: bool, is_logged: bool) -> None:
+        self._as_json, self._masks = as_json, masks
+        self._is_live, self._is_logged = is_live, is_logged
 
     def tell_events(self, events: Iterable[showtell.Event]) -> None:
+        if not self._is_logged:
+            events = [replace(one, place=None, zone=None) for one in events if one.kind != "moved"]
+        if self._is_live:
+            events = [replace(one, at=one.at or datetime.now(UTC), clock="live") for one in events]
         for event in events:
             if self._as_json:
                 say_json(event_record(event, self._masks))

@@ -21,6 +21,7 @@ from showtell.cli.narration import (
     VideoNarrator,
 )
 from showtell.cli.terminal import ProgressBar, advise, complain, confirm, counted
+from showtell.finding.result import DEFAULT_LINGER
 from showtell.sources import folders
 from showtell.sources.kinds import Classified, SourceLike
 
@@ -39,7 +40,7 @@ def parts_of(source: Classified, recursive: bool) -> list[Part]:
 
 @dataclass(frozen=True)
 class Query:
-    """What was asked for. `linger` is None unless that is events."""
+    """What was asked for."""
 
     threshold: float
     only: list[str] | None
@@ -47,7 +48,7 @@ class Query:
     recursive: bool
     as_json: bool
     masks: bool
-    linger: float | None
+    as_events: bool
     as_csv: bool
     depth_columns: bool = False
     depth: DepthPictures | None = None
@@ -57,6 +58,8 @@ class Query:
     ignore: Sequence[showtell.Box] = ()
     skip_empty: bool = False
     as_paths: bool = False
+    linger: float = DEFAULT_LINGER
+    is_logged: bool = False
 
     def report(
         self,
@@ -67,7 +70,7 @@ class Query:
         logbook: showtell.Logbook | None = None,
     ) -> int:
         """Print and draw one part's results. Returns the exit status that they call for."""
-        teller = Teller(self.narrator(part), saver, check, logbook)
+        teller, settle = Teller(self.narrator(part), saver, check), self.settler(logbook)
         if saver:
             saver.begin(part.source)
         try:
@@ -79,16 +82,24 @@ class Query:
                     if result.error is not None and (failure or not part.is_live):
                         teller.status = options.exit_status(failure) if failure else 1
                         complain(result.error)
-                    teller.add(result)
+                    teller.add(result, settle(result))
         except KeyboardInterrupt:
             if not part.is_live:  # a live source has no other end
                 raise
         teller.narrator.finish()
         return teller.status
 
+    def settler(
+        self, logbook: showtell.Logbook | None
+    ) -> Callable[[showtell.Result], list[showtell.Event]]:
+        """What gives the events of one part's results, if no watched camera does."""
+        if logbook:
+            return logbook.add
+        return showtell.Presence(self.linger).update if self.as_events else lambda _: []
+
     def narrator(self, part: Part, among_others: bool = False) -> Narrator:
-        if self.linger is not None:
-            return EventNarrator(self.linger, self.as_json, self.masks, part.is_live)
+        if self.as_events:
+            return EventNarrator(self.as_json, self.masks, part.is_live, self.is_logged)
         if self.as_paths:
             return PathNarrator()
         narrator: Narrator
@@ -137,19 +148,14 @@ class Teller:
     narrator: Narrator
     saver: showtell.DrawingSaver | None
     check: Check
-    logbook: showtell.Logbook | None
     status: int = 0
 
-    def add(self, result: showtell.Result) -> None:
+    def add(self, result: showtell.Result, events: Sequence[showtell.Event]) -> None:
         self.check()
         if self.saver:
             self.saver.add(result)
-        logged = self.logbook.add(result) if self.logbook else None
-        is_kept = self.logbook and self.logbook.is_kept  # Only --log adds moves and dates.
-        if logged is not None and is_kept and isinstance(self.narrator, EventNarrator):
-            self.narrator.tell_events(logged)
-        else:
-            self.narrator.tell(result)
+        self.narrator.tell(result)
+        self.narrator.tell_events(events)
 
 
 @contextmanager

@@ -58,7 +58,7 @@ class WatchedCamera:
         detectors: DetectorCache,
         name: str,
         settings: CameraSettings,
-        keeps_history: bool,
+        history: bool | Logbook,
         listener: Listener | None,
         stop: threading.Event,
     ) -> None:
@@ -70,10 +70,12 @@ class WatchedCamera:
         self._detectors, self._listener, self._stop = detectors, listener, stop
         self._areas, self._areas_read_at = read_areas(detectors.database, name), monotonic()
         self._applied: tuple[Areas | None, tuple[int, int]] | None = None
-        self._logbook = Logbook(
-            detectors.database, name, {}, settings.linger, settings.only, name, keeps_history
-        )
-        self.presence = self._logbook.presence(settings.source)
+        self._own_logbook: Logbook | None = None
+        if not isinstance(history, Logbook):
+            history = self._own_logbook = Logbook(
+                detectors.database, name, {}, settings.linger, settings.only, name, history
+            )
+        self.presence = history.presence(settings.source)
         if self._areas:  # Its zones' sensors are there even while the camera is not.
             self.presence.set_zones(self._areas.zones)
         self.failure: InputError | None = None
@@ -229,7 +231,8 @@ class WatchedCamera:
         with self._working:
             if self._follower:
                 self._follower.close()
-            self._logbook.close()
+            if self._own_logbook:
+                self._own_logbook.close()
 
 
 class Cameras(Closable, Mapping[str, WatchedCamera]):
@@ -242,7 +245,7 @@ class Cameras(Closable, Mapping[str, WatchedCamera]):
         self,
         detectors: DetectorCache,
         cameras: Mapping[str, str | int | CameraSettings],
-        keeps_history: bool,
+        history: bool | Logbook,
         listener: Listener | None,
     ) -> None:
         settings = {
@@ -253,7 +256,7 @@ class Cameras(Closable, Mapping[str, WatchedCamera]):
         self._cameras: dict[str, WatchedCamera] = {}
         with ExitStack() as closers:
             for name, one in settings.items():
-                camera = WatchedCamera(detectors, name, one, keeps_history, listener, self._stop)
+                camera = WatchedCamera(detectors, name, one, history, listener, self._stop)
                 self._cameras[name] = camera
                 closers.callback(camera._close)
             self._closers = closers.pop_all()

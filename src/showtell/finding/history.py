@@ -45,7 +45,7 @@ class Logbook(Closable):
         Presence(linger)  # Refuses a wrong time now, not at the first frame.
         self._place = None if place is None else new_name(place)
         self._zones, self._linger, self._only = checked_zones(zones), linger, listed_names(only)
-        self._identity, self.is_kept = identity, log
+        self._identity = identity
         if log:
             database.check_writable()
         self._writer, self._listener = HistoryWriter(database) if log else None, Listener(database)
