@@ -1,5 +1,8 @@
 """An object's photos: which are searched, what is kept, and what answers do."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from showtell import InputError, Memory, UnknownObjectError
@@ -117,6 +120,39 @@ def test_correction_by_a_relative_path_is_about_that_photo_and_region_alone(shel
     assert sorted(shelf.ask("red")) == ["2021/1.png", "two.png"]
     photo = shelf.memory.library.photo(shelf.id_of("two.png"), "red")
     assert [one.box for one in photo.detections] == [RIGHT]
+
+
+def test_denied_photos_are_listed_and_their_noes_taken_back_however_they_were_given(album):
+    memory, library = album.memory, album.memory.library
+
+    def denied():
+        return {Path(one.source).name: one.denied for one in library.denied("red")}
+
+    album.ask("red")
+    library.answer("red", {album.id_of("sure.png"): False, album.id_of("both.png"): "cherry"})
+    for remark in "is_not", "is_":  # The yes overrules the no.
+        memory.correct(album.folder / "faint.png", box=LEFT, **{remark: "red"})
+    memory.correct(album.folder / "sure.png", box=RIGHT, is_not="red")
+    assert denied() == {"sure.png": [LEFT, RIGHT], "both.png": [LEFT]}
+    with pytest.raises(UnknownObjectError):
+        library.take_back("red", [album.id_of("sure.png"), 999])
+    assert len(denied()) == 2
+    library.take_back("red", [album.id_of(name) for name in ("sure.png", "both.png", "faint.png")])
+    assert (denied(), [one.name for one in memory.objects()]) == ({}, ["red"])
+    assert {"both.png", "sure.png"} <= set(album.ask("red"))
+    assert library.photo(album.id_of("faint.png"), "red").is_confirmed
+
+
+def test_taking_back_one_photo_s_no_leaves_the_rest_of_its_lesson(shelf, tmp_path):
+    shelf.put("one.png", RED, BLUE), shelf.put("two.png", FAINT_RED, (30, 30, 200))
+    shelf.index(), shelf.teach("red"), shelf.teach("blue")
+    shelf.memory.label(shelf.folder, folder=tmp_path / "labels")
+    for file in tmp_path.glob("labels/*/*.json"):
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"annotations": []}))
+    assert shelf.memory.import_corrections(tmp_path / "labels").deleted == 4
+    shelf.memory.library.take_back("red", [shelf.id_of("one.png")])
+    assert shelf.ask("red") == ["one.png"]
+    assert [len(shelf.memory.library.denied(name)) for name in ("red", "blue")] == [1, 2]
 
 
 def test_forget_erases_the_finds_for_good_even_while_another_asks(album):

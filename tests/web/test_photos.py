@@ -335,6 +335,31 @@ def test_mouse_and_keys_select_and_a_refused_answer_brings_the_photos_back(tab, 
 
 
 @pytest.mark.slow
+def test_denied_photos_have_a_grid_from_which_their_answers_are_taken_back(phone, quick):
+    settle(quick)
+    ids = {name: one["id"] for name, one in tiles(quick).items()}
+    quick.memory.library.answer("mug", {ids["pink0.png"]: "jug", ids["red1.png"]: False})
+    assert quick.get("photos", params={"order": "denied"}).status_code == 422
+    press(choose(phone, "mug"), "Denied")
+    shows(phone, ["pink0.png", "red1.png"])
+    tile(phone, "red1").tap()
+    says(phone, "denied", "#photo-facts")
+    expect(phone.locator("#photo footer button:visible")).to_have_text(["Teach", "Take back"])
+    press(phone.locator("#photo"), "Take back")
+    says(phone, 'That photo is searched for "mug" again')
+    shows(phone, ["pink0.png"])
+    press(phone, "Select")
+    tile(phone, "pink0").tap()
+    expect(phone.locator("#photos-selected .verdicts button:visible")).to_have_count(1)
+    press(phone.locator("#photos-selected"), "Take back")
+    says(phone, 'Nothing else showed "jug"')
+    says(phone, "Nothing has been denied", "#no-photos")
+    press(phone, "By date")
+    shows(phone, MUGS)
+    assert corrections(quick.memory) == 0
+
+
+@pytest.mark.slow
 def test_thing_named_in_any_photo_brings_its_other_photos(phone, folder):
     tile(phone, "red0").tap()
     says(phone, "red0.png", "#photo-title")

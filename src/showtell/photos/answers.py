@@ -44,6 +44,25 @@ class Answered(NamedTuple):
             if any((one.role, one.owner) == (Role.IS, owner) for one in said)
         ]
 
+    def noes(self, picture: int, owner: int) -> list[Statement]:
+        """Those about the object that no later yes has overruled."""
+        standing: list[Statement] = []
+        for one in self.said.get(picture, ()):
+            if (one.role, one.owner) == (Role.IS_NOT, owner):
+                standing.append(one)
+            elif one.owner == owner:
+                standing = [no for no in standing if no.box.iou(one.box) <= _SAME_PLACE]
+        return standing
+
+    def denials(self, picture: int, owner: int) -> Iterator[Statement]:
+        """Each of those noes, and any other name that the same answer gave its region."""
+        for no in self.noes(picture, owner):
+            yield no
+            for one in self.said[picture]:
+                is_instead = (one.lesson, one.role) == (no.lesson, Role.IS)
+                if is_instead and one.box.iou(no.box) > _SAME_PLACE:
+                    yield one
+
     def heeded(
         self, placed: Placed, owner: int, name: str, found: Sequence[Detection]
     ) -> tuple[list[Detection], bool]:

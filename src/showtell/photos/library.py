@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -108,6 +110,11 @@ class PhotoLibrary:
             ]
         return sorted(photos, key=_ORDERS[order])
 
+    def denied(self, name: str) -> list[Photo]:
+        """The photos in which a person has said that something is not the object, newest first."""
+        said = answered(self._index)
+        return sorted(self._denied(self.owner_of(name), said, said.said), key=_ORDERS["date"])
+
     def is_settled(self, name: str, threshold: float = DEFAULT_THRESHOLD) -> bool:
         """Whether `Memory.photos` has nothing to search, so that the `listing` is its answer."""
         key, state = self.settlement(self.owner_of(name), threshold)
@@ -115,12 +122,13 @@ class PhotoLibrary:
             return setting(connection, key) == state
 
     def photo(self, id: int, name: str | None = None) -> Photo:
-        """With that object's finds, if it has any. Raises `UnknownObjectError`."""
+        """With that object's finds, or else what was denied. Raises `UnknownObjectError`."""
         stills = self._stills(id)
         if name is not None:
             pictures, said = [one.picture for one in stills], answered(self._index)
             owner = self.owner_of(name)
-            for photo, _ in self.hits(owner, name, DEFAULT_THRESHOLD, said, pictures, near=True):
+            hits = self.hits(owner, name, DEFAULT_THRESHOLD, said, pictures, near=True)
+            for photo in *(hit for hit, _ in hits), *self._denied(owner, said, pictures):
                 if photo.id == id:
                     return photo
         return _photo(stills[0], self._away())
@@ -163,6 +171,19 @@ class PhotoLibrary:
         """Take back these corrections, all or none. One that is gone already is passed over."""
         edits.undo_corrections(self._database, lessons)
         self._detectors.invalidate()
+
+    def take_back(self, name: str, ids: Iterable[int]) -> None:
+        """Erase the noes to that object in these photos, and the names given instead; all or none.
+
+        A photo that has none is passed over.
+        """
+        owner, said, views = self.owner_of(name), answered(self._index), defaultdict(list)
+        for still in (still for id in ids for still in self._stills(id)):
+            for one in said.denials(still.picture, owner):
+                views[one.lesson].append(one.id)
+        if views:
+            edits.undo_views(self._database, views)
+            self._detectors.invalidate()
 
     def owner_of(self, name: str) -> int:
         verdicts.erase_forgotten(self._index)  # A kill may have cut a `forget` short.
@@ -223,6 +244,14 @@ class PhotoLibrary:
             if detections and (photo.id not in best or _merit(photo) > _merit(best[photo.id][0])):
                 best[photo.id] = photo, one
         return list(best.values())
+
+    def _denied(self, owner: int, said: Answered, pictures: Iterable[int]) -> list[Photo]:
+        boxes = {picture: [no.box for no in said.noes(picture, owner)] for picture in pictures}
+        with self._index.reading() as connection:
+            places = entries.placed(connection, [picture for picture in boxes if boxes[picture]])
+        firsts = {one.entry.id: one for one in reversed(places)}
+        away = self._away() if places else []
+        return [replace(_photo(one, away), denied=boxes[one.picture]) for one in firsts.values()]
 
     def _away(self) -> list[str]:
         with self._index.reading() as connection:

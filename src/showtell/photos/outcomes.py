@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.frame import Unreadable
 
@@ -23,6 +24,7 @@ class Photo:
         is_confirmed: a person has said that the object is in it.
         is_away: it was not there at the last look, as on a disk that is unplugged.
         version: changes with the file's content.
+        denied: where the photo stands for a person's no, the regions that are not the object.
     """
 
     id: int
@@ -36,6 +38,7 @@ class Photo:
     is_confirmed: bool = False
     is_away: bool = False
     version: str = field(default="", repr=False)
+    denied: list[Box] = field(default_factory=list)
 
     @property
     def score(self) -> float:

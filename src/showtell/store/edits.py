@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from sqlite3 import Connection
 
@@ -111,12 +111,27 @@ def undo_corrections(database: Database, lessons: Collection[int]) -> None:
             owners.update(_erase_correction(connection, lesson))
 
 
-def _erase_correction(connection: Connection, lesson: int) -> list[int]:
-    """Returns the objects that it showed."""
+def undo_views(database: Database, views: Mapping[int, Collection[int]]) -> None:
+    """Those views of each lesson, all or none. What it says of other regions stays."""
+    with _erasing(database) as (connection, owners):
+        for lesson, some in views.items():
+            owners.update(_erase_correction(connection, lesson, some))
+        if name := bounds.unlisted_with_history(connection):
+            raise InputError(
+                f'That is all that shows "{name}". Taking it back would erase that and its '
+                f'history, so nothing was changed. To do so, forget "{name}" first.'
+            )
+
+
+def _erase_correction(
+    connection: Connection, lesson: int, only: Collection[int] | None = None
+) -> list[int]:
+    """All its views, or only those. Returns the objects that they showed."""
     rows = connection.execute(
         "SELECT views.id, object, role FROM views JOIN shots ON shots.id = shot WHERE lesson = ?",
         (lesson,),
     ).fetchall()
+    rows = [row for row in rows if only is None or row[0] in only]
     _erase_views(connection, [view for view, _, _ in rows])
     shown = [owner for _, owner, role in rows if role == "is"]
     for owner in shown:

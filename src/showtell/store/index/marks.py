@@ -18,6 +18,7 @@ Reach: TypeAlias = Literal["none", "region", "file"]
 class Statement(NamedTuple):
     """A view that a person gave. `view` tells it from those of any other memory, too."""
 
+    id: int
     view: str
     lesson: int
     owner: int
@@ -33,15 +34,15 @@ class Statement(NamedTuple):
 def statements(memory: Connection) -> list[Statement]:
     """Weakest first: a correction overrules any lesson, and an earlier correction."""
     rows = memory.execute(
-        """SELECT views.id || ' ' || substr(image, 1, 8), lesson, object, role, shots.source,
-            frame_index, width, height, image, x0, y0, x1, y1
+        """SELECT views.id, views.id || ' ' || substr(image, 1, 8), lesson, object, role,
+            shots.source, frame_index, width, height, image, x0, y0, x1, y1
         FROM views JOIN shots ON shots.id = shot JOIN lessons ON lessons.id = lesson
             JOIN frames ON frames.id = frame
         WHERE role != 'ignore' AND kind != 'discovery' ORDER BY kind = 'correction', views.id"""
     )
     return [
-        Statement(view, lesson, owner, Role(role), Box(*box), source, frame, (width, height), image)
-        for view, lesson, owner, role, source, frame, width, height, image, *box in rows
+        Statement(id, view, lesson, owner, Role(role), Box(*box), source, frame, (w, h), image)
+        for id, view, lesson, owner, role, source, frame, w, h, image, *box in rows
     ]
 
 

@@ -13,13 +13,14 @@ from typing import Literal, NamedTuple, TypeAlias
 from pydantic import BaseModel, Field
 
 import showtell
+from showtell.web.photos.reader import box_of
 
 _MOST_KEPT = 4
 """All of 30,000 photos take about 20 MB."""
 _FRESH_SECONDS = 3.0
 
-PhotoOrder: TypeAlias = Literal["date", "doubt"]
-Standing: TypeAlias = Literal["found", "maybe", "confirmed"]
+PhotoOrder: TypeAlias = Literal["date", "doubt", "denied"]
+Standing: TypeAlias = Literal["found", "maybe", "confirmed", "denied"]
 
 
 class PhotoGroup(BaseModel):
@@ -52,7 +53,7 @@ class Listings:
         with self._making:
             kept = self._kept.get((name, order))
             if kept is None or kept.stamp != stamp:
-                kept = _listing(stamp, library.listing(name, order), order, away)
+                kept = _listing(stamp, self._photos(name, order), order, away)
             # A new dictionary, so that `last` needs no lock.
             others = [item for item in self._kept.items() if item[0] != (name, order)]
             self._kept = dict([*others, ((name, order), kept)][-_MOST_KEPT:])
@@ -64,10 +65,17 @@ class Listings:
         is_fresh = kept and monotonic() - kept.made < _FRESH_SECONDS
         return kept if kept and is_fresh else self.current(name, order)
 
+    def _photos(self, name: str | None, order: PhotoOrder) -> list[showtell.Photo]:
+        if order != "denied":
+            return self._memory.library.listing(name, order)
+        if name is None:
+            raise showtell.InputError("Name the object whose denied photos are wanted.")
+        return self._memory.library.denied(name)
+
 
 def standing_of(photo: showtell.Photo) -> Standing | None:
     if not photo.detections:
-        return None
+        return "denied" if photo.denied else None
     if photo.is_confirmed:
         return "confirmed"
     return "found" if photo.score >= showtell.DEFAULT_THRESHOLD else "maybe"
@@ -98,6 +106,6 @@ def _listing(
 
 
 def _looks(photo: showtell.Photo, away: list[bool]) -> int:
-    box = photo.detections and tuple(map(round, photo.detections[0].box))
+    box = tuple(map(round, box_of(photo) or ()))
     facts = photo.source, photo.version, photo.frame, photo.is_away, away, box, standing_of(photo)
     return zlib.crc32(repr(facts).encode())

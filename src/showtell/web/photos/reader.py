@@ -51,6 +51,11 @@ def shown_name(path: str) -> str:
     return os.fsencode(Path(path).name or path).decode(errors="replace")
 
 
+def box_of(photo: showtell.Photo) -> showtell.Box | None:
+    """What it is listed for: its best find, or else what was denied."""
+    return photo.detections[0].box if photo.detections else next(iter(photo.denied), None)
+
+
 def _side_to_decode(photo: showtell.Photo, square: int) -> int:
     needed = ceil(_THUMBNAIL_SIDE * max(photo.size) / square)
     if photo.source.lower().endswith(_HEIF) and needed <= 2 * _HEIF_PREVIEW:
@@ -83,9 +88,9 @@ class PhotoReader:
             )
 
     def thumbnail(self, photo: showtell.Photo) -> tuple[str, Corners | None]:
-        """A square round its best find, as a data URL, and that box in shares of its side."""
+        """A square round its `box_of`, as a data URL, and that box in shares of its side."""
         width, height = photo.size
-        found = photo.detections[0].box if photo.detections else None
+        found = box_of(photo)
         box, shorter = found or showtell.Box(0, 0, width, height), min(width, height)
         side = ceil(min(shorter, max(_CLOSEST * shorter, _CONTEXT * max(box.width, box.height))))
         left, top = (

@@ -65,12 +65,16 @@ class OpenedPhoto(BaseModel):
     is_video: bool
     frame: int
     standing: Standing | None
+    denied: list[Corners] = Field(description="If that is its standing, the regions that were.")
     still: Still | None = Field(description="With all that has been found in it so far.")
     trouble: str | None = Field(description="Why there is no still.")
 
 
-class PhotoAnswers(Asked):
+class SomePhotos(Asked):
     photos: list[int] = Field(min_length=1, max_length=MOST_ANSWERS, description="Their ids.")
+
+
+class PhotoAnswers(SomePhotos):
     answer: Literal["yes", "no"]
     is_: NewName | None = Field(None, alias="is", description="With no: what it is instead.")
 
@@ -88,7 +92,10 @@ class UndoRequest(Asked):
 def list_photos(
     state: CurrentState, name: Whose = None, order: PhotoOrder = "date", unless: str = ""
 ) -> PhotoListing:
-    """What is known so far, newest or least sure first. Only by doubt has it the near misses."""
+    """What is known so far, newest or least sure first. Only by doubt has it the near misses.
+
+    With `denied`, it has instead the photos in which something was said not to be the object.
+    """
     listing = state.listings.current(name, order)
     return PhotoListing(
         count=len(listing.photos) - listing.near_misses,
@@ -176,6 +183,12 @@ def undo_photo_answers(state: CurrentState, asked: UndoRequest) -> None:
     state.memory.library.undo(asked.lessons)
 
 
+@router.post("/take-back", status_code=204)
+def take_back_noes(state: CurrentState, name: str, asked: SomePhotos) -> None:
+    """Erase the noes to the object in those photos, and the names given instead; all or none."""
+    state.memory.library.take_back(name, asked.photos)
+
+
 @router.get("/{photo}")
 async def open_photo(state: CurrentState, photo: int, name: Whose = None) -> OpenedPhoto:
     """A large picture. A video's is the frame that shows that object best."""
@@ -209,6 +222,7 @@ async def open_photo(state: CurrentState, photo: int, name: Whose = None) -> Ope
             is_video=own.is_video,
             frame=own.frame,
             standing=standing_of(own),
+            denied=list(own.denied),
             still=still,
             trouble=trouble,
         )

@@ -1,10 +1,10 @@
-// Saying of some photos that they show a thing, do not, or show another.
+// Saying of some photos that they show a thing, do not, or show another, and taking a no back.
 
 import { call } from "./api.js";
 import { contradiction } from "./contradictions.js";
 import { toast } from "./dialogs.js";
 import { counted, quoted } from "./dom.js";
-import { asSeen, called, current, tryRefresh } from "./known.js";
+import { asSeen, called, current, known, tryRefresh } from "./known.js";
 
 const UNDO_MILLISECONDS = 60000; // What an answer does to the other photos shows only as they are searched again.
 
@@ -16,10 +16,26 @@ let turn = Promise.resolve();
  */
 export function answerPhotos(object, photos, said, afterwards) {
   toast("Saving…");
-  // One at a time, since each changes the revision that the next must give.
-  const saving = turn.then(() => save(current(object) ?? object, photos, said, afterwards));
-  turn = saving.catch(() => {});
-  return saving;
+  return inTurn(() => save(current(object) ?? object, photos, said, afterwards));
+}
+
+/** Erases the noes to that object in those photos, however old. `afterwards` hears of that. */
+export function takeBack(object, photos, afterwards) {
+  toast("Taking back…");
+  return inTurn(async () => {
+    const [{ name }, before] = [current(object) ?? object, known];
+    await call("POST", "photos/take-back", { query: { name }, json: { photos } }).finally(tryRefresh);
+    await afterwards();
+    const gone = before.filter((other) => !current(other)).map((other) => ` Nothing else showed ${quoted(other.name)}, so that is forgotten.`);
+    toast(`${photos.length === 1 ? "That photo is" : `Those ${counted(photos.length, "photo")} are`} searched for ${quoted(name)} again.${gone.join("")}`);
+  });
+}
+
+/** One at a time, since each changes the revision that the next must give. */
+function inTurn(change) {
+  const changing = turn.then(change);
+  turn = changing.catch(() => {});
+  return changing;
 }
 
 async function save(object, photos, said, afterwards) {

@@ -9,7 +9,7 @@ import { dateOf, minutes } from "./times.js";
 import { Viewer } from "./viewer.js";
 
 const SWIPE_PIXELS = 50;
-const STANDINGS = { maybe: "a near miss", confirmed: "confirmed" };
+const STANDINGS = { maybe: "a near miss", confirmed: "confirmed", denied: "denied" };
 const dialog = $("photo");
 const viewer = new Viewer($("photo-viewer"), { zooms: true, onBox: (detection) => askAbout({ detection }), onPlace: askAbout });
 viewer.pans = true;
@@ -19,8 +19,8 @@ let session;
 
 /**
  * Shows the photo at that `place` of `ids`, as one of `object()`'s, if that gives any.
- * `answer(ids, said)` saves a yes or no, and `onCorrection(named)` hears of all else, with the thing
- * that was pointed at and named, if any. Resolves to the id that was last in sight.
+ * `answer(ids, said)` saves a yes or no, or takes a no back, and `onCorrection(named)` hears of all else, with
+ * the thing that was pointed at and named, if any. Resolves to the id that was last in sight.
  */
 export function openPhoto(given) {
   const signal = open(dialog);
@@ -60,17 +60,20 @@ async function show() {
   const asked = read(ids[place]);
   const photo = await asked;
   if (own.signal.aborted || own.place !== place || reading.get(ids[place]) !== asked) return;
-  const { file = "", folder, taken, is_video: isVideo, standing, still, trouble } = photo;
+  const { file = "", folder, taken, is_video: isVideo, standing, denied = [], still, trouble } = photo;
   const object = own.object();
-  const isFound = Boolean(object && still && standing);
+  const isDenied = own.isOfDenied || standing === "denied"; // Something else in it may still be found.
+  const isFound = Boolean(object && still && standing) && !isDenied;
   if (!own.shown) viewer.view = undefined;
   own.shown = photo;
   dialog.ariaBusy = null;
-  viewer.show(still ?? { size: [4, 3] });
+  const outline = denied.map(([left, top, right, bottom]) => [left, top, right, top, right, bottom, left, bottom]);
+  viewer.show(still ? { ...still, outline } : { size: [4, 3] });
   setText($("photo-title"), file);
   setText($("photo-facts"), [taken && dateOf(taken), isVideo && still && `video, at ${minutes(still.time)}`, folder, STANDINGS[standing]].filter(Boolean).join(" · "));
   setText($("photo-trouble"), trouble ?? "");
   $("photo-teach").hidden = $("photo-hint").hidden = !still;
+  $("photo-take-back").hidden = !isDenied;
   $("photo-no").hidden = !isFound;
   $("photo-yes").hidden = !isFound || standing === "confirmed";
   if (isFound) setText($("photo-no").firstChild, `Not ${quoted(object.name)}`);
@@ -90,12 +93,12 @@ function askAbout(place) {
   });
 }
 
-function say(answer) {
+function say(said) {
   const { shown, place, ids } = session;
   if (!shown) return;
-  const saving = session.answer([shown.id], { answer });
+  const saving = session.answer([shown.id], said);
   if (place + 1 in ids) turnTo(place + 1);
-  else if (answer === "no") close(dialog);
+  else if (said?.answer !== "yes") close(dialog);
   return saving;
 }
 
@@ -103,8 +106,9 @@ const step = (by) => turnTo(session.place + by);
 $("photo-previous").onclick = () => step(-1);
 $("photo-next").onclick = () => step(1);
 $("photo-teach").onclick = () => askAbout({});
-$("photo-yes").onclick = () => say("yes");
-$("photo-no").onclick = () => say("no");
+$("photo-yes").onclick = () => say({ answer: "yes" });
+$("photo-no").onclick = () => say({ answer: "no" });
+$("photo-take-back").onclick = () => say();
 $("photo-hint").textContent = `${hasMouse() ? "Click" : "Tap"} a thing and name it, to find its other photos.`;
 dialog.addEventListener("keydown", ({ key, defaultPrevented, altKey }) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[key];

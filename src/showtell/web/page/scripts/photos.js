@@ -1,4 +1,4 @@
-// The photo library: all of it, or one thing's photos, which arrive as the server verifies them.
+// The photo library: all of it, or one thing's photos, which arrive as the server verifies them, or those denied it.
 
 import { call, server, whenAborted } from "./api.js";
 import { toast } from "./dialogs.js";
@@ -8,7 +8,7 @@ import { current, fate, heirOf, known, onChange, viewSticker } from "./known.js"
 import { meantName } from "./names.js";
 import { page, whileOn } from "./pages.js";
 import { openPhoto } from "./photo.js";
-import { answerPhotos } from "./photo-answers.js";
+import { answerPhotos, takeBack } from "./photo-answers.js";
 import { PhotoGrid } from "./photo-grid.js";
 import { PhotoSelection } from "./photo-selection.js";
 import { Thumbnails } from "./thumbnails.js";
@@ -35,6 +35,7 @@ const readFolders = (signal) => call("GET", "photos/folders", { signal });
 /** Neither a damaged index nor a disk that does not answer may keep the rest of the page from opening. */
 export const hasLibrary = () => readFolders(AbortSignal.timeout(PATIENCE_MILLISECONDS)).then(({ length }) => length > 0, () => false);
 
+const isOfDenied = ({ order } = album) => order === "denied";
 const whose = ({ object, order } = album) => (object ? [["name", object.name], ["order", order]] : []);
 const thumbnails = new Thumbnails(whose, () => grid.redraw());
 const grid = new PhotoGrid(root, $("photos-bar"), { create: newTile, fill: fillTile, onView });
@@ -72,7 +73,7 @@ async function read(own = album) {
   const turn = ++own.turn;
   try {
     // In this order, so that a search that has ended is never shown without its last photos.
-    const search = own.object && (await call("POST", "photos/search", { query: { name: own.object.name }, signal }));
+    const search = own.object && !isOfDenied(own) && (await call("POST", "photos/search", { query: { name: own.object.name }, signal }));
     const query = [...whose(own), ["unless", own.listing?.stamp ?? ""]];
     const [listing, indexed] = await Promise.all([call("GET", "photos", { query, signal }), readFolders(signal)]);
     if (turn < own.answered) return;
@@ -116,12 +117,13 @@ function remarkOn({ name, is_away: isAway, is_unfinished: isUnfinished }) {
 
 function countOf({ count, near_misses: maybes }, search) {
   const doing = search?.is_searching && `${search.stage.split(" ")[0].toLowerCase()}…`;
-  return [`${count.toLocaleString()} photo${count === 1 ? "" : "s"}`, maybes && `${maybes.toLocaleString()} maybe`, doing].filter(Boolean).join(" · ");
+  return [`${count.toLocaleString()} ${isOfDenied() ? "denied " : ""}photo${count === 1 ? "" : "s"}`, maybes && `${maybes.toLocaleString()} maybe`, doing].filter(Boolean).join(" · ");
 }
 
 function emptiness() {
   const { object, order, search } = album;
   if (!object) return ["No photos yet", "They appear here as they are indexed."];
+  if (isOfDenied()) return ["Nothing has been denied", `Photos that you say are not ${quoted(object.name)} are kept here, so that you can take that back.`];
   if (search?.is_searching) return [`Looking for ${quoted(object.name)}…`, "Its photos appear here as they are found."];
   const doubts = order === "date" ? "“By doubt” has any near misses. Or open" : "Open";
   return [`No photo of ${quoted(object.name)} was found`, `${doubts} one that shows it under “All photos”, and name it there.`];
@@ -134,7 +136,7 @@ function showGrid(listing = album.shown) {
     .filter(({ photos }) => photos.length);
   album.shown = listing;
   const months = $("photos-month");
-  const titles = album.order === "date" ? groups.map(({ title }) => title) : [];
+  const titles = album.order === "doubt" ? [] : groups.map(({ title }) => title);
   if (`${titles}` !== `${[...months.options].map(({ text }) => text)}`) months.replaceChildren(...titles.map((title) => new Option(title)));
   months.hidden = titles.length < 2;
   root.hidden = !groups.length;
@@ -153,7 +155,7 @@ function showThings() {
     }
     setText(name, object?.name ?? "All photos");
     button.ariaPressed = object?.id === album.object?.id;
-    button.onclick = () => choose(object, object && album.object ? album.order : "date");
+    button.onclick = () => choose(object, object && album.order === "doubt" ? "doubt" : "date");
   });
   show();
 }
@@ -177,7 +179,7 @@ function fillTile(tile, photo) {
   found.hidden = !box;
   if (box) found.style.inset = [box[1], 1 - box[2], 1 - box[3], box[0]].map((share) => `${100 * share}%`).join(" ");
   fault.textContent = trouble ?? "";
-  badge.textContent = [{ maybe: "Maybe", confirmed: "Confirmed" }[standing], time !== null && `▶\ufe0e ${minutes(time)}`].filter(Boolean).join(" · ");
+  badge.textContent = [{ maybe: "Maybe", confirmed: "Confirmed", denied: "Denied" }[standing], time !== null && `▶\ufe0e ${minutes(time)}`].filter(Boolean).join(" · ");
   // Cameras' names differ at their ends, so it is the middle that is left out.
   const letters = [...(tile.title = file)];
   name.replaceChildren(...[letters.slice(0, -KEPT_LETTERS), letters.slice(-KEPT_LETTERS)].map((part) => make("span", {}, part.join(""))));
@@ -192,7 +194,7 @@ function showSelection() {
   const { ids, isOn, isOffered, cursor } = selection;
   const isTooMany = ids.size > server.most_answers;
   root.classList.toggle("selecting", isOn);
-  root.classList.toggle("boxed", isOn || album.order === "doubt");
+  root.classList.toggle("boxed", isOn || album.order !== "date");
   root.ariaMultiSelectable = isOffered;
   grid.redraw();
   root.setAttribute("aria-activedescendant", cursor === undefined ? "" : `photo-${cursor}`);
@@ -208,18 +210,20 @@ function showSelection() {
 
 function showNaming(isShown) {
   $("selected-naming").hidden = !isShown;
-  $("selected-buttons").hidden = isShown;
+  $("selected-buttons").hidden = isShown || isOfDenied();
+  $("selected-denied").hidden = !isOfDenied();
   if (isShown) Object.assign($("selected-name"), { value: "" }).focus();
 }
 
+/** With nothing `said`, their noes are taken back. */
 async function answer(ids, said) {
   const own = album;
-  const leaving = said.answer === "no" ? ids : [];
+  const leaving = (isOfDenied(own) ? !said : said?.answer === "no") ? ids : [];
   const redraw = () => own.signal.aborted || showGrid();
   for (const id of leaving) own.leaving.add(id);
   redraw();
   try {
-    await answerPhotos(own.object, ids, said, () => read());
+    await (said ? answerPhotos(own.object, ids, said, () => read()) : takeBack(own.object, ids, () => read()));
     // A selection that was begun meanwhile keeps the grid as it was, which must not bring these back.
     const without = ({ key, photos }) => ({ key, photos: photos.filter(([id]) => !leaving.includes(id)) });
     if (own.shown !== own.listing) own.shown = { groups: own.shown.groups.map(without) };
@@ -246,7 +250,7 @@ async function answerSelected(said) {
 async function onOpen(id) {
   const own = album;
   const onCorrection = (named) => void (named ? choose(named) : read());
-  const last = await openPhoto({ ids: grid.photos.map(({ id }) => id), place: grid.placeOf(id), object: () => own.object, answer, onCorrection });
+  const last = await openPhoto({ ids: grid.photos.map(({ id }) => id), place: grid.placeOf(id), object: () => own.object, isOfDenied: isOfDenied(own), answer, onCorrection });
   if (own.signal.aborted) return;
   if (last !== id) grid.reveal((selection.cursor = last));
   showSelection();
@@ -258,6 +262,7 @@ $("photos-select").onclick = () => (selection.isOn ? selection.end() : grid.phot
 $("selected-cancel").onclick = () => selection.end();
 $("selected-yes").onclick = () => answerSelected({ answer: "yes" });
 $("selected-no").onclick = () => answerSelected({ answer: "no" });
+$("selected-take-back").onclick = () => answerSelected();
 $("selected-other").onclick = () => showNaming(true);
 $("selected-back").onclick = () => showNaming(false);
 onSubmit($("selected-naming"), async () => {
@@ -269,7 +274,8 @@ onSubmit($("selected-naming"), async () => {
 addEventListener("keydown", (event) => {
   const { key, target, ctrlKey, metaKey, altKey, defaultPrevented } = event;
   if (page !== "photos" || !selection.isOn || defaultPrevented || target.closest("dialog") || ctrlKey || metaKey || altKey) return;
-  const keys = target.matches("input") ? { Escape: "back" } : { Escape: "cancel", y: "yes", n: "no", o: "other" };
+  const answers = isOfDenied() ? { t: "take-back" } : { y: "yes", n: "no", o: "other" };
+  const keys = target.matches("input") ? { Escape: "back" } : { Escape: "cancel", ...answers };
   if (!keys[key]) return;
   event.preventDefault();
   $(`selected-${keys[key]}`).click();
