@@ -120,7 +120,6 @@ class _Interview:
     ) -> None:
         self._memory, self._review = memory, review
         self._as_json, self._own_memory = as_json, own_memory
-        self._contradicting: dict[int, showtell.Corrected] = {}  # By question number.
 
     def hold(self, by_sheets: bool) -> None:
         review, searched = self._review, counted(self._review.pictures, "picture")
@@ -137,7 +136,7 @@ class _Interview:
             changes = review.changes(progress=bar)
         for one in changes:
             if self._as_json:
-                own = (s for s in self._contradicting.values() if (s.is_not or s.is_) == one.name)
+                own = (saved for saved in review.saved if (saved.is_not or saved.is_) == one.name)
                 clashes = records(_contradicted(own).values())
                 say_json(vars(one) | ({"contradicts": clashes} if clashes else {}))
             elif one.after == one.before:
@@ -164,8 +163,7 @@ class _Interview:
     def _one(self, question: showtell.Question) -> bool:
         word, verdict = _ask(question, self._review.draw(question), self._as_json)
         if word == "undo":
-            for undone in self._review.undo():
-                self._contradicting.pop(undone.number, None)
+            self._review.undo()
         elif word == "answer":
             self._heed({question: verdict == question.name or verdict})
         return word != "quit"
@@ -188,14 +186,12 @@ class _Interview:
         return True
 
     def _heed(self, answers: dict[showtell.Question, Verdict]) -> None:
-        told = _contradicted(self._contradicting.values())
-        for question, saved in self._review.answer(answers).items():
+        told = _contradicted(self._review.saved)
+        for saved in self._review.answer(answers).values():
             if saved.new:
                 advise(f'"{saved.is_}" is a new object.')
-            if saved.contradicts:
-                self._contradicting[question.number] = saved
         if not self._as_json:
-            now = _contradicted(self._contradicting.values())
+            now = _contradicted(self._review.saved)
             offer_to_forget(self._memory, [now[k] for k in now if k not in told], self._own_memory)
 
 

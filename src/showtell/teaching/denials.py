@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from showtell.core.box import Box
 from showtell.core.errors import InputError
-from showtell.core.evidence import Role, Shot, View
+from showtell.core.evidence import Role
 from showtell.core.job import Job
 from showtell.engines.detector_cache import DetectorCache
 from showtell.engines.protocol import Embedder
@@ -15,7 +14,7 @@ from showtell.store.history import pictures, queries
 from showtell.store.lessons import save_lesson
 from showtell.teaching.contradictions import Precedents
 from showtell.teaching.outcomes import Corrected
-from showtell.teaching.regions import side_to_keep, view_of
+from showtell.teaching.regions import only_about, side_to_keep, view_of
 from showtell.teaching.teach import ready_engine
 
 
@@ -32,14 +31,12 @@ def deny(detectors: DetectorCache, number: int, job: Job) -> Corrected:
     frame = replace(frame, source=source, index=stay.frame, time=stay.time)
     found = replace(found, box=found.box.clipped(*frame.size))
     region = replace(view_of(frame, found), role=Role.IS_NOT, name=stay.name)
-    # Nobody has looked at the rest, which may hold the real one.
-    rest = View(Box(0, 0, *frame.size), role=Role.IGNORE, name=stay.name)
     engine, detector = ready_engine(detectors), detectors.current(job).detector
     embedding = detector.embed(frame, found.box) if isinstance(detector, Embedder) else None
     contradicts = Precedents(detectors).against(frame, region, embedding, None, stay.name)
     saved = save_lesson(
         database,
-        job.steps("Saving the answer", [Shot(frame, (region, rest))]),
+        job.steps("Saving the answer", [only_about(frame, [region])]),
         kind="correction",
         source=source or "the camera",
         engine=engine,

@@ -13,7 +13,7 @@ from showtell.core.arrays import Array
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError, UnknownObjectError
-from showtell.core.evidence import Role, Shot, View
+from showtell.core.evidence import Role, Shot
 from showtell.core.frame import Frame
 from showtell.core.names import checked_name
 from showtell.drawing.boxes import colour_of
@@ -26,7 +26,7 @@ from showtell.store.images import PackedFrame
 from showtell.teaching.contradictions import Precedents
 from showtell.teaching.corrections import Remark
 from showtell.teaching.outcomes import Corrected
-from showtell.teaching.regions import confirmed, view_of
+from showtell.teaching.regions import confirmed, only_about, view_of
 from showtell.teaching.teach import ready_engine
 
 Verdict: TypeAlias = bool | str | None
@@ -94,9 +94,15 @@ class Question:
 
 
 def answer(detectors: DetectorCache, question: Question, yes: bool, is_: str | None) -> Corrected:
-    if _checked(yes) and is_ is not None:
+    return save(detectors, {question: verdict_of(yes, is_)})[0]
+
+
+def verdict_of(yes: bool, is_: str | None) -> bool | str:
+    if yes not in (True, False):
+        raise InputError(f"An answer is True or False, not {yes!r}. To skip a question, give none.")
+    if yes and is_ is not None:
         raise InputError("Another name goes with the answer no.")
-    return save(detectors, {question: yes if is_ is None else checked_name(is_)})[0]
+    return yes if is_ is None else checked_name(is_)
 
 
 def save(detectors: DetectorCache, answers: Mapping[Question, bool | str]) -> list[Corrected]:
@@ -114,7 +120,7 @@ def save(detectors: DetectorCache, answers: Mapping[Question, bool | str]) -> li
             )
         if isinstance(verdict, str):
             remarks.append(Remark.checked(verdict, name, None))
-        elif _checked(verdict):
+        elif verdict_of(verdict, None):
             remarks.append(Remark.checked(name, None, None))
         else:
             remarks.append(Remark.checked(None, name, None))
@@ -138,19 +144,10 @@ def save(detectors: DetectorCache, answers: Mapping[Question, bool | str]) -> li
     ]
 
 
-def _checked(yes: bool) -> bool:
-    if yes not in (True, False):
-        raise InputError(f"An answer is True or False, not {yes!r}. To skip a question, give none.")
-    return yes
-
-
 def _shot(parts: EngineParts, question: Question, remark: Remark) -> Shot:
     frame, found, views = question.picture, question.detection, []
     if remark.wrong:
         views.append(replace(view_of(frame, found), role=Role.IS_NOT, name=remark.wrong))
     if remark.right:
         views.append(replace(confirmed(parts, frame, found), name=remark.right))
-    # The person looked at one region. Anywhere else there may be a copy that nothing detected.
-    # That holds under each name, since either object may be forgotten before the other.
-    views += [View(Box(0, 0, *frame.size), role=Role.IGNORE, name=view.name) for view in views]
-    return Shot(frame, tuple(views))
+    return only_about(frame, views)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ import numpy as np
 from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.errors import LessonError
-from showtell.core.evidence import Shot, View
+from showtell.core.evidence import Role, Shot, View
 from showtell.core.footage import Footage
 from showtell.core.frame import Frame
 from showtell.core.job import SILENT
@@ -108,6 +108,15 @@ def _close_up(parts: EngineParts, frame: Frame, hint: Hint) -> View | None:
             mask[cut] = view.mask
             return View(frame.to_full_size(box_round(mask)), mask)
     return None
+
+
+def only_about(frame: Frame, views: Sequence[View]) -> Shot:
+    """Nobody has looked at the rest of the picture, where there may be a copy that went unfound.
+
+    It is ignored under each name, since any of the objects may be forgotten before the others.
+    """
+    names, whole = dict.fromkeys(view.name for view in views), Box(0, 0, *frame.size)
+    return Shot(frame, (*views, *(View(whole, role=Role.IGNORE, name=name) for name in names)))
 
 
 def side_to_keep(frame: Frame, views: Iterable[View]) -> int:

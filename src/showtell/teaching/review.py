@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
 import math
 import tempfile
@@ -9,9 +10,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import count as counting
 from pathlib import Path
-from typing import NamedTuple
 
 from showtell.core.closable import Closable
 from showtell.core.detection import DEFAULT_THRESHOLD, Detection
@@ -47,15 +46,6 @@ _MOST_UNDOABLE = 50
 """Answers, each of which holds its picture. Those that were given together go together."""
 
 
-class _Asked(NamedTuple):
-    """`step` counts the calls of `answer`, and is 0 until one has dealt with the question."""
-
-    question: Question
-    step: int = 0
-    verdict: Verdict = None
-    saved: Corrected | None = None
-
-
 class Review(Closable):
     """Yields questions, the most useful first. One that gets no answer is skipped.
 
@@ -64,7 +54,7 @@ class Review(Closable):
     Attributes:
         pictures: how many photos and frames it has searched.
         unreadable: each file that it could not read, with its `source` and `error`.
-        answered, skipped: how many questions `answer` has dealt with so, less those undone.
+        skipped: how many questions `answer` has skipped, less those undone.
     """
 
     def __init__(
@@ -77,13 +67,15 @@ class Review(Closable):
         if (names := listed_names(only)) is not None:
             with self._database.reading() as connection:
                 self._only = {catalogue.object_id(connection, name) for name in names}
-        self.pictures = self.answered = self.skipped = 0
+        self.pictures = self.skipped = 0
         self.unreadable: list[Unreadable] = []
         # Each live frame takes the first, so nothing that holds it may wait for the file.
         self._lock, self._answering = threading.RLock(), threading.Lock()
         self._is_closed = False
-        self._doubts, self._numbers = Doubts(limit), counting(1)
-        self._asked: dict[Sighting, _Asked] = {}
+        self._doubts, self._numbers = Doubts(limit), itertools.count(1)
+        self._asked: list[Question] = []  # By `ask`, and not dealt with.
+        self._steps: list[dict[Question, Verdict]] = []  # The calls of `answer` that can be undone.
+        self._saved: dict[Sighting, Corrected] = {}
         self._census = Census()
         self._scratch = ExitStack()
         self._folder: Path | None = None
@@ -105,7 +97,7 @@ class Review(Closable):
         """Let go of the pictures, and erase any that `draw` wrote. It takes in no more."""
         with self._lock:
             self._is_closed, self._doubts, self._folder = True, Doubts(self._limit), None
-            self._asked, self._census = {}, Census()
+            self._asked, self._steps, self._census = [], [], Census()
             self._scratch.close()
 
     def add(
@@ -164,6 +156,16 @@ class Review(Closable):
             self._take_in(detector, _by_name(self._objects), frame, guesses, is_file=False)
 
     @property
+    def saved(self) -> list[Corrected]:
+        """What each yes and no given to `answer` became, less those undone."""
+        with self._lock:
+            return list(self._saved.values())
+
+    @property
+    def answered(self) -> int:
+        return len(self._saved)
+
+    @property
     def waiting(self) -> int:
         """How many questions are left, as things stand. Answers often settle some."""
         with self._lock:
@@ -188,15 +190,15 @@ class Review(Closable):
             with self._lock:
                 again = self._unanswered()[:count]
                 new = self._taken(count - len(again))
-                self._asked |= {one.sight: _Asked(one) for one in new}
+                self._asked += new
                 return [*map(self._renamed, again), *new]
 
     def question(self, number: int) -> Question:
         """One that `ask` gave, if it is still to be answered or can still be undone."""
         with self._lock:
-            for one in self._asked.values():
-                if one.question.number == number:
-                    return one.question
+            for one in itertools.chain(self._asked, *self._steps):
+                if one.number == number:
+                    return one
         raise UnknownObjectError(f"Question {number} is no longer kept. Nothing was changed.")
 
     def answer(self, answers: Mapping[Question, Verdict]) -> dict[Question, Corrected]:
@@ -206,21 +208,18 @@ class Review(Closable):
             answers: for each question True, False, the name of another thing, or None to skip it.
         """
         with self._answering:
-            given = self._given()
-            if any(q.sight in given and given[q.sight].verdict != v for q, v in answers.items()):
+            given = {one.sight: verdict for step in self._steps for one, verdict in step.items()}
+            if any(given.get(one.sight, verdict) != verdict for one, verdict in answers.items()):
                 raise ChangedError("That question has another answer already. Undo that first.")
             new = {one: verdict for one, verdict in answers.items() if one.sight not in given}
             said = {one: verdict for one, verdict in new.items() if verdict is not None}
-            saved = dict(zip(said, save(self._detectors, said), strict=True)) if said else {}
-            step = 1 + max((one.step for one in given.values()), default=0)
-            given |= {one.sight: _Asked(one, step, new[one], saved.get(one)) for one in new}
-            oldest = min(sorted(one.step for one in given.values())[-_MOST_UNDOABLE:], default=0)
+            saved = save(self._detectors, said) if said else []
             with self._lock:
-                asked = (self._asked | given).items()
-                self._asked = {sight: one for sight, one in asked if not 0 < one.step < oldest}
-                self.answered += len(said)
+                self._saved |= zip((one.sight for one in said), saved, strict=True)
                 self.skipped += len(new) - len(said)
-        return {one: kept for one in answers if (kept := given[one.sight].saved)}
+                self._asked = [q for q in self._asked if all(q.sight != one.sight for one in new)]
+                self._steps = _latest([*self._steps, new])
+            return {one: self._saved[one.sight] for one in answers if answers[one] is not None}
 
     def undo(self, *questions: Question) -> dict[Question, Verdict]:
         """Take back the last step of `answer`, or these questions' answers. `ask` gives them again.
@@ -228,20 +227,20 @@ class Review(Closable):
         Returns what had been said of each.
         """
         with self._answering:
-            given = self._given()
-            if not (questions or given):
+            steps = self._steps  # `close` may replace them meanwhile.
+            if not (questions or steps):
                 raise InputError("There is no answer to undo.")
-            last = max((one.step for one in given.values()), default=0)
-            meant = {q.sight for q in questions} or {s for s in given if given[s].step == last}
-            undone = [one for sight, one in given.items() if sight in meant]
-            if lessons := [one.saved.lesson for one in undone if one.saved]:
-                edits.undo_corrections(self._database, lessons)
+            meant = {one.sight for one in questions or steps[-1]}
+            undone = {q: step[q] for step in steps for q in step if q.sight in meant}
+            if said := [one.sight for one, verdict in undone.items() if verdict is not None]:
+                edits.undo_corrections(self._database, [self._saved[one].lesson for one in said])
                 self._detectors.invalidate()
             with self._lock:
-                self._asked |= {one.question.sight: _Asked(one.question) for one in undone}
-                self.answered -= len(lessons)
-                self.skipped -= len(undone) - len(lessons)
-        return {one.question: one.verdict for one in undone}
+                self._saved = {s: one for s, one in self._saved.items() if s not in said}
+                self.skipped -= len(undone) - len(said)
+                self._asked = sorted([*self._asked, *undone], key=lambda one: one.number)
+                self._steps = _latest({q: s[q] for q in s if q not in undone} for s in self._steps)
+        return undone
 
     def rethink(self, *, progress: Progress | None = None, cancel: Cancel | None = None) -> None:
         """Learn the answers so far, and look again at the likeliest next questions.
@@ -406,17 +405,20 @@ class Review(Closable):
         return replace(question, name=name, detection=replace(question.detection, name=name))
 
     def _unanswered(self) -> list[Question]:
-        return [q for q, step, _, _ in self._asked.values() if not step and self._is_open(q)]
-
-    def _given(self) -> dict[Sighting, _Asked]:
-        with self._lock:
-            return {sight: one for sight, one in self._asked.items() if one.step}
+        return list(filter(self._is_open, self._asked))
 
     def _is_open(self, question: Question) -> bool:
         return question.sight.owner in self._objects and self._verdict(question.sight) is None
 
     def _is_current(self, question: Question) -> bool:
         return question.sight.revision == self._objects[question.sight.owner].revision
+
+
+def _latest(steps: Iterable[dict[Question, Verdict]]) -> list[dict[Question, Verdict]]:
+    kept = list(filter(None, steps))
+    while sum(map(len, kept[1:])) >= _MOST_UNDOABLE:
+        del kept[0]
+    return kept
 
 
 def _by_name(objects: Mapping[int, ObjectInfo]) -> dict[str, ObjectInfo]:

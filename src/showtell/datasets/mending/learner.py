@@ -36,7 +36,7 @@ from showtell.store.overruling import SAME_REGION
 from showtell.store.records import FrameRecord, ShotRecord, decode_shot, read_images, read_shots
 from showtell.teaching.contradictions import Precedents
 from showtell.teaching.outcomes import Contradiction
-from showtell.teaching.regions import in_box, side_to_keep, view_of
+from showtell.teaching.regions import in_box, only_about, side_to_keep, view_of
 from showtell.teaching.teach import follow_up, ready_engine
 from showtell.vision.regions import box_round
 from showtell.vision.resize import resize, shrink
@@ -225,11 +225,9 @@ class _Learner:
             else self._denied(frame, view, found, is_taught=bool(pair.exported.origin.image))
             for label, view in said
         ]
-        # The person's word covers only what they changed. A lesson's frame has its background.
-        if not (stored and stored.image in self._taught):
-            names = dict.fromkeys(view.name for view in views)
-            views += [View(Box(0, 0, *frame.size), role=Role.IGNORE, name=name) for name in names]
-        return Shot(frame, tuple(views))
+        if stored and stored.image in self._taught:  # A lesson's frame has its background.
+            return Shot(frame, tuple(views))
+        return only_about(frame, views)
 
     def _denied(self, frame: Frame, view: View, found: list[Detection], is_taught: bool) -> View:
         """The very region that misled the detector is the best counter-example."""

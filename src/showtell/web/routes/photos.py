@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
 import showtell
+from showtell.teaching.questions import verdict_of
 from showtell.web import pictures
 from showtell.web.contradictions import ContradictedLesson
 from showtell.web.messages import MOST_ANSWERS, Asked, Corners, Found, NewName, Revisions, Still
@@ -161,9 +162,7 @@ async def answer_photos(
     state: CurrentState, name: str, given: PhotoAnswers, revisions: Revisions = ()
 ) -> SavedAnswers:
     """Say that those photos show the object, or do not. Each is a correction; all or none."""
-    if given.answer == "yes" and given.is_ is not None:
-        raise showtell.InputError("Another name goes with the answer no.")
-    verdict = given.answer == "yes" if given.is_ is None else given.is_
+    verdict = verdict_of(given.answer == "yes", given.is_)
 
     def work() -> list[showtell.Corrected]:
         state.memory.check_revisions(revisions)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 import showtell
 from showtell.teaching.outcomes import DEFAULT_QUESTIONS
-from showtell.teaching.questions import Verdict
+from showtell.teaching.questions import Verdict, verdict_of
 from showtell.web import pictures
 from showtell.web.contradictions import ContradictedLesson
 from showtell.web.jobs import BackgroundJob
@@ -67,11 +67,8 @@ class AnswerRequest(Asked):
 
     @property
     def verdict(self) -> Verdict:
-        if self.is_ is None:
-            return {"yes": True, "no": False, "skip": None}[self.answer]
-        if self.answer != "no":
-            raise showtell.InputError("Another name goes with the answer no.")
-        return self.is_
+        said = verdict_of(self.answer != "no", self.is_)
+        return None if self.answer == "skip" else said
 
 
 class Answers(Asked):

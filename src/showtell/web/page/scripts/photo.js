@@ -6,7 +6,7 @@ import { close, open } from "./dialogs.js";
 import { $, hasMouse, quoted, setText } from "./dom.js";
 import { onChange } from "./known.js";
 import { dateOf, minutes } from "./times.js";
-import { Viewer } from "./viewer.js";
+import { polygonOf, Viewer } from "./viewer.js";
 
 const SWIPE_PIXELS = 50;
 const STANDINGS = { maybe: "a near miss", confirmed: "confirmed", denied: "denied" };
@@ -67,8 +67,7 @@ async function show() {
   if (!own.shown) viewer.view = undefined;
   own.shown = photo;
   dialog.ariaBusy = null;
-  const outline = denied.map(([left, top, right, bottom]) => [left, top, right, top, right, bottom, left, bottom]);
-  viewer.show(still ? { ...still, outline } : { size: [4, 3] });
+  viewer.show(still ? { ...still, outline: denied.map(polygonOf) } : { size: [4, 3] });
   setText($("photo-title"), file);
   setText($("photo-facts"), [taken && dateOf(taken), isVideo && still && `video, at ${minutes(still.time)}`, folder, STANDINGS[standing]].filter(Boolean).join(" · "));
   setText($("photo-trouble"), trouble ?? "");

@@ -7,7 +7,8 @@ import { $, coloured, counted, make, progressIn, quoted, setText, typedIn } from
 import { claim, outcome, start } from "./jobs.js";
 import { current, followName, known, onChange, row, tryRefresh, viewSticker } from "./known.js";
 import { meantName } from "./names.js";
-import { Viewer } from "./viewer.js";
+import { minutes } from "./times.js";
+import { polygonOf, Viewer } from "./viewer.js";
 
 const IN_A_GRID = 12;
 const GLANCE_MILLISECONDS = 400; // Longer than between two presses of a slip, and shorter than any look.
@@ -231,15 +232,13 @@ function show() {
   $("review-taught").dataset.cover = cover;
   const { source, still } = question;
   viewer.show({ ...still, detections: [], outline: [spotlight(still)] }, mirrored);
-  const time = `, ${Math.floor(still.time / 60)}:${String(Math.floor(still.time % 60)).padStart(2, "0")}`;
-  setText($("review-source"), place.isLive ? "Where it was" : `${source}${still.time ? time : ""}`);
+  setText($("review-source"), place.isLive ? "Where it was" : `${source}${still.time ? `, ${minutes(still.time)}` : ""}`);
 }
 
 /** A little wider than the box, or its line would hide a small thing. */
 function spotlight({ size, detections: [{ box }] }) {
   const margin = Math.max(...size) / 80;
-  const [left, top, right, bottom] = box.map((edge, place) => edge + (place < 2 ? -margin : margin));
-  return [left, top, right, top, right, bottom, left, bottom];
+  return polygonOf(box.map((edge, place) => edge + (place < 2 ? -margin : margin)));
 }
 
 /** Whatever becomes of the request, what is then shown is what the server holds. */

@@ -13,6 +13,7 @@ export const KEYS = "Arrow keys move, Shift with them draws a box, and Enter cho
 export const ZOOM_KEYS = "Page Up and Page Down zoom.";
 const ZOOMS = { PageUp: 1, PageDown: -1 };
 export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+export const polygonOf = ([left, top, right, bottom]) => [left, top, right, top, right, bottom, left, bottom];
 const percent = (share) => `${100 * share}%`;
 const within = (share) => Math.min(0.999, Math.max(0, share));
 
