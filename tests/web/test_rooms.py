@@ -39,13 +39,13 @@ def home(path, engine, monkeypatch):
     parts = registry.EngineParts(engine, PaintSegmenter)
     monkeypatch.setitem(registry._LOADERS, "patches", lambda _: parts)
 
-    def started(only=None, **rooms):
+    def started(only=None, log=False, **rooms):
         cameras = {}
         for name, pixels in rooms.items():
             camera = stack.enter_context(LoopbackCamera(picture() if pixels is None else pixels, 4))
             camera.status, cameras[name] = 401 if pixels is None else 200, camera
         addresses = {name: CameraSettings(one.address, only=only) for name, one in cameras.items()}
-        api = stack.enter_context(serving(path, cameras=addresses))
+        api = stack.enter_context(serving(path, cameras=addresses, log=log))
         api.memory.teach("mug", picture(RED))
         until(lambda: all(one.health.state != "connecting" for one in api.cameras.values()))
         api.sources = cameras
@@ -243,3 +243,34 @@ def test_room_says_when_its_camera_looks_for_only_some_names(home, phone):
     phone.goto(home(only=["mug", "Keys"], hall=picture(RED)).link + "#rooms")
     phone.locator(".room").tap()
     expect(phone.locator("#room-only")).to_contain_text(re.compile(r"mug.*Keys.*not taught yet"))
+
+
+@pytest.mark.slow
+def test_nothing_passes_for_live_while_the_server_is_away_or_silent(home, phone):
+    api = home(log=True, hall=picture(RED))
+    held, is_silent = [], False
+    phone.context.route("**/api/**", lambda one: held.append(one) if is_silent else one.continue_())
+    phone.goto(api.link)
+    card, span = phone.locator(".whereabout"), phone.locator("#day-stays small")
+    card.filter(has_text="There now").tap()
+    expect(span).to_contain_text("since")
+    phone.context.set_offline(True)
+    expect(card).to_contain_text("when last looked for")
+    expect(span).not_to_contain_text("since")
+    expect(phone.locator(".there")).to_have_count(0)
+    phone.context.set_offline(False)
+    expect(phone.locator(".there")).to_contain_text("There now")
+    expect(span).to_contain_text("since")
+
+    rooms = phone.context.new_page()
+    rooms.goto(f"{api.link}#rooms")
+    expect(rooms.locator(".room .health")).to_have_text("Live")
+    is_silent = True  # As after a power cut, when no request fails for minutes.
+    expect(card).to_contain_text("when last looked for")
+    expect(rooms.locator(".room .health")).to_have_text("Out of reach")
+    is_silent = False
+    for request in held:
+        request.continue_()
+    expect(card).to_contain_text("There now")
+    expect(rooms.locator(".room .health")).to_have_text("Live")
+    phone.context.unroute_all(behavior="ignoreErrors")

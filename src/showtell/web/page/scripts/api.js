@@ -4,6 +4,7 @@ import { $, pause, setText } from "./dom.js";
 import { inPlainWords } from "./wording.js";
 
 const RETRY_MILLISECONDS = 500;
+export const SILENCE_MILLISECONDS = 10000; // After a power cut, no request fails for minutes.
 const GATEWAY_FAULTS = [502, 503, 504];
 export const UNREACHABLE = "Cannot reach showtell. Is it still running? Trying again…";
 const UNFORESEEN = "It failed in the server, whose log says why.";
@@ -99,6 +100,17 @@ async function awaitServer() {
 export function showTrouble(text) {
   setText($("offline"), text);
   $("offline").togglePopover(Boolean(text));
+  if (text) statuses.dispatchEvent(new Event("trouble"));
+}
+
+/** The listener hears, again and again, that its news is old. Returns the function to call when there is fresh news. */
+export function onOldNews(listener) {
+  let timer;
+  statuses.addEventListener("trouble", () => listener());
+  return () => {
+    clearInterval(timer);
+    timer = setInterval(listener, SILENCE_MILLISECONDS);
+  };
 }
 
 const isJson = (text) => /^[[{]/.test(text);

@@ -1,6 +1,6 @@
 // One thing's day: where it was and when, and a way to say that a sighting was not of it.
 
-import { call } from "./api.js";
+import { call, onOldNews } from "./api.js";
 import { contradiction } from "./contradictions.js";
 import { close, open, toast } from "./dialogs.js";
 import { $, make, quoted, setText, showKeyed } from "./dom.js";
@@ -15,6 +15,12 @@ const dialog = $("day");
 // Of the open dialog: its object and signal, the day in view with its stays and the chosen one's id,
 // the last time before that day at which the thing was seen, and the later days that were left.
 let session;
+
+const noteNews = onOldNews(() => {
+  if (!session?.stays || session.signal.aborted) return;
+  for (const stay of session.stays) stay.isOld = true;
+  show();
+});
 
 /** Opens on the day of `time`, or else today. Resolves when the dialog closes. */
 export function showDay(object, time = Date.now()) {
@@ -45,6 +51,7 @@ export async function refreshDay() {
     const [stays, [before]] = await Promise.all([read({ since, until, limit: MOST_SHOWN }), read({ until: eve.toISOString(), limit: 1 })]);
     if (turn !== own.turn || own.signal.aborted) return;
     Object.assign(own, { stays, earlier: before && Math.min(new Date(before.at), eve) });
+    noteNews();
     show();
   } catch (error) {
     if (error.kind !== "UnknownObjectError") throw error; // The next news of the memory will say what became of it.

@@ -8,7 +8,8 @@ export function placeOf({ place, zone, source, clock }) {
   return zone ? `${name}, ${zone}` : name;
 }
 
-export const isThere = ({ status }) => status === "in view";
+/** One that `isOld` is the server's word of a while ago. */
+export const isThere = ({ status, isOld }) => status === "in view" && !isOld;
 
 const PICTURE_MILLISECONDS = 300000; // The picture of a thing that lies still is renewed no oftener.
 

@@ -1,6 +1,6 @@
 // The cameras that the server watches. One request at a time serves them all, since a browser allows only six.
 
-import { call } from "./api.js";
+import { call, SILENCE_MILLISECONDS } from "./api.js";
 import { pause, visibilityChange } from "./dom.js";
 import { when } from "./times.js";
 
@@ -20,7 +20,9 @@ export async function followCameras(wanted, show, signal) {
     if (!names) continue;
     const query = Object.entries({ ...names, unless: [...held.keys()] }).flatMap(([key, values]) => values.map((value) => [key, value]));
     // A refusal is in the banner already. Meanwhile no picture may pass for a live one.
+    const silence = setTimeout(() => show(null), SILENCE_MILLISECONDS);
     const cameras = await call("GET", "cameras", { query, signal, onAway: () => show(null) }).catch(() => null);
+    clearTimeout(silence);
     signal.throwIfAborted();
     for (const camera of cameras ?? []) camera.picture ??= held.get(camera.stamp);
     held = new Map(cameras?.filter(({ stamp }) => stamp).map(({ stamp, picture }) => [stamp, picture]));

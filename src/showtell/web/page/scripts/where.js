@@ -1,6 +1,6 @@
 // "Where is…": each thing, with the place where it was last seen.
 
-import { call, server } from "./api.js";
+import { call, onOldNews, server } from "./api.js";
 import { showDay } from "./day.js";
 import { ask, toast } from "./dialogs.js";
 import { $, coloured, make, quoted, setText, showKeyed, typedIn } from "./dom.js";
@@ -13,10 +13,16 @@ const FEWEST_TO_SEARCH = 6; // Fewer fit on a phone's screen.
 const alphabet = new Intl.Collator(undefined, { numeric: true });
 let stays = null; // Each thing's last, by its name.
 
+const noteNews = onOldNews(() => {
+  for (const stay of stays?.values() ?? []) stay.isOld = true;
+  if (page === "where") show();
+});
+
 export const hasHistory = () => [...stays.values()].some(({ stay }) => stay);
 
 export async function readWhere() {
   stays = new Map((await call("GET", "where")).map((stay) => [stay.name, stay]));
+  noteNews();
   show();
 }
 
@@ -69,10 +75,11 @@ function fillCard({ firstChild: card }, object) {
   card.onclick = () => (stay?.stay === null ? goTo("rooms") : showDay(object, stay?.at).then(readWhere));
 }
 
-function timeOf({ status, at, first_at, clock }) {
+function timeOf(stay) {
+  const { status, at, first_at, clock } = stay;
   if (clock !== "live") return `${clock === "taken" ? "Taken" : "Saved"} ${when(at)}`;
-  if (status === "in view") return `There now, since ${when(first_at)}`;
-  if (status === "unwatched") return `Still there ${ago(at)} (${when(at)}), when last looked for`;
+  if (isThere(stay)) return `There now, since ${when(first_at)}`;
+  if (["in view", "unwatched"].includes(status)) return `Still there ${ago(at)} (${when(at)}), when last looked for`;
   return status === "gone" ? `There ${ago(at)} (${when(at)}), but gone since` : `Left ${ago(at)} (${when(at)})`;
 }
 
@@ -83,5 +90,8 @@ $("clear-history").onclick = async () => {
   await call("DELETE", "history").finally(readWhere);
   toast("Erased the history.");
 };
-whileOn("where", readWhere);
+whileOn("where", () => {
+  show();
+  return readWhere();
+});
 onChange(() => page === "where" && readWhere());
