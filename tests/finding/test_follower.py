@@ -1,5 +1,6 @@
 """Frames pushed in by their owner, with the engine beside the tracker."""
 
+import threading
 import time
 
 import pytest
@@ -109,3 +110,17 @@ def test_tiny_pictures_that_change_are_answered(memory, size):
         for step in range(6):
             pixels = scene()[: size[0], :1].repeat(size[1], 1) + 15 * (step % 2)
             assert follower.push(pixels, step / 2, wait=True).detections == []
+
+
+@pytest.mark.parametrize("is_answer_due", [False, True], ids=["idle", "answer from before"])
+def test_after_an_outage_only_what_looks_as_it_did_keeps_its_box(memory, engine, is_answer_due):
+    before, after = scene(("mug", 20, 90), ("ball", 200, 20)), scene(("ball", 200, 20))
+    with memory.follow() as follower:
+        follower.push(before, 0, wait=not is_answer_due)
+        # No search that begins after the outage is answered.
+        late = threading.Event()
+        engine.edit = lambda found, frame: (frame.time == 0 or late.wait(60)) and found
+        result = push_until(follower, after, 10, lambda result: result.detections)
+        late.set()
+    assert [one.name for one in result.detections] == ["ball"]
+    assert result.unplaced == ["mug"]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from showtell import Box, Detection, Frame, InputError, Memory
+from showtell import Box, Detection, Frame, InputError, Memory, Presence
 from showtell.demo import backdrops, scenes
 from showtell.demo.things import MUG
 from testbed.colours import picture
@@ -163,6 +163,20 @@ def test_areas_may_be_redrawn_while_following(memory):
         assert not follower.push(pixels, 0.1).detections
         follower.set_areas()
         assert follower.push(pixels, 0.2, wait=True).detections
+
+
+def test_thing_leaves_as_soon_as_its_place_is_ignored_and_no_other_does(memory):
+    pixels, presence = hall(("mug", 700, 100), ("ball", 100, 500)), Presence()
+    presence.set_zones({"screen": SCREEN})
+    with memory.follow() as follower:
+        for step in range(10 * RATE):
+            presence.update(follower.push(pixels, step / RATE, wait=True))
+        assert presence.present.keys() == {"mug", "ball"}
+        follower.set_areas(ignore=[SCREEN])
+        events = presence.update(result := follower.push(pixels, 10))
+    assert result.sweeping
+    assert [(event.kind, event.name) for event in events] == [("left", "mug")]
+    assert presence.reading("mug", "screen").present is False
 
 
 @pytest.mark.parametrize("option", ["zones", "ignore"])

@@ -44,6 +44,7 @@ class Presence(Closable):
     An object has left once its place has been seen empty for `linger` seconds. Time does not
     count while something covers the place, while it is dark or the source has dropped, or
     while the place looks unchanged in failing light, in infrared, or before it has been searched.
+    It leaves at once if its place comes to be ignored.
 
     One from `Memory.presence` also dates its events, heeds answers and renames, and may keep the
     history. Update it from one thread at a time. Any thread may ask it anything.
@@ -289,7 +290,8 @@ class Presence(Closable):
                     changes[name] = "moved"
                 continue
             empty_for = place.miss(scene, result.time, name in elsewhere, not result.sweeping)
-            if empty_for >= self._linger and name not in coasting:
+            is_ignored = result.ignored and place.detection.box.is_mostly_in(result.ignored)
+            if is_ignored or (empty_for >= self._linger and name not in coasting):
                 del self._places[name, zone]
                 changes[name] = "left"
         for name, found in best.items():

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from showtell.core.box import Box
 from showtell.core.detection import Detection
 from showtell.core.errors import InputError, needs_extra
 from showtell.core.frame import Frame
@@ -36,6 +37,7 @@ class Result:
         unplaced: in footage, the names that the engine last found and tracking has since lost.
         sweeping: things may be there that have not been looked for yet.
         origin: tells live sources apart that are shown alike, without holding their secrets.
+        ignored: in footage, the areas in which nothing is found.
     """
 
     source: str
@@ -48,6 +50,7 @@ class Result:
     unplaced: list[str] = field(default_factory=list, repr=False, compare=False)
     sweeping: bool = field(default=False, repr=False, compare=False)
     origin: str = field(default="", repr=False, compare=False)
+    ignored: Sequence[Box] = field(default=(), repr=False, compare=False)
 
     def to_supervision(self, names: Iterable[str] | None = None) -> Detections:
         """As ``supervision.Detections``, with masks and track numbers where there are any.

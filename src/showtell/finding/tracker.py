@@ -29,6 +29,8 @@ _WEAKEST = 0.05
 """Guesses below both this and the threshold say nothing, and are not worth following."""
 _MOST_BACKLOG = 48
 """Frames kept for a late answer to be carried through. Beyond it, they are thinned evenly."""
+_GAP = 1.5
+"""Seconds without a frame, as in an outage, over which a thing that changes cannot be followed."""
 _SMALL_CHANGE, _MOST_CLOSE = 240**2, 4
 """The area up to which a change is searched at its own resolution, and how many are at once."""
 _SMALL_THING = 100**2
@@ -110,11 +112,11 @@ class Tracker:
             amended: given when the memory has changed. Things of these names may have been
                 denied, and are withheld until the engine has spoken again.
         """
-        self._advance(frame, areas or Areas(frame.size))
+        wait = wait or alone
+        self._advance(frame, areas or Areas(frame.size), not wait and frame.time - self._now > _GAP)
         if amended is not None:
             self._doubted.update(amended)
             self._outdate()
-        wait = wait or alone
         if (errand := self._errand) and errand.purpose is _Purpose.SWEEP:
             is_in_the_way = wait or self._is_key_frame_due() or self._unsure_tracks(eager=True)
             if is_in_the_way and errand.answer.cancel():
@@ -131,13 +133,13 @@ class Tracker:
                 self._absorb(errand)
         return self._result(frame, alone)
 
-    def _advance(self, frame: Frame, areas: Areas) -> None:
+    def _advance(self, frame: Frame, areas: Areas, follows_gap: bool) -> None:
         before, self._frame = self._frame, frame
         went_back, self._now = frame.time < self._now, frame.time
         is_redrawn = before is None or areas != self._areas
         if frame.is_still_since(before) and not (went_back or is_redrawn):
             return
-        self._areas, thumbnail = areas, Thumbnail(frame, areas.ignored)
+        self._areas, thumbnail = areas, Thumbnail(frame, areas.ignored, follows_gap)
         if before is None or went_back or thumbnail.is_cut_from(self._latest):
             self._start_afresh(thumbnail, went_back)
             return
@@ -350,7 +352,9 @@ class Tracker:
         is_unswept = self._errand is not None and self._errand.leaves_unswept
         is_unswept |= self._can_focus and not alone and self._changes.is_sweeping(self._now)
         return Result(
-            frame.source, frame.index, frame.time, found, frame, None, near, unplaced, is_unswept
+            *(frame.source, frame.index, frame.time, found, frame, None, near, unplaced),
+            sweeping=is_unswept,
+            ignored=self._areas.ignored,
         )
 
 

@@ -7,6 +7,7 @@ background always comes back best, and would hold the box while the thing moves 
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
@@ -200,7 +201,9 @@ class Tracklet:
         is_adrift = is_lost or (self.stirred and at_first < _TURNED)
         if is_adrift and (placed := self._turned(box, template, thumbnail)):
             box, template, is_lost = placed, thumbnail.template(placed), False
-        if is_lost:
+        if thumbnail.follows_gap and not self.is_unchanged:
+            self.lost_at = -math.inf  # It may have gone long ago, so its box must not stay up.
+        elif is_lost:
             self.lost_at = thumbnail.time
         else:
             self.box = box

@@ -33,9 +33,14 @@ class Thumbnail:
     """Boxes given to it, and taken from it, are in pixels of the full-size frame.
 
     What lies in an `ignored` box is blanked, so that nothing there moves, changes or cuts.
+
+    Attributes:
+        follows_gap: nothing was seen for a while before it.
     """
 
-    def __init__(self, frame: Frame, ignored: Sequence[Box] = ()) -> None:
+    def __init__(
+        self, frame: Frame, ignored: Sequence[Box] = (), follows_gap: bool = False
+    ) -> None:
         height, width = frame.pixels.shape[:2]
         step = math.ceil(max(height, width) / _LONGEST_SIDE)  # A whole step is resized fastest.
         width, height = max(1, width // step), max(1, height // step)
@@ -47,7 +52,7 @@ class Thumbnail:
             resize(self._colour, max(1, width // 2), max(1, height // 2)), (3, 3)
         )
         self.grey: Array = cv2.cvtColor(self._colour, cv2.COLOR_RGB2GRAY)
-        self.size, self.time = frame.size, frame.time
+        self.size, self.time, self.follows_gap = frame.size, frame.time, follows_gap
         self.scale = np.array([width / frame.size[0], height / frame.size[1]])
 
     def differs_from(self, other: Thumbnail) -> bool:
