@@ -158,6 +158,16 @@ def test_no_picture_stays_on_the_broker_though_no_camera_works(memory, broker, h
         assert {*home.locations().values(), *home.times().values()} == {"None"}
 
 
+def test_service_that_is_renamed_and_loses_a_camera_leaves_no_picture_but_spares_others(
+    broker, house
+):
+    with house(pictures=True) as it, house({"barn": {}}, pictures=True, name="farm") as other:
+        it.hall.show_keys()
+        other.barn.show_keys()
+    house({"hall": {}}, name="flat").close()
+    assert list(retained(broker).pictures()) == ["showtell/farm/keys/picture"]
+
+
 @pytest.mark.parametrize("erase", ["forget", "clear_history"])
 def test_picture_goes_with_its_thing_or_its_history(memory, house, home, erase):
     with house(log=True, pictures=True) as it:

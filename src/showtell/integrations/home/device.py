@@ -169,17 +169,17 @@ class Service:
         is_alone = len(self.cameras) == 1
         return self.cameras[0].status_topic if is_alone else self.device.topic("running")
 
-    def predecessors(self, services: Mapping[str, bytes]) -> set[Device]:
-        """Cameras that it no longer has, and services whose every camera it has taken over.
-
-        Args:
-            services: what is retained on each camera's ``service`` topic.
-        """
-        owners = {
-            Device(topic.split("/")[1]): Device(slug.decode())
-            for topic, slug in services.items()
-            if _SLUG.fullmatch(slug)
-        }
+    def predecessors(self, owners: Mapping[Device, Device]) -> set[Device]:
+        """Cameras that it no longer has, and services whose every camera it has taken over."""
         dropped = {camera for camera, owner in owners.items() if owner == self.device}
         busy = {owner for camera, owner in owners.items() if camera not in self.cameras}
         return (dropped | (set(owners.values()) - busy - owners.keys())) - self.devices
+
+
+def owners_in(services: Mapping[str, bytes]) -> dict[Device, Device]:
+    """Each camera's last service, from what is retained on the ``service`` topics."""
+    return {
+        Device(topic.split("/")[1]): Device(slug.decode())
+        for topic, slug in services.items()
+        if _SLUG.fullmatch(slug)
+    }

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from showtell.integrations.home.broker import Broker
-from showtell.integrations.home.device import OFFLINE, Device, Service
+from showtell.integrations.home.device import OFFLINE, Device, Service, owners_in
 
 
 class Leftovers:
     """An earlier run's entities go only once this one works, so a mistyped command costs none.
 
-    Its pictures go at once.
+    Its pictures go at once, as do those of any service that a camera has been taken from.
 
     Attributes:
         retained: by topic, what the broker held for the service at the start.
@@ -19,9 +19,11 @@ class Leftovers:
 
     def __init__(self, broker: Broker, service: Service) -> None:
         self._service = service
-        predecessors = service.predecessors(broker.retained(["showtell/+/service"]))
-        devices = service.devices | predecessors
-        self.retained = broker.retained([device.topic("#") for device in devices])
+        owners = owners_in(broker.retained(["showtell/+/service"]))
+        devices = service.devices | service.predecessors(owners)
+        former = {owners[camera] for camera in service.cameras if camera in owners} - devices
+        patterns = [one.topic("#") for one in devices] + [x.topic("+", "picture") for x in former]
+        self.retained = broker.retained(patterns)
         self._waiting = {topic for topic in self.retained if _device(topic).topics_with(topic)}
         self._due: set[str] = set()
 
