@@ -22,10 +22,17 @@ def require(program, how):
     return pytest.fail(advice) if os.environ.get("CI") else pytest.skip(advice)
 
 
+_given_ports = set()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Never one that it gave before, whose server may be yet to start."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            if (port := probe.getsockname()[1]) not in _given_ports:
+                _given_ports.add(port)
+                return port
 
 
 @contextmanager

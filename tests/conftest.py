@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 
 import pytest
 from hypothesis import settings
@@ -30,6 +31,16 @@ def _keep_pytorch_to_the_tests_that_are_marked(pytestconfig):
 @pytest.fixture(autouse=True)
 def _keep_off_the_developers_own_memory(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("SHOWTELL_MEMORY", str(tmp_path_factory.mktemp("default") / "memory.db"))
+
+
+@pytest.fixture(autouse=True)
+def _let_no_connection_log_into_the_next_test(monkeypatch):
+    """Closing waits only a moment for one, and on a busy machine it may outlive that."""
+    earlier = set(threading.enumerate())
+    yield
+    for thread in set(threading.enumerate()) - earlier:
+        if thread.name in ("showtell camera", "showtell reader") and thread.is_alive():
+            thread.join(30)
 
 
 @pytest.fixture

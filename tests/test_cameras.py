@@ -1,6 +1,7 @@
 """Several cameras on loopback, whose pictures the tests change."""
 
 import threading
+from itertools import islice
 from threading import Timer
 
 import numpy as np
@@ -11,7 +12,7 @@ from showtell.finding import cameras as module
 from showtell.sources import feed, stream
 from testbed.colours import BLUE, LEFT, RED, RIGHT, picture
 from testbed.servers import LoopbackCamera
-from testbed.web import until
+from testbed.web import PATIENCE, until
 
 
 @pytest.fixture(autouse=True)
@@ -112,7 +113,7 @@ def test_refused_login_stops_only_that_camera(taught, hall, kitchen, caplog, has
             hall.status = 401
         becomes(cameras["hall"], "refused")
         requests = hall.requests
-        assert len(list(cameras["kitchen"].record(0.5))) > 1
+        assert len(list(islice(cameras["kitchen"].record(PATIENCE), 12))) == 12
         assert hall.requests == requests
         said = f"{cameras['hall'].health} {cameras['hall'].settings} {caplog.text}"
     assert "login was refused" in said

@@ -1,9 +1,9 @@
 import threading
-import time
 from contextlib import ExitStack
 
 import pytest
 
+from showtell.core import fair_share
 from showtell.core.fair_share import Share
 from showtell.core.threads import has_one_core
 
@@ -11,16 +11,23 @@ from showtell.core.threads import has_one_core
 @pytest.fixture
 def shares(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setattr(fair_share, "_rotas", {})  # An earlier test may have left a share open.
+    earlier = set(threading.enumerate())
     with ExitStack() as stack:
         yield [stack.enter_context(Share()) for _ in range(4)]
-    assert not [one for one in threading.enumerate() if "showtell engine" in one.name]
+    assert not [
+        one for one in set(threading.enumerate()) - earlier if "showtell engine" in one.name
+    ]
 
 
-def test_quiet_camera_goes_before_a_busy_one_and_both_before_a_sweep(shares):
+def test_quiet_camera_goes_before_a_busy_one_and_both_before_a_sweep(shares, monkeypatch):
     holder, sweeper, busy, quiet = shares
-    busy.submit(lambda: time.sleep(0.2)).result()
-    gate, order = threading.Event(), []
-    holder.submit(gate.wait)
+    spent = []
+    monkeypatch.setattr(fair_share, "monotonic", lambda: sum(spent))
+    busy.submit(lambda: spent.append(0.2)).result()
+    holding, gate, order = threading.Event(), threading.Event(), []
+    holder.submit(lambda: holding.set() or gate.wait())
+    holding.wait()
     done = [
         sweeper.submit(lambda: order.append("sweep"), can_wait=True),
         busy.submit(lambda: order.append("busy")),

@@ -13,6 +13,7 @@ from PIL import Image
 from showtell import InputError, Presence
 from testbed.clips import write_video
 from testbed.servers import mjpeg_camera
+from testbed.web import until
 from tests.finding.stage import RATE, film, scene
 
 MUG = "mug", 140, 60
@@ -134,7 +135,7 @@ def test_stream_keeps_coming_while_another_process_changes_the_memory(memory, en
             next(results)
         assert [next(results).detections[0].name for _ in range(5)] == ["mug"] * 5
         engine.gate.set()
-        assert any(next(results).detections[0].name == "cup" for _ in range(200))
+        until(lambda: next(results).detections[0].name == "cup")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")

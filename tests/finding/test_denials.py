@@ -120,6 +120,7 @@ def test_no_on_a_frame_of_a_video_denies_what_was_there_then_and_nothing_else(ru
 @pytest.mark.parametrize("is_logged", [True, False])
 def test_sensor_drops_a_denied_thing_that_is_still_found_until_the_undo(memory, is_logged):
     with memory.presence("hall", linger=0, zones={"desk": (200, 0, 320, 240)}, log=is_logged) as it:
+        until(lambda: it._known)  # Else the answer would not be news to it.
         for time, at in enumerate([HERE, None, THERE]):
             it.update(seen(time, at))
         first_picture = it.picture("mug")
@@ -138,6 +139,7 @@ def test_sensor_drops_a_denied_thing_that_is_still_found_until_the_undo(memory, 
 @pytest.mark.parametrize("is_handheld", [False, True])
 def test_no_on_a_thing_that_has_moved_on_holds_while_it_is_tracked(memory, is_handheld):
     with memory.presence("hall", log=True) as presence:
+        until(lambda: presence._known)
         for step in range(10):
             backdrop = room(1 + step) if is_handheld else ROOM
             presence.update(seen(step / 10, (20 + 10 * step, 90), backdrop=backdrop))

@@ -149,7 +149,7 @@ def test_no_frames_is_an_error(source):
 def test_camera_warms_up_then_counts_down_then_records(webcam):
     reports = []
     job = Job(progress=lambda *report: reports.append(report))
-    footage = sample_footage(0, seconds=0.5, countdown=1, job=job)
+    footage = sample_footage(0, seconds=1, countdown=1, job=job)
     assert list(dict.fromkeys(reports)) == [
         ("Opening the camera", 0, None),
         ("Get ready", 0, 1),
@@ -167,7 +167,7 @@ def test_recording_ends_even_if_the_stream_is_lost_half_way(web):
             web.status = 503
 
     stages = []
-    assert sample_footage(f"http://{web.host}/live", seconds=0.7, job=Job(drop_the_stream)).is_clip
+    assert sample_footage(f"http://{web.host}/live", seconds=2, job=Job(drop_the_stream)).is_clip
 
 
 def recorded(monkeypatch, arrivals):

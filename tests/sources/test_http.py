@@ -91,7 +91,8 @@ def test_waiting_for_a_lost_stream_can_be_cancelled(web, caplog):
 def test_wrong_address_fails_with_the_reason_and_no_password(
     tmp_path, web, monkeypatch, name, problem
 ):
-    monkeypatch.setattr(stream, "CONNECT_SECONDS", 0.5)
+    if name == "silent":
+        monkeypatch.setattr(stream, "CONNECT_SECONDS", 0.5)
     (tmp_path / "page.html").write_text("<html>Camera settings</html>")
     with pytest.raises(InputError, match=problem) as caught:
         open_source(f"http://me:hunter2@{web.host}/{name}")

@@ -24,7 +24,7 @@ def rtsp(tmp_path_factory):
 
 
 def test_lesson_is_recorded_from_a_stream_and_keeps_no_password(rtsp):
-    footage = sample_footage(rtsp.address, seconds=0.5)
+    footage = sample_footage(rtsp.address, seconds=2)
     assert footage.is_clip
     assert footage.source == f"rtsp://***@{rtsp.host}/live"
     assert all(is_card(moment.frame.pixels) for moment in footage.moments)

@@ -40,7 +40,7 @@ def test_room_counts_once_typed_and_the_switch_holds_for_every_tab(quick, tab):
     other.get_by_role("switch").uncheck()
     expect(watching.get_by_role("switch")).not_to_be_checked()
     until(lambda: not any(stay.status == "in view" for stay in quick.memory.where("leaf")))
-    assert "log=true" not in sockets[-1]
+    until(lambda: watching.wait_for_timeout(50) or "log=true" not in sockets[-1])
 
 
 def test_another_memory_on_the_same_port_is_not_logged_into(browser, engine, tmp_path):

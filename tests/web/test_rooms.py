@@ -21,6 +21,11 @@ from tests.web.gestures import Picture, hide, name_it, place_of, says
 
 SIZE = 1600, 1000
 KEYS, TWIN = Box(1100, 600, 1132, 624), Box(200, 200, 232, 224)
+COUNT_ASKING = """() => {
+  const real = fetch;
+  window.asked = 0;
+  window.fetch = (url, options) => ((asked += url.includes("api/cameras")), real(url, options));
+}"""
 
 
 def wide_room():
@@ -149,12 +154,11 @@ def test_more_cameras_than_connections_are_all_live_and_only_those_in_sight_are_
     expect(tiles.nth(7)).to_contain_text("Down since")
     expect(tiles.nth(7).locator("img:visible, .box")).to_have_count(0)
     hide(phone)
-    phone.wait_for_timeout(300)  # For the request that was under way.
-    asked.clear()
+    phone.evaluate(COUNT_ASKING)  # Playwright may yet tell of a request that was under way.
     phone.wait_for_timeout(600)
-    assert not asked
+    assert phone.evaluate("asked") == 0
     hide(phone, False)
-    until(lambda: phone.wait_for_timeout(50) or asked)
+    until(lambda: phone.evaluate("asked"))
     phone.context.set_offline(True)
     expect(tiles.locator(".health")).to_have_text(["Out of reach"] * 9)
     expect(tiles.locator("img:visible")).to_have_count(0)

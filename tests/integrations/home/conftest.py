@@ -1,6 +1,6 @@
 import pytest
 
-from showtell.finding import heeding
+from showtell.finding import heeding, presence
 from showtell.integrations.home import sensors
 from showtell.store.history import writer
 from tests.integrations.home.mosquitto import Home, Mosquitto
@@ -11,6 +11,7 @@ def broker(tmp_path, monkeypatch):
     monkeypatch.setattr(sensors, "TICK_SECONDS", 0.01)
     monkeypatch.setattr(heeding, "PAUSE", 0.02)
     monkeypatch.setattr(writer, "PAUSE", 0.02)
+    monkeypatch.setattr(presence, "SILENCE_SECONDS", 600)  # No scene is shown while a test waits.
     broker = Mosquitto(tmp_path)
     broker.start()
     yield broker

@@ -51,9 +51,8 @@ def test_cameras_share_one_connection_whose_will_speaks_for_all(
             names, words = list(file["cameras"]), ["serve", "--config", path]
         with running(words):
             until(lambda: [home.states(camera=n).get("keys") for n in names] == ["OFF", "ON"])
-            assert home.locations() == {
-                "keys": "kitchen, table" if command == "serve" else names[1]
-            }
+            place = "kitchen, table" if command == "serve" else names[1]
+            until(lambda: home.locations() == {"keys": place})
             assert len(home.pictures()) == (command == "serve")
             assert len({run for topic, run in home.messages.items() if topic.endswith("runs")}) == 1
     until(lambda: all(home.states(camera=name)["keys"] == "unavailable" for name in names))

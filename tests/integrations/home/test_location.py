@@ -60,7 +60,10 @@ def test_location_follows_the_thing_and_outlasts_its_camera(house, home):
 
 def test_cameras_that_both_see_it_do_not_take_turns(house, home):
     with house() as it:
-        for room in [it.hall, it.kitchen] * 4:
+        it.hall.show_keys()
+        it.kitchen.show_keys()
+        says(home, "kitchen, table", True)
+        for room in [it.hall, it.kitchen] * 3:
             room.show_keys()
             time.sleep(0.03)
         it.kitchen.show_none()

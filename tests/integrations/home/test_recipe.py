@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import suppress
 
 import httpx2
 import pytest
@@ -38,7 +39,9 @@ def test_service_waits_for_its_cameras_ends_cleanly_and_keeps_its_link(
     def ask(path):
         token = memory.path.with_suffix(".db.token").read_text().strip()
         address = f"http://127.0.0.1:{port}/api/{path}?token={token}"
-        return httpx2.get(address, timeout=PATIENCE, trust_env=False).raise_for_status().text
+        with suppress(httpx2.ConnectError):  # The sensors may be up before the page is.
+            return httpx2.get(address, timeout=PATIENCE, trust_env=False).raise_for_status().text
+        return ""
 
     with running(words, secrets) as first:
         until(lambda: home.states(camera="kitchen") == {"keys": "unavailable"})
@@ -61,7 +64,7 @@ def test_service_waits_for_its_cameras_ends_cleanly_and_keeps_its_link(
     home.messages = {}
     with running(words, secrets) as second:
         until(lambda: home.locations() == {"keys": "kitchen"})
-        ask("status")
+        until(lambda: ask("status"))
     link = re.search(r"http://\S+", first.said)[0]
     assert link in second.said
     assert "Traceback" not in first.said

@@ -45,7 +45,7 @@ def test_rename_changes_the_names_and_nothing_else(memory, house, home, only):
         before, heard = home.entities(), len(home.history)
         memory.rename("keys", "car keys")
         renamed = {key: f"car {name}" for key, name in before.items()}
-        until(lambda: home.entities() == renamed)
+        until(lambda: home.entities() == renamed and "car keys" in it.hall.presence.present)
         it.hall.show_keys(name="car keys")
         for messages in home.history[heard:]:
             assert list(home.states(messages).values()) == ["ON", "ON"]

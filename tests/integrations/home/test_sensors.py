@@ -101,8 +101,7 @@ def test_sensors_follow_the_memory_and_leave_out_unnamed_things(memory, broker, 
         memory.forget("keys")
         memory.teach("hat", picture(GREEN))
         until(lambda: home.states() == {"mug": "OFF", "hat": "None"})  # Not looked for yet.
-        watcher.show_none()
-        until(lambda: home.states() == {"mug": "OFF", "hat": "OFF"})
+        until(lambda: watcher.show_none() or home.states() == {"mug": "OFF", "hat": "OFF"})
         assert "keys" not in str(home.messages) and not home.ever("thing-1")
 
 
