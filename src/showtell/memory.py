@@ -189,8 +189,8 @@ class Memory(Closable):
     ) -> Mended:
         """Learn what a person changed in a data set from this memory's `label` or `export`.
 
-        A deleted box is a no, an added or moved one a yes, and a renamed one both. What is new is
-        saved as one correction, whole or not at all.
+        A deleted box is a no, an added or moved one a yes, and a renamed one both. An untouched
+        one is a yes if those would lose it. What is new is one correction, whole or not at all.
         """
         from showtell.datasets.mending.learner import import_corrections
 

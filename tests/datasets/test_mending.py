@@ -128,7 +128,10 @@ def test_only_a_persons_changes_are_learned_once_and_can_be_undone(
     mended = memory.import_corrections(saved(photos, tmp_path / "mended", back_as))
     assert (mended.deleted, mended.added, mended.renamed, mended.moved) == (1, 1, 1, 1)
     assert (mended.pictures, mended.new) == (4, ["cup"])
-    assert answers(memory) == [
+    # The cup is as red as the mug, and so may take its untouched labels.
+    kept = [one for one in answers(memory) if one[2:] == ("is", "Red mug")]
+    assert len(kept) == mended.kept
+    assert [one for one in answers(memory) if one not in kept] == [
         ("0", "right", "is", "cap"),
         ("1", "right", "is", "cup"),
         ("1", "right", "is not", "Red mug"),
@@ -140,6 +143,27 @@ def test_only_a_persons_changes_are_learned_once_and_can_be_undone(
 
     again = memory.import_corrections(saved(photos, tmp_path / "again", "coco", (128, 96)))
     assert again == replace(again, lesson=None, known=4)
+    memory.undo_correction()
+    assert evidence(memory) == before
+
+
+def test_only_the_untouched_labels_that_a_change_would_lose_are_saved_with_it(memory, tmp_path):
+    pink, paler = (215, 48, 48), (215, 43, 43)
+    sides = [(pink, None), *[(paler, None)] * 4, (RED, BLUE)]
+    photos, before = opened(labelled(memory, tmp_path, sides=sides)), evidence(memory)
+    photos[0].labels = [("jug", LEFT)]
+    folder, stages = saved(photos, tmp_path / "back", "coco", (64, 48)), []
+    with pytest.raises(CancelledError):
+        memory.import_corrections(
+            folder,
+            progress=lambda stage, *_: stages.append(stage),
+            cancel=lambda: "Checking the other labels" in stages,
+        )
+    assert evidence(memory) == before
+    words = ["import", str(folder), "--corrections", "--memory", str(memory.path)]
+    assert "Took 2 untouched labels as right" in CliRunner().invoke(app, words).stdout
+    found = [memory.find(tmp_path / f"photos/{number}.png")[0].name for number in range(5)]
+    assert found == ["jug", *["Red mug"] * 4]
     memory.undo_correction()
     assert evidence(memory) == before
 

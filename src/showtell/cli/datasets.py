@@ -91,6 +91,9 @@ def _import_corrections(memory: showtell.Memory, path: Path, own_memory: bool) -
         "moved": mended.moved,
     }
     say_table(((kind, count) for kind, count in counts.items() if count), "  ")
+    if mended.kept:
+        left = counted(mended.kept, "untouched label")
+        say(f"Took {left} as right, which the changes alone would have lost.")
     for name in mended.new:
         say(f'"{name}" is a new object.')
     if mended.known:

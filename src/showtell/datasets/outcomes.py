@@ -42,6 +42,7 @@ class Mended:
         known: how many changes the memory had already.
         new: the names that it did not know.
         contradicts: the lessons that show the very thing of a deleted label.
+        kept: how many untouched labels were saved as yeses, since the changes would have lost them.
     """
 
     lesson: int | None
@@ -53,6 +54,7 @@ class Mended:
     known: int
     new: list[str]
     contradicts: tuple[Contradiction, ...]
+    kept: int = 0
 
 
 @dataclass(frozen=True)

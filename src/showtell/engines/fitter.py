@@ -9,14 +9,14 @@ from dataclasses import dataclass, field, replace
 from typing import overload
 
 from showtell.core.arrays import Arrays
-from showtell.core.evidence import Shot
+from showtell.core.evidence import Authority, Shot
 from showtell.core.job import SILENT, Job
 from showtell.engines.protocol import Detector, Encoding, Engine, KeptNetwork
 from showtell.store.cache import Cache
 from showtell.store.database import Database
 from showtell.store.lessons import ShotPacker
 from showtell.store.networks import keep_network, kept_network
-from showtell.store.records import ErasedError, decode_shot
+from showtell.store.records import ErasedError, ShotRecord, decode_shot
 from showtell.store.snapshot import AnnotatedFrame, Samples, Snapshot, take_snapshot
 
 
@@ -64,8 +64,14 @@ class Fitter:
         """For the memory as it would be with those discoveries saved. Nothing is."""
         packer = ShotPacker(io.BytesIO())
         records = [packer.shot(shot) for shot in shots]
+        return self.supposing(records, packer, Authority.DISCOVERED)
+
+    def supposing(
+        self, records: Iterable[ShotRecord], packer: ShotPacker, authority: Authority
+    ) -> Fitter:
+        """As `extended`, for any shots that the packer has packed."""
         self._held.images.update(packer.images())
-        return replace(self, snapshot=self.snapshot.extended(records))
+        return replace(self, snapshot=self.snapshot.extended(records, authority))
 
     def keep(self) -> None:
         """Once such shots are saved, keep what was made of them, to spare the next search."""

@@ -77,9 +77,9 @@ class Snapshot:
                 frames[own].append(replace(frame, objects=objects))
         return [Samples(name, tuple(frames[own])) for own, name in enumerate(self.names)]
 
-    def extended(self, records: Iterable[ShotRecord]) -> Snapshot:
-        """As it would be with those discoveries saved too."""
-        unsaved = (StoredShot(0, 0, (), record, Authority.DISCOVERED) for record in records)
+    def extended(self, records: Iterable[ShotRecord], authority: Authority) -> Snapshot:
+        """As it would be with those saved too, except that they overrule nothing."""
+        unsaved = (StoredShot(0, 0, (), record, authority) for record in records)
         return _arranged(None, self.engine, (*self.shots, *unsaved))
 
     def only(self, names: Collection[str]) -> Snapshot:

@@ -60,6 +60,24 @@ def test_mistaken_no_rules_out_that_sight_and_not_the_thing_elsewhere(tmp_path):
     assert sum(bool(memory.find(one)) for one in others) >= 0.7 * len(others) > 3
 
 
+def test_deleted_label_takes_its_own_sight_along_but_no_untouched_neighbour(tmp_path, caplog):
+    memory, photo = taught(tmp_path, "buses", "white_bus"), DATA / "buses/test/elsewhere_1048.jpg"
+    white, silver = Box(1101, 482, 1409, 618), Box(200, 541, 485, 675)
+    Image.open(photo).crop((0, 200, 580, 900)).save(again := tmp_path / "again.jpg")
+    memory.label(photo, again, folder=tmp_path / "out")
+    assert len(memory.find(again)) == 1
+    for file in tmp_path.glob("out/*/*.json"):
+        coco = json.loads(file.read_text())
+        corners = ((one, one["bbox"][:2]) for one in coco["annotations"])
+        coco["annotations"] = [one for one, at in corners if not silver.grown(1.5).holds(at)]
+        file.write_text(json.dumps(coco))
+    mended = memory.import_corrections(tmp_path / "out")
+    assert (mended.deleted, mended.kept) == (1, 1)
+    assert [one.box.iou(white) > 0.8 for one in memory.find(photo)] == [True]
+    assert memory.find(again) == []
+    assert "again.jpg: a label that was left" in caplog.text
+
+
 def test_few_noes_keep_other_packets_out_though_they_scored_as_sure(tmp_path):
     name = "mazmaz ketchup"
     memory = taught(tmp_path, "flavours", name)

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import NamedTuple
 
@@ -40,6 +40,10 @@ class Pair(NamedTuple):
     size: tuple[int, int]
     exported: ExportedPicture
 
+    def placed(self, box: Box, size: tuple[int, int]) -> Box:
+        """One of its boxes, in the same picture at that size."""
+        return box.scaled(size[0] / self.size[0], size[1] / self.size[1])
+
 
 class Change(NamedTuple):
     """A label as it was and as it is, under the memory's names, in the mended picture's pixels."""
@@ -59,6 +63,7 @@ class _Sides:
     pair: Pair
     old: list[View]
     new: list[View]
+    untouched: list[View] = field(default_factory=list)
 
 
 class Diff:
@@ -70,6 +75,7 @@ class Diff:
 
     Attributes:
         changes: for each picture that has any.
+        untouched: for each picture, the labels that were left as they were exported.
         doubts: what was taken for the tool's doing, and might have been meant.
         fit: greater the more of the export's own boxes are there to the pixel.
     """
@@ -95,6 +101,7 @@ class Diff:
         self._rounding = min(3 * median([error / side for error, side in errors] or [0]), _COARSEST)
         self._keeps_crowds = any(v.role is Role.IGNORE for one in self._sides for v in one.new)
         self.changes = [(one.pair, own) for one in self._sides if (own := self._changes(one))]
+        self.untouched = [(one.pair, one.untouched) for one in self._sides]
 
     def is_same(self, one: Box, other: Box, size: tuple[int, int]) -> bool:
         slack = max(_ROUNDING, self._rounding * max(size))
@@ -171,6 +178,7 @@ class Diff:
             return nesting * (one.name == other.name and nesting > _REDRAWN)
 
         kept = _paired(old, new, unmoved)
+        sides.untouched = [view for _, view in kept if _unless_forgotten(view)]
         # A tool may write a label twice, make it a crowd, or make a label of an ignored region.
         copied = [view for view, _ in kept]
         copied += [v for v in sides.old if v.role is Role.IGNORE and not self._keeps_crowds]

@@ -23,15 +23,17 @@ from showtell.datasets.label_files import label_text
 from showtell.datasets.labels import Labels, warn_of
 from showtell.datasets.material import read_material
 from showtell.datasets.mending.changes import UNMOVED, Change, Diff, Pair, likeliest
+from showtell.datasets.mending.keeping import Keeper, Untouched
+from showtell.datasets.mending.pending import Pending
 from showtell.datasets.mending.pictures import Miniature, recognised
 from showtell.datasets.outcomes import Mended
 from showtell.datasets.writer import ID_FILE, UNPAINTED
 from showtell.engines.detector_cache import DetectorCache
-from showtell.sources.pictures import LONGEST_SIDE, read_picture
+from showtell.sources.pictures import read_picture
 from showtell.store import catalogue
 from showtell.store.database import Database
 from showtell.store.exports import MOST_EXPORTS, read_exports
-from showtell.store.lessons import save_lesson
+from showtell.store.lessons import scratch_file
 from showtell.store.overruling import SAME_REGION
 from showtell.store.records import FrameRecord, ShotRecord, decode_shot, read_images, read_shots
 from showtell.teaching.contradictions import Precedents
@@ -134,20 +136,41 @@ class _Learner:
         new = [new_name(name) for name in dict.fromkeys(names) if name not in known]
         lesson = None
         if work:
-            lesson = save_lesson(
-                self._database,
-                (self._shot(*one) for one in self._job.steps("Reading the changes", work)),
-                kind="correction",
-                source=source,
-                engine=engine,
-                named=new,
-                jpegs=self._jpegs,
-                longest_side=LONGEST_SIDE,
-            ).lesson
+            with scratch_file(self._database) as scratch:
+                pending = Pending(self._detectors, engine, scratch, self._job)
+                for one in self._job.steps("Reading the changes", work):
+                    self._add(pending, *one)
+                self._keep_the_rest(pending)
+                lesson = pending.save(source, new)
         counts = (self._counts[kind] for kind in ("deleted", "added", "renamed", "moved", "known"))
         deleted, added, renamed, moved, had = counts
         pictures, clashes = len(self._comparison.pairs), tuple(self._contradicted)
-        return Mended(lesson, pictures, deleted, added, renamed, moved, had, new, clashes)
+        kept = self._counts["kept"]
+        return Mended(lesson, pictures, deleted, added, renamed, moved, had, new, clashes, kept)
+
+    def _keep_the_rest(self, pending: Pending) -> None:
+        changed = {pair.mended.path for pair, _ in self._comparison.changes}
+        labels = [
+            Untouched(pair, label, pair.mended.path in changed)
+            for pair, own in self._comparison.untouched
+            if not pair.exported.origin.image  # Then its labels are the memory's views already.
+            for label in own
+        ]
+        if not (labels and pending.can_be_tried):
+            return
+        if (before := self._detectors.current(self._job).detector) is None:
+            return
+        keeper = Keeper(before, pending.detector, lambda pair: self._frame(pair, None), self._job)
+        for batch in keeper.needed(labels):
+            self._counts["kept"] += len(batch)
+            for pair, label, _ in batch:
+                self._add(pending, pair, self._stored_picture(pair), [Change(None, label)])
+
+    def _add(
+        self, pending: Pending, pair: Pair, stored: FrameRecord | None, changes: Sequence[Change]
+    ) -> None:
+        shot = self._shot(pair, stored, changes)
+        pending.add(shot, self._jpegs.get(shot.frame))
 
     def _stored_picture(self, pair: Pair) -> FrameRecord | None:
         """The memory's own copy. Only in that can an answer overrule, or repeat, an earlier one."""
@@ -207,9 +230,8 @@ class _Learner:
 
     def _shot(self, pair: Pair, stored: FrameRecord | None, changes: Sequence[Change]) -> Shot:
         frame = self._frame(pair, stored)
-        scale = frame.size[0] / pair.size[0], frame.size[1] / pair.size[1]
         said = [
-            (label, View(label.box.scaled(*scale), role=role, name=label.name))
+            (label, View(pair.placed(label.box, frame.size), role=role, name=label.name))
             for change in changes
             for label, role in _said(change)
         ]
