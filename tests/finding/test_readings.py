@@ -8,7 +8,7 @@ import pytest
 
 from showtell import Box, Detection, Frame, Presence, Result
 from showtell.finding import heeding
-from showtell.store.history import writer
+from showtell.store.history import queries, writer
 from testbed.colours import GREEN, RIGHT, picture
 from testbed.memories import log, sighting
 from testbed.web import until
@@ -101,6 +101,17 @@ def test_each_zone_that_holds_a_copy_has_it_until_it_has_left_that_zone(memory):
         presence.set_zones({"desk": (0, 0, 30, 48)})
         presence.update(sighting("mug", 3))
         assert presence.reading("mug", "desk").stay.zone == "desk"
+
+
+def test_zone_that_is_drawn_round_a_thing_is_in_the_history_from_the_next_frame(
+    memory, monkeypatch
+):
+    monkeypatch.setattr(queries, "HEARTBEAT", 600)
+    with memory.presence("hall", log=True) as presence:
+        presence.update(sighting("mug"))
+        presence.set_zones({"desk": (0, 0, 30, 48)})
+        presence.update(sighting("mug", 1))
+        until(lambda: [stay.zone for stay in memory.where("mug")] == ["desk"])
 
 
 def test_room_that_it_has_come_to_leads_though_the_last_one_saw_it_longer(memory):

@@ -126,6 +126,8 @@ class Presence(Closable):
             kept = {None, *(name for name, _ in checked.items() & self._journal.zones.items())}
             self._places = {key: one for key, one in self._places.items() if key[1] in kept}
             self._journal.zones = checked
+            if self._open_visits():  # Their rows are to have the new zones at once.
+                self._beat_at = -math.inf
 
     @property
     def present(self) -> dict[str, Detection]:
