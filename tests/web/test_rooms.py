@@ -78,6 +78,11 @@ def in_room(page, api):
     return Picture(page, "#room", SIZE[0])
 
 
+def colour_of(locator):
+    """On the screen, whatever lies over it."""
+    return np.median(Image.open(io.BytesIO(locator.screenshot())), axis=(0, 1))
+
+
 def is_near(box, expected):
     return Box(*box).iou(Box(*expected)) > 0.9
 
@@ -247,6 +252,20 @@ def test_room_says_when_its_camera_looks_for_only_some_names(home, phone):
     phone.goto(home(only=["mug", "Keys"], hall=picture(RED)).link + "#rooms")
     phone.locator(".room").tap()
     expect(phone.locator("#room-only")).to_contain_text(re.compile(r"mug.*Keys.*not taught yet"))
+
+
+@pytest.mark.slow
+def test_banner_hides_no_answer_and_no_dialog_hides_the_banner(home, phone):
+    phone.goto(home(log=True, hall=picture(RED)).link)
+    card, banner = phone.locator(".whereabout", has_text="hall"), phone.locator("#offline")
+    expect(card).to_be_visible()
+    phone.context.set_offline(True)
+    expect(banner).to_be_visible()
+    assert place_of(banner).y1 <= place_of(card).y0
+    shown = colour_of(banner)
+    card.tap()
+    expect(phone.locator("#day")).to_be_visible()
+    until(lambda: colour_of(banner) == pytest.approx(shown, abs=2))
 
 
 @pytest.mark.slow

@@ -26,8 +26,15 @@ export function open(dialog) {
   sessions.set(dialog, new AbortController());
   message.hidePopover();
   dialog.showModal();
+  if ($("offline").matches(":popover-open")) raise($("offline"));
   addStep();
   return sessions.get(dialog).signal;
+}
+
+/** Whatever is shown last lies on top. */
+function raise(popover) {
+  popover.hidePopover();
+  popover.showPopover();
 }
 
 export function close(dialog) {
