@@ -94,8 +94,13 @@ def test_taught_packet_keeps_untaught_ones_of_its_sort_from_another_s_name(tmp_p
     name = "mazmaz ketchup"
     memory = taught(tmp_path, "flavours", name, "pellet ketchup", "cheetoz ketchup")
     strangers, own = pictures("flavours", name, False)[::8], pictures("flavours", name, True)[::9]
-    together = sum(len(memory.find(one, only=name)) for one in strangers)
+
+    def belief():  # A count of finds would turn on the one that lies at the threshold.
+        found = (memory.find(one, only=name, threshold=0.2) for one in strangers)
+        return sum(one.score for some in found for one in some)
+
+    together = belief()
     assert all(memory.find(one, only=name) for one in own)
     for other in "pellet ketchup", "cheetoz ketchup":
         memory.forget(other)
-    assert together < sum(len(memory.find(one)) for one in strangers) / 2
+    assert together < 0.6 * belief()
