@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -20,6 +21,7 @@ from showtell.engines.patches.gallery import Gallery
 from showtell.engines.patches.naming import name_region
 from showtell.engines.patches.proposals import EXPLAINED, Peak, propose
 from showtell.engines.patches.regions import Appearance, Region
+from showtell.engines.patches.scoring import rivalry_of
 from showtell.engines.patches.settings import PatchSettings
 from showtell.engines.patches.verification import (
     MOST_CANDIDATES,
@@ -93,7 +95,7 @@ class PatchDetector:
         return sorted(found, key=lambda one: -one.score)
 
     def name_box(self, frame: Frame, box: Box) -> Detection:
-        index, assessment = name_region(self.gallery, self._in_box(frame, box), math.nan, [])
+        index, assessment = name_region(self.gallery, [self._in_box(frame, box)], math.nan, [])
         return Detection(self._names[index], assessment.score, box)
 
     def embed(self, frame: Frame, box: Box) -> Array:
@@ -156,6 +158,7 @@ class PatchDetector:
             hopeful = [seen for seen in rest if seen.assessment.log_odds > settings.beyond_saving]
             rest = [*overlapped(verification.reconsidered, hopeful), *rest[len(hopeful) :]]
             rest = suppress(kept + best_first(rest), partial(_same_region, settings))[len(kept) :]
+            rest = _named_together(verification, kept, rest)
         return _by_copies(settings, best_first(kept + rest))
 
     def _in_box(self, frame: Frame, box: Box) -> Appearance:
@@ -203,6 +206,22 @@ def _is_part(settings: PatchSettings, seen: Candidate, others: Sequence[Candidat
         and whole.region.covers(seen.region.points).mean() > settings.same_region
         for whole in others
     )
+
+
+def _named_together(
+    verification: Verification, kept: list[Candidate], ranked: list[Candidate]
+) -> list[Candidate]:
+    """A half-hidden thing that passes for one in plain view is more likely its look-alike."""
+    settings, named = verification.gallery.settings, list(kept)
+    for seen in ranked:
+        rivals = defaultdict(list)
+        for other in named:
+            if not _are_copies(settings, other, seen):
+                rivals[other.index].append(other.assessment.log_odds)
+        if seen.index in rivals:
+            seen = verification.renamed(seen, {i: rivalry_of(own) for i, own in rivals.items()})
+        named.append(seen)
+    return named[len(kept) :]
 
 
 def _are_copies(settings: PatchSettings, one: Candidate, other: Candidate) -> bool:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 import cv2
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from showtell.core.arrays import Array, Mask
 from showtell.core.box import Box
@@ -27,6 +28,7 @@ from showtell.vision.segmentation import figure_in_box
 
 LEAST_PIECE = 0.15  # of the largest
 SUBCELLS = 3  # to a cell, for a box and its mask
+KEPT_CHANCE = 0.4  # the mean over crops: one more often leaves out a thin part than adds any
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,20 @@ class Region:
     def joined_to(self, other: Region) -> Region:
         """Both are the decoder's, of one crop."""
         return Region(self.crop, self.mask | other.mask, np.maximum(self._margins, other._margins))
+
+    def averaged_with(self, others: Sequence[Region]) -> Region:
+        """In its own crop. All are the decoder's, of any crops. It is never empty."""
+        rows, columns = self.mask.shape
+        centres = (np.indices((columns, rows)).T + 0.5) * self._cell + self._corner
+        chance = np.mean([one._chance_at(centres) for one in (self, *others)], axis=0)
+        logits = logit(chance.clip(1e-4, 1 - 1e-4)) - logit(KEPT_CHANCE)
+        logits -= min(0, logits.max() - 0.5)
+        return Region(self.crop, logits > 0, logits)
+
+    def _chance_at(self, points: Array) -> Array:
+        """For (rows, columns, 2) points of the picture."""
+        cells = ((points - self._corner) / self._cell - 0.5).astype(np.float32)
+        return cv2.remap(expit(self._margins), cells[..., 0], cells[..., 1], cv2.INTER_LINEAR)
 
     @property
     def _margins(self) -> Array:

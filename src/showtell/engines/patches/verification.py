@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -12,7 +12,6 @@ import numpy as np
 from showtell.core.arrays import Mask, Pixels
 from showtell.core.box import Box
 from showtell.core.detection import DEFAULT_THRESHOLD
-from showtell.engines.patches.cues import Cues
 from showtell.engines.patches.features import PATCHES, CropFeatures, Light
 from showtell.engines.patches.gallery import Gallery
 from showtell.engines.patches.naming import name_region
@@ -41,6 +40,7 @@ class Candidate:
     region: Region
     appearance: Appearance
     peak: Peak
+    other_looks: tuple[Appearance, ...] = ()
 
     @property
     def is_sure(self) -> bool:
@@ -108,8 +108,24 @@ class Verification:
                 + AGREEMENT * np.mean([one.region.box.iou(other.region.box) for other in looks])
             ),
         )
-        cues = np.mean([one.assessment.cues for one in looks if one.index == best.index], axis=0)
-        return replace(best, assessment=replace(best.assessment, cues=Cues(*cues)))
+        same_box = self.gallery.settings.same_box
+        others = [
+            one
+            for one in looks
+            if one is not best and one.region.box.iou(best.region.box) > same_box
+        ]
+        region = best.region
+        if region.logits is not None:
+            region = region.averaged_with([o.region for o in others if o.region.logits is not None])
+        other_looks = tuple(one.appearance for one in others)
+        return self.renamed(replace(best, region=region, other_looks=other_looks), {})
+
+    def renamed(self, seen: Candidate, rivalries: Mapping[int, float]) -> Candidate:
+        """By all its looks, and with those log odds against some objects."""
+        looks, peak = [seen.appearance, *seen.other_looks], seen.peak
+        proposed = peak.objects[: self.gallery.settings.outliners]
+        index, assessment = name_region(self.gallery, looks, peak.strength, proposed, rivalries)
+        return replace(seen, index=index, assessment=assessment)
 
     def near(self, index: int, box: Box) -> list[Candidate]:
         """From a crop alone: what is there where that object was a moment ago."""
@@ -186,7 +202,7 @@ class Verification:
             Appearance.of(region, self.light, settings),
             peak.objects[: settings.outliners],
         )
-        index, assessment = name_region(self.gallery, seen, peak.strength, proposed)
+        index, assessment = name_region(self.gallery, [seen], peak.strength, proposed)
         return Candidate(index, assessment, region, seen, peak)
 
     def _crop(self, box: Box, most: int = PATCHES) -> CropFeatures:
