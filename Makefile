@@ -23,7 +23,7 @@ SUITE_ci    := inhand rooms
 TRIALS := hard world lab bop points review tabletop toys labelling depth 2012 2017
 FLOOR_hard     := mean.box_f1=0.87 worst.box_f1=0.78
 FLOOR_bop      := lmo.ap=44 lmo.precision=0.94
-FLOOR_thorough := lmo.ap=48 lmo.recall=0.55 lmo.precision=0.94
+FLOOR_thorough := lmo.ap=49 lmo.recall=0.55 lmo.precision=0.94
 FLOOR_toys     := all.coverage=0.94 all.purity=0.92
 FLOOR_world    := mean.box_f1=0.95 worst.box_f1=0.87 mean.false_per_image=0.08 mean.iou=0.88
 FLOOR_lab      := mean.box_f1=0.95 worst.box_f1=0.87 mean.false_per_image=0.13

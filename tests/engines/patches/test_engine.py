@@ -149,6 +149,26 @@ def test_thorough_search_finds_a_thing_too_small_for_the_usual_one(memory):
     assert len(found) == 2
 
 
+def test_thorough_search_gives_a_toss_up_the_name_that_is_not_taken_and_a_copy_its_own(tmp_path):
+    def dyed(scene, place, degrees):
+        x0, y0, x1, y1 = map(int, box_of(scene, place))
+        colours = cv2.cvtColor(scene.pixels[y0:y1, x0:x1], cv2.COLOR_RGB2HSV)
+        colours[..., 0] += degrees // 2
+        scene.pixels[y0:y1, x0:x1] = cv2.cvtColor(colours, cv2.COLOR_HSV2RGB)
+        return scene.pixels
+
+    with Memory(tmp_path / "memory.db") as memory:
+        for name, degrees in ("blue", 0), ("violet", 20):
+            scene = Scene(np.full((360, 480, 3), 200, np.uint8))
+            scene.place(MUG, 240, 180, 170, Pose(0, tip=14))
+            memory.teach(name, dyed(scene, 0, degrees), box=box_of(scene))
+        for name, degrees in ("blue", 0), ("violet", 10):
+            scene = Scene(np.full((360, 640, 3), 170, np.uint8)).place(MUG, 150, 180, 150, POSE)
+            scene.place(MUG, 450, 180, 80, Pose(50, tip=14))
+            found = memory.find(dyed(scene, 1, degrees), thorough=True)
+            assert [hits(found, box_of(scene, place)) for place in (0, 1)] == [["blue"], [name]]
+
+
 def test_large_photo_is_searched_in_its_draft_as_finely_as_in_full(memory, tmp_path, monkeypatch):
     scene = Scene(backdrops.shelves(3840, 1080)).place(MUG, 2600, 420, 130, POSE)
     Image.fromarray(scene.pixels).save(path := tmp_path / "a.jpg", quality=95)
