@@ -202,7 +202,6 @@ class Memory(Closable):
         format: str = "coco",
         *,
         only: str | Iterable[str] | None = None,
-        thorough: bool = False,
         unnamed: bool = False,
         progress: Progress | None = None,
         cancel: Cancel | None = None,
