@@ -12,12 +12,15 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from showtell.core.closable import Closable
+from showtell.core.idle import return_free_memory
 from showtell.core.threads import keep_to_one_core, worker_count
 
 Outcome = TypeVar("Outcome")
 
 _LONGEST_DEFERRAL = 5.0
 """Seconds after which work for idle cores goes before newer work, or it might never be done."""
+_TRIM_SECONDS = 20.0
+"""Between returns of free memory. Each thread's heap would keep its highest mark, which creeps."""
 
 
 @dataclass(order=True)
@@ -36,6 +39,7 @@ class _Rota:
         self.threads = ThreadPoolExecutor(worker_count(), "showtell engine")
         self.shares = self._running = 0
         self._waiting: list[_Turn] = []
+        self._trimmed_at = monotonic()
 
     def add(self, turn: _Turn) -> None:
         with _lock:
@@ -62,6 +66,9 @@ class _Rota:
             turn.future.set_exception(error)
         else:
             turn.future.set_result(outcome)
+        if began - self._trimmed_at > _TRIM_SECONDS:
+            self._trimmed_at = monotonic()
+            return_free_memory()
 
 
 _lock = threading.Lock()

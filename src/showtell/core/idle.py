@@ -1,6 +1,8 @@
 """Letting go of what has not been used for a while."""
 
 import atexit
+import ctypes
+import platform
 import threading
 from collections.abc import Callable
 from time import monotonic
@@ -8,6 +10,12 @@ from time import monotonic
 _expiring = threading.Lock()
 # An interpreter that ends would kill the timer's thread inside native code.
 atexit.register(_expiring.acquire, timeout=5)
+
+
+def return_free_memory() -> None:
+    """glibc holds on to freed memory that lies below any block in use."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class IdleTimer:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import os
-import platform
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -18,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from showtell.core.arrays import Array, Arrays
 from showtell.core.errors import ModelError
-from showtell.core.idle import IdleTimer
+from showtell.core.idle import IdleTimer, return_free_memory
 from showtell.core.threads import has_one_core, loaded_once, thread_limit
 from showtell.models.devices import DEVICES
 
@@ -73,22 +72,16 @@ def _load(graph: Callable[[], Array], device: str, threads: int) -> Any:
     if device == "cuda":
         with redirect_stdout(sys.stderr):  # What it prints would spoil `--json`.
             runtime.preload_dlls()  # CUDA from pip lies where the system does not look.
-    _return_free_memory()
+    return_free_memory()  # Loading takes room for several copies of the graph.
     session = runtime.InferenceSession(
         graph().tobytes(), options, [(provider, dict(provider_options))], enable_fallback=False
     )
     if provider not in session.get_providers():  # It falls back unasked.
         raise ModelError(f'The device "{device}" did not start. Check its driver, or use the CPU.')
     session._model_bytes = None  # It would hold them for good, only to change its provider.
-    _return_free_memory()
+    return_free_memory()
     _loaded.add(session)
     return session
-
-
-def _return_free_memory() -> None:
-    """Loading takes room for several copies of the graph, and glibc holds on to what is freed."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _shrink_arena() -> None:
@@ -99,7 +92,7 @@ def _shrink_arena() -> None:
     options = _runtime().RunOptions()
     options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
     _load(lambda: graph, "cpu", 1).run(None, {"X": np.zeros((3, 2), np.float32)}, options)
-    _return_free_memory()
+    return_free_memory()
 
 
 class Session:
