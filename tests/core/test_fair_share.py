@@ -1,5 +1,8 @@
+import mmap
+import platform
 import threading
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -51,3 +54,18 @@ def test_one_cameras_failure_or_closing_harms_no_other(shares):
     shares[0].close()
     gate.set()
     assert (held.result(), dropped.cancelled(), shares[2].submit(int).result()) == (True, True, 0)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc keeps what is freed")
+def test_memory_freed_between_blocks_in_use_is_returned_in_time(shares, monkeypatch):
+    share, clock, kept = shares[0], [0], []
+    monkeypatch.setattr(fair_share, "monotonic", lambda: clock[0])
+
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+    share.submit(lambda: kept.extend([b"x" * 50_000 + bytes(n) for n in range(2000)][::50]))
+    before = share.submit(resident).result()
+    clock[0] = 60
+    share.submit(bool)
+    assert share.submit(resident).result() < before - 50e6
