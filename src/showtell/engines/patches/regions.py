@@ -44,7 +44,7 @@ class Region:
         """The one thing at the seed, given how one object compares. It is never empty."""
         logits = decode(crop, seen, seed)
         logits = np.where(_fine(crop, crop.in_picture) > 0.1, logits, np.minimum(logits, -1))
-        logits -= min(0, logits.max() - 0.5)
+        logits = _somewhere_positive(logits)
         # A finger or a handle may cut a thing in two, but scraps are noise.
         pieces = blobs(logits > 0)
         weights = np.array([logits[piece].sum() for piece in pieces])
@@ -72,8 +72,7 @@ class Region:
         rows, columns = self.mask.shape
         centres = (np.indices((columns, rows)).T + 0.5) * self._cell + self._corner
         chance = np.mean([one._chance_at(centres) for one in (self, *others)], axis=0)
-        logits = logit(chance.clip(1e-4, 1 - 1e-4)) - logit(KEPT_CHANCE)
-        logits -= min(0, logits.max() - 0.5)
+        logits = _somewhere_positive(logit(chance.clip(1e-4, 1 - 1e-4)) - logit(KEPT_CHANCE))
         return Region(self.crop, logits > 0, logits)
 
     def _chance_at(self, points: Array) -> Array:
@@ -156,6 +155,11 @@ class Region:
     def _cell(self) -> Array:
         window = self.crop.window
         return np.asarray(np.divide((window.width, window.height), self.mask.shape[::-1]))
+
+
+def _somewhere_positive(logits: Array) -> Array:
+    """Raised if need be, so that their mask is not empty."""
+    return np.asarray(logits - min(0, logits.max() - 0.5))
 
 
 def _fine(crop: CropFeatures, values: Array) -> Array:
